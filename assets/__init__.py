@@ -1,0 +1,1 @@
+"""Styles, scripts and the icon of the explorer."""

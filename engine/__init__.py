@@ -1,0 +1,1 @@
+"""The mathematics of jumpforest. Nothing here imports Panel, Bokeh or HoloViews."""

@@ -1,0 +1,23 @@
+"""Array types, and the decorator that every compiled kernel uses."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough freedom to vectorise sums, while infinities keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function`, cached on disk. It releases the GIL, so a page stays responsive."""
+    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(Function, compiler(function))

@@ -1,0 +1,1 @@
+"""The jump diffusion over weighted forests (Gadat 2008)."""

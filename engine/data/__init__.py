@@ -1,0 +1,1 @@
+"""Labelled tables: generated, bundled, downloaded or read from a file."""

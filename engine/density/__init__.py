@@ -1,0 +1,1 @@
+"""Density estimation and projection pursuit (Silva 2006)."""

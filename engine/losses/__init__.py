@@ -1,0 +1,1 @@
+"""The classifiers whose error g(ω) drives the chain."""
