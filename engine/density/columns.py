@@ -1,0 +1,53 @@
+"""What makes a table's columns awkward for a density: ties, constants and collinearity."""
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools, Floats
+
+# A column is collinear when earlier ones explain all but this share of its variance.
+_UNEXPLAINED = 1e-9
+
+
+def lattice_step(column: Floats) -> float:
+    """The typical gap between the values of a discrete column, and 0 for any other column."""
+    levels, counts = np.unique(column, return_counts=True)
+    if not 1 < len(levels) <= len(column) / 2:
+        return 0.0
+    gaps = np.diff(levels)
+    nearest_gap = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+    return float(np.median(np.repeat(nearest_gap, counts)))
+
+
+def dequantise(column: Floats, rng: np.random.Generator) -> Floats:
+    """Spread each value of a discrete column over its cell, or the search would chase spikes."""
+    step = lattice_step(column)
+    return column + step * (rng.random(len(column)) - 0.5) if step else column
+
+
+def varying_columns(values: Floats) -> Bools:
+    """Which columns change by more than rounding error."""
+    return np.asarray(np.ptp(values, axis=0) > 1e-13 * np.abs(values).max(axis=0))
+
+
+def independent_columns(correlation: Floats) -> list[int]:
+    """The columns that are not linear functions of earlier ones."""
+    residual = correlation.copy()
+    kept = []
+    for column in range(len(residual)):
+        if (pivot := residual[column, column]) > _UNEXPLAINED:
+            kept.append(column)
+            residual -= np.outer(residual[column], residual[column] / pivot)
+    return kept
+
+
+def standardise(values: Floats) -> Floats:
+    """Columns of mean 0 and variance 1. Constant columns become 0."""
+    centred = values - values.mean(axis=0)
+    return np.asarray(centred / np.where(varying_columns(values), centred.std(axis=0), np.inf))
+
+
+def symmetric_roots(covariance: Floats) -> tuple[Floats, Floats]:
+    """Σ^(−1/2) and Σ^(1/2): the sphering that stays closest to the original columns."""
+    variances, axes = np.linalg.eigh(covariance)
+    deviations = np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
+    return (axes / deviations) @ axes.T, (axes * deviations) @ axes.T
