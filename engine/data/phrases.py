@@ -1,0 +1,22 @@
+"""Pieces of the notes and errors about a table, kept short however large the table is."""
+
+from collections.abc import Iterable
+
+_MAX_ITEMS = 5
+_MAX_CHARACTERS = 40
+
+
+def quoted(text: object) -> str:
+    whole = str(text)
+    return f"“{whole}”" if len(whole) <= _MAX_CHARACTERS else f"“{whole[:_MAX_CHARACTERS]}…”"
+
+
+def listed(items: Iterable[object]) -> str:
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - _MAX_ITEMS:,} more" if len(words) > _MAX_ITEMS else ""
+    return ", ".join(words[:_MAX_ITEMS]) + rest
+
+
+def lines(numbers: Iterable[int]) -> str:
+    found = list(numbers)
+    return f"{'line' if len(found) == 1 else 'lines'} {listed(found)}"
