@@ -1,0 +1,29 @@
+"""The compiled loss that the settings name, on minibatches of a table."""
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.chain.settings import Settings
+from jumpforest.engine.features import FeatureTable
+from jumpforest.engine.losses.base import Minibatches
+from jumpforest.engine.losses.neighbours import neighbour_losses
+from jumpforest.engine.losses.ridge import ridge_losses
+
+
+class CompiledLoss:
+    def __init__(self, table: FeatureTable, settings: Settings) -> None:
+        self._data = table.columns, table.labels, table.n_classes
+        self._settings = settings
+        self._minibatches = Minibatches(table.labels, settings.batch_rows)
+
+    def __call__(self, leaves: Ints, subsets: Ints, rng: np.random.Generator, /) -> Floats:
+        return self.on_rows(leaves, subsets, self._minibatches.draw(len(subsets), rng))
+
+    def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints) -> Floats:
+        settings = self._settings
+        batch = (*self._data, leaves, subsets, rows)
+        scoring = bool(settings.leave_one_out), settings.score == "zero_one"
+        if settings.loss == "ridge":
+            return ridge_losses(*batch, float(settings.ridge_penalty), *scoring)
+        hamming = settings.loss == "hamming"
+        return neighbour_losses(*batch, int(settings.neighbours), hamming, *scoring)
