@@ -1,0 +1,1 @@
+"""The chain as scikit-learn estimators."""
