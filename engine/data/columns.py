@@ -1,5 +1,6 @@
 """One column of a parsed table, seen as numbers or as categories."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ class Column:
         ]
 
     def categories(self) -> Categories:
-        """Values that differ only in case or spaces are one, under their commonest spelling."""
+        """Values that differ only in case, spaces or a final stop take their commonest form."""
         keys = [_key(cell) for cell in self.cells]
         spellings: defaultdict[float | str, Counter[str]] = defaultdict(Counter)
         for key, cell in zip(keys, self.cells, strict=True):
@@ -81,4 +82,7 @@ class Column:
 def _key(cell: Cell) -> Cell:
     if not isinstance(cell, str):
         return cell
-    return None if cell.casefold() in _MISSING else "".join(cell.casefold().split())
+    if cell.casefold() in _MISSING:
+        return None
+    # An accent may be typed as one character or two, and a Latin letter in full width.
+    return "".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")

@@ -10,7 +10,7 @@ from jumpforest.engine.data.numerals import COMMA, POINT, is_number, proven_mark
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.records import Record, find_delimiter, split_records
 
-_NOT_TEXT = "The file is not UTF-8 text. Save it as “CSV UTF-8” and try again."
+_SAVE_AS_UTF8 = "Save it as “CSV UTF-8” and try again."
 _UNIT = re.compile("[%$€£¥]")
 
 
@@ -29,9 +29,9 @@ def _read_cell(text: str, marks: set[str], line: int, column: str) -> float | st
     with_comma = read_number(text, COMMA)
     if with_comma is None:
         return (text or None) if with_point is None else with_point
-    if with_point in (None, with_comma) or marks == {COMMA}:
+    if with_point is None or with_point == with_comma or marks == {COMMA}:
         return with_comma
-    low, high = sorted((with_comma, read_number(text, POINT) or 0.0), key=abs)
+    low, high = sorted((with_comma, with_point), key=abs)
     raise DataError(
         f"{quoted(text)} on line {line} of column {quoted(column)} could be {low:g} or {high:g}. "
         "Save the file with commas between cells, decimal points and no thousands separator."
@@ -67,9 +67,9 @@ def parse_delimited(content: bytes) -> tuple[pd.DataFrame, list[str]]:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise DataError(_NOT_TEXT) from error
+        raise DataError("The file is not UTF-8 text. " + _SAVE_AS_UTF8) from error
     if "\0" in text:
-        raise DataError(_NOT_TEXT)
+        raise DataError("The file holds NUL bytes, so it is not plain text. " + _SAVE_AS_UTF8)
 
     notes: list[str] = []
     delimiter = find_delimiter(text)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 _MAX_LENGTH = 24
 _PREAMBLE = re.compile(r"^(GB DEF =\s*)?(Homo sapiens |H\.sapiens |Human )?(mRNA for )?")
-_DETAIL = re.compile(r";|\s[(\[{]|\s(?:gene|mRNA|from|precursor)\b", re.IGNORECASE)
+_DETAIL = re.compile(r";\s|\s[(\[{]|\s(?:gene|mRNA|from|precursor)\b", re.IGNORECASE)
 _REPEATED_SYMBOL = re.compile(r"^(\S+) \1(?!\S)")
 
 

@@ -45,7 +45,7 @@ def suggest_label(columns: list[Column]) -> str:
     def promise(column: Column) -> tuple[bool, bool, bool]:
         return bool(_LABEL_NAME.fullmatch(column.name)), column is columns[-1], bool(column.words())
 
-    ranked = sorted(reversed(columns), key=promise, reverse=True)
+    ranked = sorted(columns, key=promise)[::-1]
     usable = (column for column in ranked if not _objection(column, column.categories()))
     return next(usable, ranked[0]).name
 

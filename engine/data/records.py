@@ -130,6 +130,9 @@ def split_records(text: str, delimiter: str, notes: list[str]) -> tuple[Record, 
     if repeats := [row.line for row in rows if row.cells == header.cells]:
         notes.append(f"Skipped as a repeat of the header: {lines(repeats)}.")
         rows = [row for row in rows if row.cells != header.cells]
+    if rules := {row.line for row in rows if not "".join(row.cells).strip("-–—=")}:
+        notes.append(f"Skipped, with dashes only: {lines(sorted(rules))}.")
+        rows = [row for row in rows if row.line not in rules]
     if not rows:
         raise DataError("The file has a header but no rows. Add one row for each sample.")
     header = _fit_header(header, rows, width)
