@@ -1,6 +1,7 @@
 """Parsing a CSV or TSV file: from bytes to a frame of numbers and text."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ def parse_delimited(content: bytes) -> tuple[pd.DataFrame, list[str]]:
     Each cell is a float, a string, or None if it is empty. Column names may be blank or repeat.
     """
     try:
-        text = content.decode("utf-8-sig")
+        text = unicodedata.normalize("NFC", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise DataError("The file is not UTF-8 text. " + _SAVE_AS_UTF8) from error
     if "\0" in text:

@@ -229,3 +229,7 @@ def test_a_damaged_file_gives_a_sound_dataset_or_a_data_error(pieces, position, 
         data = parsed.to_dataset(parsed.suggested_label)
         assert len(set(data.feature_names)) == data.X.shape[1]
         assert np.all(np.ptp(data.X, axis=0) > 0)
+
+
+def test_a_decomposed_accent_gives_the_usual_name():
+    assert "colour=grün" in load(CLEAN.replace("red", "gru\u0308n")).feature_names
