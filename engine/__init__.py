@@ -10,6 +10,8 @@ from jumpforest.engine.chain.suggestions import suggest_settings
 from jumpforest.engine.chain.trees import Forest, Tree
 from jumpforest.engine.data.catalogue import load_dataset
 from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.selection.classifier import JumpDiffusionClassifier
+from jumpforest.engine.selection.selector import JumpDiffusionSelector
 
 __all__ = [
     "Chain",
@@ -17,6 +19,8 @@ __all__ = [
     "Dataset",
     "Forest",
     "Jump",
+    "JumpDiffusionClassifier",
+    "JumpDiffusionSelector",
     "Move",
     "Settings",
     "Step",

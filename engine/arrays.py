@@ -11,6 +11,7 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
+Array = TypeVar("Array", bound=NDArray[Any])
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, while infinities keep their meaning.
@@ -21,3 +22,10 @@ def kernel(function: Function) -> Function:
     """Compile `function`, cached on disk. It releases the GIL, so a page stays responsive."""
     compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
     return cast(Function, compiler(function))
+
+
+def read_only(array: Array) -> Array:
+    """A view like the shared arrays that workers receive, so that a kernel compiles only once."""
+    view = np.asarray(array).view()
+    view.setflags(write=False)
+    return cast(Array, view)

@@ -17,6 +17,7 @@ class FeatureTable:
 
     A column of two values becomes 0/1 (±1 is kept) and one of three evenly spaced values
     becomes −1/0/1, so that a product is an AND or a sign. Any other column is standardised.
+    Either way the code of x is (x − centre)/scale.
     """
 
     def __init__(self, X: Floats, y: Ints) -> None:
@@ -26,11 +27,13 @@ class FeatureTable:
         self.columns: Floats = np.empty((self.n_columns, self.n_rows), dtype=np.float32)
         self.is_discrete: Bools = np.empty(self.n_columns, dtype=bool)
         self.is_indicator: Bools = np.empty(self.n_columns, dtype=bool)
+        self.centres: Floats = np.empty(self.n_columns)
+        self.scales: Floats = np.empty(self.n_columns)
         width = max(1, 2**21 // self.n_rows)  # Blocks keep the float64 copies small.
         for start in range(0, self.n_columns, width):
             block = slice(start, start + width)
-            coded, self.is_discrete[block], self.is_indicator[block] = _code(X[:, block])
-            self.columns[block] = coded.T
+            self._code(np.asarray(X[:, block], dtype=np.float64), block)
+        self.is_ternary: Bools = self.is_discrete & ~self.is_indicator & ~self.columns.all(axis=1)
 
     def product(self, columns: Sequence[int]) -> Floats:
         """The feature of a tree on every row: the product of its distinct leaves (2.2)."""
@@ -51,16 +54,16 @@ class FeatureTable:
             return values.astype(np.int64) + 1
         return np.searchsorted(np.quantile(values, _QUARTILES), values)
 
-
-def _code(block: Floats) -> tuple[Floats, Bools, Bools]:
-    """The coded block, which of its columns are discrete, and which of those are 0/1."""
-    values = np.asarray(block, dtype=np.float64)
-    low, high = values.min(axis=0), values.max(axis=0)
-    unit = (values - low) / np.where(high > low, high - low, 1.0)
-    at_ends = (unit == 0) | (unit == 1)
-    is_discrete = (at_ends | (np.abs(unit - 0.5) < 1e-6)).all(axis=0)
-    is_indicator = at_ends.all(axis=0) & ~((low == -1) & (high == 1))
-    spread = unit.std(axis=0)
-    standardised = (unit - unit.mean(axis=0)) / np.where(spread > 0, spread, 1.0)
-    discrete = np.where(is_indicator, unit, np.rint(2 * unit - 1))
-    return np.where(is_discrete, discrete, standardised), is_discrete, is_indicator
+    def _code(self, values: Floats, block: slice) -> None:
+        low, high = values.min(axis=0), values.max(axis=0)
+        span = np.where(high > low, high - low, 1.0)
+        unit = (values - low) / span
+        at_ends = (unit == 0) | (unit == 1)
+        is_discrete = (at_ends | (np.abs(unit - 0.5) < 1e-6)).all(axis=0)
+        is_indicator = at_ends.all(axis=0) & ~((low == -1) & (high == 1))
+        centre = np.select([is_indicator, is_discrete], [0.0, 0.5], unit.mean(axis=0))
+        scale = np.select([is_indicator, is_discrete], [1.0, 0.5], unit.std(axis=0))
+        coded = (unit - centre) / scale
+        self.columns[block] = np.rint(coded, out=coded, where=is_discrete).T
+        self.is_discrete[block], self.is_indicator[block] = is_discrete, is_indicator
+        self.centres[block], self.scales[block] = low + span * centre, span * scale

@@ -21,7 +21,7 @@ from jumpforest.engine.chain.verdict import Judge
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features import FeatureTable
 from jumpforest.engine.losses.base import Loss
-from jumpforest.engine.losses.compiled import CompiledLoss
+from jumpforest.engine.losses.named import named_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Chain:
     """Gadat's jump diffusion on a data set.
 
     The seed, and the steps at which the settings change, fix the whole run. `loss` replaces
-    the classifier that the settings name.
+    the classifier that the settings name. Chains on one data set may share its `screen`.
 
     >>> from jumpforest.engine import load_dataset
     >>> chain = Chain(load_dataset("toy"), Settings(subset_size=2), seed=0)
@@ -55,16 +55,17 @@ class Chain:
         *,
         seed: int | None = None,
         loss: Loss | None = None,
+        screen: Screen | None = None,
     ) -> None:
         self.dataset = dataset
-        self.table = FeatureTable(dataset.X, dataset.y)
-        self._screen = Screen(self.table)
+        self._screen = screen or Screen(FeatureTable(dataset.X, dataset.y))
+        self.table = self._screen.table
         self._mutual_information = lru_cache(maxsize=4096)(self.table.mutual_information)
         self._own_loss = loss
         self._rng = np.random.default_rng(seed)
         self.settings = settings or Settings()
 
-        columns = self._screen.best_columns(self.settings.start_size or self.table.n_columns)
+        columns = self._screen.start_columns(self.settings)
         self.forest = Forest(Tree.leaf(column) for column in sorted(columns.tolist()))
         self.weights: Floats = np.full(len(self.forest), 1 / len(self.forest))
         self.n_steps = 0
@@ -81,7 +82,7 @@ class Chain:
             self.table.n_columns, settings.branching, settings.max_leaves, settings.shared_leaves
         )
         energy = StructuralEnergy(settings, grammar, self._mutual_information)
-        self._loss = self._own_loss or CompiledLoss(self.table, settings)
+        self._loss = self._own_loss or named_loss(self.table, settings)
         self._proposer = Proposer(settings, grammar, self._rebirth_law(settings, grammar))
         self._judge = Judge(settings, energy, self._loss)
         self._settings = settings
@@ -142,5 +143,4 @@ class Chain:
             return PaperRebirth(self.table.n_columns)
         if settings.rebirth == "grammar":
             return InformedRebirth(grammar)
-        pairs = self._screen.pairs if settings.max_leaves > 1 else {}
-        return InformedRebirth(grammar, [self._screen.singles, pairs])
+        return InformedRebirth(grammar, self._screen.shortlists(settings))

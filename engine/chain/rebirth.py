@@ -49,7 +49,8 @@ class InformedRebirth:
         self._favoured: dict[Tree, float] = {}
         for shortlist in shortlists:
             scale = (1 - self._grammar_share) / (len(shortlists) * sum(shortlist.values()))
-            self._favoured |= {tree: scale * merit for tree, merit in shortlist.items()}
+            for tree, merit in shortlist.items():
+                self._favoured[tree] = self._favoured.get(tree, 0.0) + scale * merit
         self._trees = list(self._favoured)
         self._cumulative = np.cumsum(list(self._favoured.values()))
 

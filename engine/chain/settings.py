@@ -67,6 +67,9 @@ class Settings:
     p_rebirth: float = 0.25
     rebirth: Literal["informed", "grammar", "paper"] = "informed"
     """ν: screened features mixed with π, π alone, or uniform on the absent single columns."""
+    screen_interactions: bool = False
+    """Informed rebirth, and a start from the best columns, also favour pairs and triples that
+    matter only together, in any coding."""
     nested_draws: bool = False
     """Split a bud's weight by the paper's two nested draws, not uniformly on the triangle."""
     jacobian: bool = True
@@ -90,12 +93,15 @@ class Settings:
     shared_leaves: bool = False
     """Allow a tree's children to share a leaf, as in the paper's Example 2.2."""
 
-    loss: Literal["hamming", "euclidean", "ridge"] = "hamming"
-    """The classifier: nearest neighbours by either distance, or ridge regression."""
+    loss: Literal["hamming", "euclidean", "ridge", "svm", "cart"] = "hamming"
+    """The classifier: nearest neighbours by either distance, ridge regression, or, far more
+    slowly, scikit-learn's linear SVM or decision tree."""
     score: Literal["brier", "zero_one"] = "brier"
     leave_one_out: bool = True
     """False scores the training error, as the paper does."""
     batch_rows: int = 256
+    balanced_batches: bool = False
+    """Give the classes equal shares of a minibatch, as far as their rows go."""
     neighbours: int = 12
     ridge_penalty: float = 10.0
 

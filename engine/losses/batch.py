@@ -68,3 +68,11 @@ def score_row(beliefs: Floats, label: int, zero_one: bool) -> float:
     for other in range(len(beliefs)):
         squares += (min(max(beliefs[other], 0.0), 1.0) - (other == label)) ** 2
     return min(squares / 2, 1.0)
+
+
+@kernel
+def mean_score(beliefs: Floats, labels: Ints, zero_one: bool) -> float:
+    total = 0.0
+    for row in range(len(labels)):
+        total += score_row(beliefs[row], labels[row], zero_one)
+    return total / len(labels)

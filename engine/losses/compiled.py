@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Floats, Ints, read_only
 from jumpforest.engine.chain.settings import Settings
 from jumpforest.engine.features import FeatureTable
 from jumpforest.engine.losses.base import Minibatches
@@ -12,9 +12,11 @@ from jumpforest.engine.losses.ridge import ridge_losses
 
 class CompiledLoss:
     def __init__(self, table: FeatureTable, settings: Settings) -> None:
-        self._data = table.columns, table.labels, table.n_classes
+        self._data = read_only(table.columns), read_only(table.labels), table.n_classes
         self._settings = settings
-        self._minibatches = Minibatches(table.labels, settings.batch_rows)
+        self._minibatches = Minibatches(
+            table.labels, settings.batch_rows, settings.balanced_batches
+        )
 
     def __call__(self, leaves: Ints, subsets: Ints, rng: np.random.Generator, /) -> Floats:
         return self.on_rows(leaves, subsets, self._minibatches.draw(len(subsets), rng))

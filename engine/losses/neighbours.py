@@ -11,7 +11,7 @@ Radius = np.uint8 | np.float32
 QUERIES = 64
 """About this many rows of a minibatch are classified, evenly spread over it."""
 
-_BISECTIONS = 40
+_BISECTIONS = 100
 _TIE = 2e-6  # Equal distances differ by about this share, once rounded to 32 bits.
 
 
@@ -39,11 +39,18 @@ def _vote(distances: Floats | Ints, radius: Radius, labels: Ints, beliefs: Float
 
 @kernel
 def _hamming_beliefs(
-    codes: Ints, query: int, labels: Ints, rank: int, hidden: bool, distances: Ints, beliefs: Floats
+    codes: Ints,
+    queries: Ints,
+    query: int,
+    labels: Ints,
+    rank: int,
+    hidden: bool,
+    distances: Ints,
+    beliefs: Floats,
 ) -> None:
     distances[:] = 0
     for feature in range(len(codes)):
-        own = codes[feature, query]
+        own = queries[feature, query]
         for place in range(len(distances)):
             distances[place] += codes[feature, place] != own
     if hidden:
@@ -74,6 +81,7 @@ def _euclidean_radius(distances: Floats, rank: int, typical: float) -> float:
 @kernel
 def _euclidean_beliefs(
     features: Floats,
+    queries: Floats,
     query: int,
     labels: Ints,
     rank: int,
@@ -83,7 +91,7 @@ def _euclidean_beliefs(
 ) -> None:
     distances[:] = 0
     for feature in range(len(features)):
-        own = features[feature, query]
+        own = queries[feature, query]
         for place in range(len(distances)):
             gap = features[feature, place] - own
             distances[place] += gap * gap
@@ -136,13 +144,35 @@ def neighbour_losses(
             for query in queries:
                 if hamming:
                     _hamming_beliefs(
-                        used_codes, query, labels, rank, leave_one_out, counts, beliefs
+                        used_codes, used_codes, query, labels, rank, leave_one_out, counts, beliefs
                     )
                 else:
-                    _euclidean_beliefs(used, query, labels, rank, leave_one_out, lengths, beliefs)
+                    _euclidean_beliefs(
+                        used, used, query, labels, rank, leave_one_out, lengths, beliefs
+                    )
                 losses[group, member] += score_row(beliefs, labels[query], zero_one)
             losses[group, member] /= len(queries)
     return losses
+
+
+@kernel
+def neighbour_beliefs(
+    known: Floats, labels: Ints, n_classes: int, queries: Floats, rank: int, hamming: bool
+) -> Floats:
+    """Each class's share of the neighbours of new rows. Both tables are (n_features, n_rows)."""
+    n_rows = known.shape[1]
+    beliefs = np.empty((queries.shape[1], n_classes))
+    known_codes, codes = np.empty(known.shape, np.int8), np.empty(queries.shape, np.int8)
+    for feature in range(len(known)):
+        _round(known[feature], known_codes[feature])
+        _round(queries[feature], codes[feature])
+    counts, lengths = np.empty(n_rows, dtype=np.uint8), np.empty(n_rows, dtype=np.float32)
+    for query in range(len(beliefs)):
+        if hamming:
+            _hamming_beliefs(known_codes, codes, query, labels, rank, False, counts, beliefs[query])
+        else:
+            _euclidean_beliefs(known, queries, query, labels, rank, False, lengths, beliefs[query])
+    return beliefs
 
 
 @kernel

@@ -1,0 +1,172 @@
+"""What the selector and the classifier share: their parameters, their input, and the search."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+from jumpforest.engine.chain.chain import Chain
+from jumpforest.engine.chain.settings import Settings
+from jumpforest.engine.chain.slices import Course
+from jumpforest.engine.data.columns import unique_names
+from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.features import FeatureTable
+from jumpforest.engine.losses.named import named_loss
+from jumpforest.engine.selection.defaults import COMPILED, Wishes
+from jumpforest.engine.selection.encoding import Source, as_table, encode, find_sources
+from jumpforest.engine.selection.evidence import LEVEL
+from jumpforest.engine.selection.running import Callback, Progress
+from jumpforest.engine.selection.search import Outcome, Search
+
+LOSS_NAMES = ("auto", *COMPILED, "svm", "cart")
+
+
+class ChainEstimator(BaseEstimator):  # type: ignore[misc]
+    _COUNTS: ClassVar[tuple[str, ...]] = ("n_chains",)
+    _OPTIONAL_COUNTS: ClassVar[tuple[str, ...]] = ("n_steps",)
+
+    estimator: Any
+    compose: bool
+    information_weight: float
+    anneal: bool
+    n_chains: int
+    n_steps: int | None
+    settings: Mapping[str, Any] | None
+    max_time: float | None
+    verbose: bool | None
+    n_jobs: int | None
+    random_state: Any
+
+    def replay(self, number: int = 0) -> Chain:
+        """Chain `number` of the fit, before its first step.
+
+        It repeats the run if each of `recipes_[number].changes` is assigned at its step. Unlike
+        `Chain(dataset_, ...)`, this also serves a fit whose `estimator` is not a name.
+        """
+        check_is_fitted(self)
+        recipe, loss = self.recipes_[number], None
+        if not isinstance(self.estimator, str):
+            table = FeatureTable(self.dataset_.X, self.dataset_.y)
+            loss = named_loss(table, recipe.settings, self.estimator)
+        return Chain(self.dataset_, recipe.settings, seed=recipe.seed, loss=loss)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+    def _training_set(self, X: Any, y: Any, n_features: int) -> tuple[Dataset, list[Source]]:
+        self._check_parameters()
+        table = as_table(X, self)
+        validate_data(self, X, y, skip_check_array=True)
+        y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
+        check_consistent_length(table, y)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y holds one class only, and at least two are needed.")
+        sources = find_sources(table, labels, n_features)
+        input_names = self._input_names()
+        names = unique_names(source.name(input_names) for source in sources)
+        classes = tuple(map(str, self.classes_))
+        return Dataset("Training data", encode(table, sources), labels, names, classes), sources
+
+    def _search(
+        self,
+        dataset: Dataset,
+        n_features: int | None,
+        greedy: bool,
+        callback: Callback | None,
+        resume: Progress | None,
+    ) -> Outcome:
+        is_named = isinstance(self.estimator, str)
+        overrides = {"information_weight": self.information_weight, **(self.settings or {})}
+        wishes = Wishes(
+            loss=overrides.pop("loss", self.estimator if is_named else "auto"),
+            classifier=None if is_named else self.estimator,
+            compose=bool(self.compose),
+            n_features=n_features,
+            n_steps=self.n_steps,
+            anneal=bool(self.anneal),
+            overrides=overrides,
+        )
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        search = Search(
+            wishes=wishes,
+            greedy=greedy,
+            n_chains=self.n_chains,
+            seed=resume.seed if resume else seed,
+            max_time=self.max_time,
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
+        outcome = search.run(dataset, callback, resume)
+        self._keep_run(dataset, outcome.courses)
+        self.p_value_, self.found_signal_ = outcome.p_value, outcome.p_value < LEVEL
+        self.stopped_by_ = outcome.stop
+        if outcome.stop == "interrupt":
+            warnings.warn("The fit was interrupted, and rests on the steps so far.", stacklevel=3)
+        return outcome
+
+    def _keep_run(self, dataset: Dataset, courses: Sequence[Course]) -> None:
+        self.dataset_ = dataset
+        self.recipes_ = [course.recipe for course in courses]
+        self.n_steps_ = [course.n_steps for course in courses]
+        self.ledgers_ = [course.ledger for course in courses]
+
+    def _new_rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        if hasattr(X, "columns"):  # Wrong names are a better clue than the values they hold.
+            validate_data(self, X, skip_check_array=True, reset=False)
+            return as_table(X, self)
+        table = as_table(X, self)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return table
+
+    def _input_names(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return list(self.feature_names_in_)
+        return [f"x{column}" for column in range(self.n_features_in_)]
+
+    def _check_parameters(self) -> None:
+        def require(name: str, is_valid: bool, wanted: str) -> None:
+            if not is_valid:
+                raise ValueError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+        for name in self._COUNTS:
+            require(name, _is_count(getattr(self, name)), "a positive whole number")
+        for name in self._OPTIONAL_COUNTS:
+            value = getattr(self, name)
+            require(name, value is None or _is_count(value), "None or a positive whole number")
+        for name in ("compose", "anneal"):
+            require(name, isinstance(getattr(self, name), bool | np.bool_), "True or False")
+        require("estimator", _is_loss(self.estimator), f"a classifier or one of {LOSS_NAMES}")
+        seconds: object = self.max_time
+        is_budget = isinstance(seconds, Real) and float(seconds) > 0
+        require("max_time", seconds is None or is_budget, "None or a positive number of seconds")
+        overrides: object = {} if self.settings is None else self.settings
+        require("settings", isinstance(overrides, Mapping), "a dict of fields of Settings")
+        known = {field.name for field in fields(Settings)}
+        if unknown := [name for name in self.settings or {} if name not in known]:
+            raise ValueError(f"settings names {unknown}, but Settings has only {sorted(known)}.")
+        Settings(**{"information_weight": self.information_weight, **(self.settings or {})})
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
+
+
+def _is_loss(estimator: object) -> bool:
+    if isinstance(estimator, str):
+        return estimator in LOSS_NAMES
+    is_instance = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+    return is_instance and bool(is_classifier(estimator))

@@ -1,0 +1,136 @@
+"""The paper's classifier: a vote over subsets of features drawn from P."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.chain.ledger import LeafSet
+from jumpforest.engine.losses.base import capped_rows
+from jumpforest.engine.selection.base import ChainEstimator
+from jumpforest.engine.selection.forms import Feature
+from jumpforest.engine.selection.formulas import Formulas, table_values
+from jumpforest.engine.selection.members import MOST_ROWS, fit_member
+from jumpforest.engine.selection.running import Callback, Progress
+from jumpforest.engine.selection.search import Outcome
+
+_SHAPED = 10
+"""A product among this many best features votes in the forms chosen for it."""
+
+
+class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[misc]
+    """Trains a classifier on each of `n_estimators` subsets drawn from the chains' mean weights.
+
+    The other parameters are those of `JumpDiffusionSelector`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    features_ : list of tuple of int
+        The input columns of each feature that some member uses, heaviest first.
+    weights_ : ndarray of shape (n_features,)
+    found_signal_, p_value_, stopped_by_, dataset_, recipes_, n_steps_, ledgers_
+        As for `JumpDiffusionSelector`.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import load_dataset
+    >>> xor = load_dataset("xor")
+    >>> vote = JumpDiffusionClassifier(random_state=0).fit(xor.X[:700], xor.y[:700])
+    >>> bool(vote.score(xor.X[700:], xor.y[700:]) > 0.95)
+    True
+    """
+
+    _COUNTS = ("n_chains", "n_estimators")
+
+    def __init__(
+        self,
+        n_estimators: int = 50,
+        *,
+        estimator: Any = "auto",
+        compose: bool = True,
+        information_weight: float = 0.0,
+        anneal: bool = False,
+        n_chains: int = 2,
+        n_steps: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        max_time: float | None = None,
+        verbose: bool | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.estimator = estimator
+        self.compose = compose
+        self.information_weight = information_weight
+        self.anneal = anneal
+        self.n_chains = n_chains
+        self.n_steps = n_steps
+        self.settings = settings
+        self.max_time = max_time
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any, *, callback: Callback | None = None, resume: Progress | None = None
+    ) -> Self:
+        """As `JumpDiffusionSelector.fit`."""
+        dataset, sources = self._training_set(X, y, _SHAPED)
+        outcome = self._search(dataset, _SHAPED, True, callback, resume)
+        table, recipe = outcome.problem.screen.table, self.recipes_[0]
+        rng = np.random.default_rng([recipe.seed, 1])
+        subsets = self._draw_subsets(outcome, recipe.settings.subset_size, rng)
+        weights = outcome.visits.weights
+        features = list(dict.fromkeys(feature for subset in subsets for feature in subset))
+        features.sort(key=lambda feature: -weights[feature.columns])
+        self._formulas = Formulas(features, table, sources)
+        self.features_ = self._formulas.input_columns()
+        self.weights_ = np.array([weights[feature.columns] for feature in features])
+
+        rows = capped_rows(table.labels, MOST_ROWS)
+        values, labels = table_values(features, table, rows), table.labels[rows]
+        # A sample that spares the rare classes overstates them, by this much.
+        self._class_weights = np.bincount(table.labels) / np.bincount(labels)
+        places = {feature: place for place, feature in enumerate(features)}
+        self._members = []
+        for subset in subsets:
+            used = [places[feature] for feature in subset]
+            model = recipe.settings, outcome.problem.classifier, int(rng.integers(2**31))
+            self._members.append(
+                (used, fit_member(values[:, used], labels, table.n_classes, *model))
+            )
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The mean of the members' probabilities, shape (n_rows, n_classes)."""
+        table = self._new_rows(X)
+        values = self._formulas.coded(table)
+        votes = self._class_weights * sum(m.beliefs(values[:, used]) for used, m in self._members)
+        shares: Floats = votes / votes.sum(axis=1, keepdims=True)
+        return shares
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_members")
+
+    def _draw_subsets(
+        self, outcome: Outcome, subset_size: int, rng: np.random.Generator
+    ) -> list[list[Feature]]:
+        forms: dict[LeafSet, list[Feature]] = defaultdict(list)
+        for feature in outcome.features:
+            forms[feature.columns].append(feature)
+        products = outcome.visits.heaviest
+        weights = np.array([outcome.visits.weights[columns] for columns in products])
+        draws = rng.choice(
+            len(products), (self.n_estimators, subset_size), p=weights / weights.sum()
+        )
+        drawn = [[products[place] for place in np.unique(draw)] for draw in draws]
+        return [[f for c in subset for f in forms.get(c, [Feature.plain(c)])] for subset in drawn]

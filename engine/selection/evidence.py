@@ -1,0 +1,77 @@
+"""Whether the features found could be an accident of the search."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.features import FeatureTable
+from jumpforest.engine.losses.base import capped_rows
+from jumpforest.engine.selection.forms import MOST_SHAPED_LEAVES, Feature, forms_of, kind_of
+
+LEVEL = 0.01
+
+_MOST_TESTED = 20
+_MOST_CELLS = 2**22
+_SHUFFLES = 499
+# The shares of the level: one test for a single strong feature, one for many weak ones.
+_STRONG_SHARE = 0.5
+
+
+def p_value(table: FeatureTable, features: Sequence[Feature], seed: int) -> float:
+    """About the largest chance of as much evidence, if the labels had nothing to do with X."""
+    strong = min(_corrected_p(table, feature) for feature in features[:_MOST_TESTED])
+    if strong < 1 / _SHUFFLES:
+        return strong / _STRONG_SHARE  # Shuffling could not go lower.
+    weak = _shuffled_p(table, np.random.default_rng(seed))
+    return min(1.0, strong / _STRONG_SHARE, weak / (1 - _STRONG_SHARE))
+
+
+def _corrected_p(table: FeatureTable, feature: Feature) -> float:
+    """A G-test, times the number of features of this size that the search could have found."""
+    values = feature.values(lambda column: table.columns[column])
+    size = len(feature.columns)
+    n_possible = math.comb(table.n_columns, size) * 2.0**size
+    if size <= MOST_SHAPED_LEAVES:
+        n_possible *= len(forms_of(tuple(kind_of(table, c) for c in feature.columns))[0])
+    if table.is_discrete[list(feature.columns)].all():
+        return n_possible * _g_test(np.unique(values, return_inverse=True)[1], table.labels)
+    cuts = np.quantile(values, [0.5]), np.quantile(values, [0.25, 0.5, 0.75])
+    return 2 * n_possible * min(_g_test(np.searchsorted(c, values), table.labels) for c in cuts)
+
+
+def _g_test(bins: Ints, labels: Ints) -> float:
+    counts = np.zeros((bins.max() + 1, labels.max() + 1))
+    np.add.at(counts, (bins, labels), 1)
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    if freedom == 0:
+        return 1.0
+    by_bin, by_class, total = counts.sum(axis=1), counts.sum(axis=0), len(labels)
+    statistic = 2 * xlogy(counts, counts * total / np.outer(by_bin, by_class)).sum()
+    # Williams's correction, for small counts.
+    excess = (total * (1 / by_bin).sum() - 1) * (total * (1 / by_class).sum() - 1)
+    return float(chdtrc(freedom, max(statistic, 0) / (1 + excess / (6 * total * freedom))))
+
+
+def _shuffled_p(table: FeatureTable, rng: np.random.Generator) -> float:
+    """A permutation test of Σ η⁴ over the columns, which many weak ones raise together."""
+    rows = capped_rows(table.labels, max(200, _MOST_CELLS // table.n_columns))
+    values, labels = table.columns[:, rows], table.labels[rows]
+    values -= values.mean(axis=1, keepdims=True)
+    values /= np.maximum(values.std(axis=1, keepdims=True), 1e-6)
+    shuffles = np.array([labels, *(rng.permutation(labels) for _ in range(_SHUFFLES))])
+    n_parts = math.ceil(len(shuffles) * max(values.shape) / _MOST_CELLS)
+    parts = np.array_split(shuffles, min(n_parts, len(shuffles)))
+    totals = np.concatenate([_separation(values, part) for part in parts])
+    return float(np.mean(totals >= totals[0] * (1 - 1e-5)))
+
+
+def _separation(values: Floats, labellings: Ints) -> Floats:
+    between = np.zeros((len(values), len(labellings)), dtype=np.float32)
+    for label, count in zip(*np.unique(labellings[0], return_counts=True), strict=True):
+        between += np.square(values @ (labellings == label).T.astype(np.float32)) / int(count)
+    totals: Floats = np.square(between).sum(axis=0, dtype=np.float64)
+    return totals

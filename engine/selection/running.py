@@ -1,0 +1,123 @@
+"""Advances several chains side by side, with progress, a time budget and a clean stop."""
+
+import math
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm import tqdm
+
+from jumpforest.engine.chain.chain import Chain
+from jumpforest.engine.chain.screening import Screen
+from jumpforest.engine.chain.slices import Course, advance
+from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.losses.named import named_loss
+
+Stop = Literal["time", "callback", "interrupt"]
+
+_ROUND_SECONDS = 0.3
+# Each slice in another process has its table sent over, so slices are longer there.
+_REMOTE_SLICE_SECONDS = 2.0
+_BAR_DELAY_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A fit between two slices. Given to `fit` as `resume`, it takes the fit on from there."""
+
+    seed: int
+    courses: tuple[Course, ...]
+    """The chains on the whole table, then those of the internal folds."""
+
+    @property
+    def n_steps(self) -> int:
+        return sum(course.n_steps for course in self.courses)
+
+    @property
+    def total_steps(self) -> int:
+        return sum(course.length for course in self.courses)
+
+
+Callback = Callable[[Progress], object]
+"""Called after every slice. A true result stops the chains."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What a chain runs on."""
+
+    dataset: Dataset
+    screen: Screen
+    classifier: Any = None
+
+    def chain(self, course: Course) -> Chain:
+        """A chain at the start of `course`."""
+        settings, table = course.recipe.settings, self.screen.table
+        loss = None if self.classifier is None else named_loss(table, settings, self.classifier)
+        return Chain(self.dataset, settings, seed=course.recipe.seed, loss=loss, screen=self.screen)
+
+
+def run_chains(
+    problems: Sequence[Problem],
+    progress: Progress,
+    *,
+    n_jobs: int | None = None,
+    deadline: float = math.inf,
+    callback: Callback | None = None,
+    verbose: bool | None = None,
+) -> tuple[Progress, Stop | None]:
+    """Run each course on its problem, and say what stopped them early, if anything did.
+
+    `deadline` is a value of `time.monotonic`. Every chain makes at least one step.
+    """
+    n_workers = min(effective_n_jobs(n_jobs), len(problems))
+    stop: Stop | None = None
+    try:
+        with _bar(progress, verbose) as bar, Parallel(n_jobs if n_workers > 1 else 1) as parallel:
+            while stop is None and progress.n_steps < progress.total_steps:
+                progress = _round(problems, progress, parallel, n_workers, deadline)
+                bar.update(progress.n_steps - bar.n)
+                if callback is not None and callback(progress):
+                    stop = "callback"
+                elif time.monotonic() >= deadline:
+                    stop = "time"
+    except KeyboardInterrupt:
+        if not progress.n_steps:
+            raise
+        stop = "interrupt"
+    return progress, None if progress.n_steps == progress.total_steps else stop
+
+
+def _round(
+    problems: Sequence[Problem], progress: Progress, parallel: Any, n_workers: int, deadline: float
+) -> Progress:
+    courses = list(progress.courses)
+    places = [place for place, course in enumerate(courses) if not course.is_finished]
+    n_turns = math.ceil(len(places) / n_workers)
+    seconds = _ROUND_SECONDS / n_turns if n_workers == 1 else _REMOTE_SLICE_SECONDS
+    seconds = min(seconds, (deadline - time.monotonic()) / n_turns)
+    advanced = parallel(delayed(_slice)(problems[p], courses[p], seconds) for p in places)
+    for place, course in zip(places, advanced, strict=True):
+        courses[place] = course
+    return Progress(progress.seed, tuple(courses))
+
+
+def _slice(problem: Problem, course: Course, seconds: float) -> Course:
+    return advance(problem.chain(course), course, seconds=seconds)
+
+
+def _bar(progress: Progress, verbose: bool | None) -> Any:
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return tqdm(
+        desc="Jump diffusion",
+        total=progress.total_steps,
+        initial=progress.n_steps,
+        unit="step",
+        delay=0 if verbose else _BAR_DELAY_SECONDS,
+        leave=bool(verbose),
+        disable=not (is_watched if verbose is None else verbose),
+    )

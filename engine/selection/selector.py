@@ -1,0 +1,185 @@
+"""The jump diffusion as a scikit-learn transformer."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.selection.base import ChainEstimator
+from jumpforest.engine.selection.formulas import Formulas
+from jumpforest.engine.selection.running import Callback, Progress
+
+_RANKINGS = ("auto", "greedy", "weight")
+
+
+class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[misc]
+    """Selects columns, and products of columns, by Gadat's jump diffusion.
+
+    Parameters
+    ----------
+    n_features_to_select : int, optional
+        By default it is chosen by threefold cross-validation, with a chain inside each fold.
+    estimator : str or classifier
+        The classifier whose error drives the chain: "ridge", "hamming" or "euclidean" (compiled),
+        "svm", "cart" or any scikit-learn classifier. "auto" lets a pilot pick a compiled one.
+    compose : bool
+        Whether to build products.
+    ranking : {"auto", "greedy", "weight"}
+        "greedy" picks features that add to each other, with the chains' weights as a prior.
+        "weight" ranks by mean weight. "auto" is "greedy" unless `information_weight` is set.
+    information_weight : float
+        The paper's reward for mutual information between the two halves of a product.
+    anneal : bool
+        Whether to cool the chains over the last quarter of the run.
+    n_chains : int
+    n_steps : int, optional
+        The length of each chain. By default it follows from the data.
+    settings : dict, optional
+        Fields of `Settings` that replace those chosen from the data.
+    max_time : float, optional
+        Seconds, after which the fit makes do with what it has.
+    verbose : bool, optional
+        Whether to show a progress bar. By default long fits do, in a terminal or a notebook.
+    n_jobs : int, optional
+        Workers for the chains and folds. The result does not depend on it.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    features_ : list of tuple of int
+        The input columns of each feature, best first. Two forms of one product share a tuple.
+    weights_, occupations_, agreement_ : ndarray of shape (n_features,)
+        Over the second half of the run: the mean weight, the share of the time in the forest,
+        and the share of the chains that held the feature for at least half of that time.
+    found_signal_ : bool
+        False when the features are no better than a search finds on shuffled labels.
+    p_value_ : float
+    cv_results_ : dict of ndarray, or None
+        "n_features", "error", "standard_error" and "brier", if the number was chosen.
+    stopped_by_ : {"time", "callback", "interrupt"} or None
+    dataset_, recipes_, n_steps_, ledgers_
+        The table that the chains ran on and, for each chain, its recipe, length and ledger.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import load_dataset
+    >>> xor = load_dataset("xor")
+    >>> selector = JumpDiffusionSelector(1, random_state=0).fit(xor.X, xor.y)
+    >>> selector.features_, selector.get_feature_names_out().tolist()
+    ([(0, 1)], ['z(x0)·z(x1)'])
+    """
+
+    _OPTIONAL_COUNTS = ("n_steps", "n_features_to_select")
+
+    def __init__(
+        self,
+        n_features_to_select: int | None = None,
+        *,
+        estimator: Any = "auto",
+        compose: bool = True,
+        ranking: Literal["auto", "greedy", "weight"] = "auto",
+        information_weight: float = 0.0,
+        anneal: bool = False,
+        n_chains: int = 2,
+        n_steps: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        max_time: float | None = None,
+        verbose: bool | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.estimator = estimator
+        self.compose = compose
+        self.ranking = ranking
+        self.information_weight = information_weight
+        self.anneal = anneal
+        self.n_chains = n_chains
+        self.n_steps = n_steps
+        self.settings = settings
+        self.max_time = max_time
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self, X: Any, y: Any, *, callback: Callback | None = None, resume: Progress | None = None
+    ) -> Self:
+        """X is an array, a sparse matrix or a data frame, of shape (n_rows, n_columns).
+
+        `callback` is given the fit's progress after each slice, and stops it by returning True.
+        Such a progress, passed as `resume`, continues the fit as if it had never stopped.
+        """
+        if self.ranking not in _RANKINGS:
+            raise ValueError(f"ranking must be one of {_RANKINGS}, not {self.ranking!r}.")
+        count = self.n_features_to_select
+        dataset, sources = self._training_set(X, y, count or 1)
+        if count and count > len(sources) and not self.compose:
+            raise ValueError(f"Cannot select {count} features from {len(sources)} feature(s).")
+        # The reward for information is a taste in features, which only the weights reflect.
+        is_greedy = self.ranking == "greedy" or (self.ranking == "auto" and not self._has_taste())
+        outcome = self._search(dataset, count, is_greedy, callback, resume)
+        if count and len(outcome.features) < count:
+            raise ValueError(
+                f"Cannot select {count} features: {len(sources)} feature(s) and the products "
+                f"that were found make only {len(outcome.features)}."
+            )
+
+        self._formulas = Formulas(outcome.features, outcome.problem.screen.table, sources)
+        self.features_ = self._formulas.input_columns()
+        visits = outcome.visits
+        self.weights_, self.occupations_, self.agreement_ = (
+            np.array([measure.get(feature.columns, 0.0) for feature in outcome.features])
+            for measure in (visits.weights, visits.occupations, visits.agreement)
+        )
+        self.cv_results_ = outcome.curve
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """The features, best first, as a dense array. A single column is passed on unchanged."""
+        table = self._new_rows(X)
+        return self._formulas.transform(table)
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[Any]:
+        """The formula of each feature: z(x) is x standardised, and [..] is 1 if true, else 0."""
+        check_is_fitted(self)
+        names = self._input_names()
+        if input_features is not None:
+            if hasattr(self, "feature_names_in_") and list(input_features) != names:
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(input_features) != len(names):
+                raise ValueError(f"input_features should have length equal to {len(names)}.")
+            names = list(input_features)
+        return np.array(self._formulas.names(names), dtype=object)
+
+    def summary(self) -> str:
+        """The verdict in a sentence, and a table of the features."""
+        names = self.get_feature_names_out()
+        if self.found_signal_:
+            lines = [f"The labels depend on the columns (p = {max(self.p_value_, 1e-300):.1g})."]
+        else:
+            lines = [
+                f"Nothing was found (p = {self.p_value_:.2g}): a search on shuffled labels finds "
+                "features as good as these."
+            ]
+        lines.append("weight  occupation  agreement  feature")
+        rows = zip(self.weights_, self.occupations_, self.agreement_, names, strict=True)
+        lines += [
+            f"{w:6.3f}  {held:10.2f}  {agreed:9.2f}  {name}" for w, held, agreed, name in rows
+        ]
+        return "\n".join(lines)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "features_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _has_taste(self) -> bool:
+        return bool((self.settings or {}).get("information_weight", self.information_weight))
