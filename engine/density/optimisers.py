@@ -61,7 +61,7 @@ class _Surface:
 def _line_search(
     surface: _Surface, here: Iterate, heading: Floats, flatness: float
 ) -> Iterate | None:
-    """A point along `heading` that meets the Wolfe conditions, or at least one that is higher."""
+    """A point along `heading` that meets the strong Wolfe conditions, or is at least higher."""
     slope = float(here.gradient @ heading)
     if not slope > 0:
         return None
@@ -76,9 +76,9 @@ def _line_search(
         if rise > _SUFFICIENT_RISE * step * slope:
             best = trial
             trial_slope = trial.gradient @ heading / (length(point) if surface.on_sphere else 1)
-            if trial_slope <= flatness * slope or step >= longest:
+            if abs(trial_slope) <= flatness * slope or (trial_slope > 0 and step >= longest):
                 break
-            low = step
+            low, high = (step, high) if trial_slope > 0 else (low, step)
             step = min(3 * step, longest) if high == math.inf else (low + high) / 2
         else:
             high = step

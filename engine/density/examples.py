@@ -1,0 +1,124 @@
+"""Problems whose density is known. Each is a product of simple laws, turned by a rotation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy import stats
+from scipy.special import logsumexp
+
+from jumpforest.engine.arrays import Floats, Ints
+
+Draw = Callable[[int, np.random.Generator], tuple[Floats, Ints]]
+
+
+@dataclass(frozen=True)
+class Example:
+    """A known law: structure in its first `n_structured` coordinates, and normal noise in the rest.
+
+    `rotation_seed` fixes the rotation that hides the structure; None leaves it on the axes.
+    """
+
+    name: str
+    n_structured: int
+    n_features: int
+    draw_structure: Draw
+    log_structure: Callable[[Floats], Floats]
+    rotation_seed: int | None = 0
+
+    def __post_init__(self) -> None:
+        if self.n_features < self.n_structured:
+            raise ValueError(f"{self.name} needs at least {self.n_structured} features.")
+
+    def resized(self, n_features: int) -> "Example":
+        """The same structure among more or fewer noise coordinates."""
+        return replace(self, n_features=n_features)
+
+    @property
+    def rotation(self) -> Floats:
+        """Its rows are the hidden coordinates' axes, the structured ones first."""
+        if self.rotation_seed is None or self.n_features == 1:
+            return np.eye(self.n_features)
+        return np.asarray(stats.ortho_group.rvs(self.n_features, random_state=self.rotation_seed))
+
+    def draw_labelled(self, n_rows: int, seed: int) -> tuple[Floats, Ints]:
+        """Rows and their classes. The labels are all 0 where the law has no classes."""
+        rng = np.random.default_rng(seed)
+        structure, labels = self.draw_structure(n_rows, rng)
+        noise = rng.standard_normal((n_rows, self.n_features - self.n_structured))
+        return np.hstack([structure, noise]) @ self.rotation, labels
+
+    def draw(self, n_rows: int, seed: int) -> Floats:
+        return self.draw_labelled(n_rows, seed)[0]
+
+    def score_samples(self, X: Floats) -> Floats:
+        """The true log density of each row."""
+        structure, noise = np.hsplit(X @ self.rotation.T, [self.n_structured])
+        return np.asarray(self.log_structure(structure) + stats.norm.logpdf(noise).sum(axis=1))
+
+
+def _draw_blobs(
+    centres: Floats, deviations: Floats, classes: Ints, n_rows: int, rng: np.random.Generator
+) -> tuple[Floats, Ints]:
+    blobs = rng.integers(len(centres), size=n_rows)
+    noise = rng.standard_normal((n_rows, centres.shape[1]))
+    return centres[blobs] + deviations[blobs, None] * noise, classes[blobs]
+
+
+def _log_blobs(centres: Floats, deviations: Floats, rows: Floats) -> Floats:
+    each = stats.norm.logpdf(rows[:, None], centres, deviations[:, None]).sum(axis=2)
+    return np.asarray(logsumexp(each, axis=1) - np.log(len(centres)))
+
+
+def _blobs(
+    name: str, centres: Floats, deviations: list[float], classes: list[int], n_features: int
+) -> Example:
+    draw = partial(_draw_blobs, centres, np.array(deviations), np.array(classes))
+    log_density = partial(_log_blobs, centres, np.array(deviations))
+    return Example(name, centres.shape[1], n_features, draw, log_density)
+
+
+_SMOOTH_SOURCES = (stats.laplace(), stats.gamma(3), stats.uniform(-2, 4))
+
+
+def _draw_sources(n_rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    bimodal = rng.choice([-1.0, 1.0], (n_rows, 2)) + 0.4 * rng.standard_normal((n_rows, 2))
+    others = [source.rvs((n_rows, 2), random_state=rng) for source in _SMOOTH_SOURCES]
+    return np.hstack([bimodal, *others]), np.zeros(n_rows, np.intp)
+
+
+def _log_sources(rows: Floats) -> Floats:
+    bimodal, *others = np.hsplit(rows, 4)
+    total = np.logaddexp(stats.norm.logpdf(bimodal, -1, 0.4), stats.norm.logpdf(bimodal, 1, 0.4))
+    total += sum(law.logpdf(pair) for law, pair in zip(_SMOOTH_SOURCES, others, strict=True))
+    return np.asarray((total - np.log(2)).sum(axis=1))
+
+
+def _draw_banana(n_rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    along, across = rng.standard_normal((2, n_rows))
+    return np.column_stack([along, 0.5 * across + along**2 - 1]), np.zeros(n_rows, np.intp)
+
+
+def _log_banana(rows: Floats) -> Floats:
+    along, height = rows.T
+    return np.asarray(stats.norm.logpdf(along) + stats.norm.logpdf(height, along**2 - 1, 0.5))
+
+
+def two_normals(n_features: int) -> Example:
+    """½N(0, I) + ½N((3/√d)·1, I/4): a wide and a narrow cluster, 3 apart in any dimension."""
+    centres = np.outer([0, 3 / np.sqrt(n_features)], np.ones(n_features))
+    example = _blobs("Two normals", centres, [1.0, 0.5], [0, 1], n_features)
+    return replace(example, rotation_seed=None)
+
+
+_THIRDS = 2 * np.pi * np.arange(3) / 3
+_TRIANGLE = 2 * np.column_stack([np.cos(_THIRDS), np.sin(_THIRDS)])
+_SQUARE = np.array([[1.0, 1.0], [-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0]])
+
+CLUSTERS = _blobs("Hidden clusters", _TRIANGLE, [0.5] * 3, [0, 1, 2], n_features=10)
+SOURCES = Example("Independent sources", 8, 8, _draw_sources, _log_sources)
+BANANA = Example("Banana", 2, 2, _draw_banana, _log_banana)
+XOR = _blobs("XOR", _SQUARE, [0.4] * 4, [0, 0, 1, 1], n_features=20)
+
+EXAMPLES = {example.name: example for example in (CLUSTERS, SOURCES, BANANA, XOR)}

@@ -1,0 +1,129 @@
+"""The linear and quadratic programmes of (3.16) and (3.18), over weights on the simplex.
+
+Few weights are positive and few constraints bind. So Clarabel solves a small working set, which
+grows by the most violated constraints and the most promising weights until none is left.
+"""
+
+from dataclasses import dataclass
+
+import clarabel  # type: ignore[import-untyped]
+import numpy as np
+from scipy import sparse
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.density.base import Progress, Steps
+
+_GROWTH = 20
+_SLACK = 1e-7
+# A weight joins if it would lower the objective at more than this relative rate.
+_WORTHWHILE = 1e-4
+_NEGLIGIBLE = 1e-6
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Weights β, their largest residual ‖Aβ − F‖∞, and the constraints that were in play."""
+
+    weights: Floats
+    residual: float
+    constraints: Ints
+
+
+def _solve_small(
+    design: Floats, target: Floats, gram: Floats | None, sigma: float
+) -> tuple[Floats, float, Floats, float]:
+    """Minimise ½βᵀKβ within σ or, without `gram`, σ itself.
+
+    Gives β, σ, and the multipliers of the residuals and of Σβ = 1. The residuals r are variables
+    of their own, so that the dense matrix enters the solver once and not once for each side.
+    """
+    n_checks, n_weights = design.shape
+    size = n_weights + n_checks + 1
+    weights, residuals, half_width = np.vsplit(np.eye(size), [n_weights, size - 1])
+    equalities = [design @ weights - residuals, weights.sum(axis=0)]
+    levels = [target, np.ones(1)]
+    quadratic, linear = np.zeros((size, size)), half_width[0]
+    if gram is not None:
+        quadratic[:n_weights, :n_weights], linear = np.triu(gram), np.zeros(size)
+        equalities.append(half_width)
+        levels.append(np.array([sigma]))
+    inequalities = [-weights, residuals - half_width, -residuals - half_width]
+    n_equalities, n_inequalities = sum(map(len, levels)), n_weights + 2 * n_checks
+    settings = clarabel.DefaultSettings()
+    settings.verbose = False
+    settings.max_threads = 1
+    result = clarabel.DefaultSolver(
+        sparse.csc_matrix(quadratic),
+        linear,
+        sparse.csc_matrix(np.vstack(equalities + inequalities)),
+        np.concatenate([*levels, np.zeros(n_inequalities)]),
+        [clarabel.ZeroConeT(n_equalities), clarabel.NonnegativeConeT(n_inequalities)],
+        settings,
+    ).solve()
+    if "Solved" not in str(result.status):
+        raise ValueError(
+            f"The support-vector programme could not be solved ({result.status}). "
+            "Give a larger sigma or a smaller bandwidth."
+        )
+    primal, dual = np.array(result.x), np.array(result.z)
+    return primal[:n_weights], float(primal[-1]), dual[:n_checks], float(dual[n_checks])
+
+
+def _worst(scores: Floats, threshold: float, present: Ints) -> Ints:
+    """The highest scores above `threshold` that are not yet `present`."""
+    scores = scores.copy()
+    scores[present] = -np.inf
+    top = np.argsort(-scores)[:_GROWTH]
+    return top[scores[top] > threshold]
+
+
+def _spread_over(size: int) -> Ints:
+    return np.unique(np.linspace(0, size - 1, _GROWTH).astype(np.intp))
+
+
+def _solution(design: Floats, target: Floats, weights: Floats, constraints: Ints) -> Solution:
+    weights = np.where(weights > _NEGLIGIBLE, weights, 0.0)
+    weights /= weights.sum()
+    return Solution(weights, float(np.abs(design @ weights - target).max()), constraints)
+
+
+def least_residual(design: Floats, target: Floats, enough: float | None = None) -> Steps[Solution]:
+    """Minimise ‖Aβ − F‖∞, stopping once it is known which side of `enough` the minimum is on."""
+    constraints, support = _spread_over(len(design)), _spread_over(design.shape[1])
+    while True:
+        small = design[np.ix_(constraints, support)]
+        weights = np.zeros(design.shape[1])
+        weights[support], sigma, prices, base = _solve_small(small, target[constraints], None, 0.0)
+        yield Progress("Solving the linear programme")
+        residuals = np.abs(design @ weights - target)
+        savings = -(prices @ design[constraints] + base)
+        violated = _worst(residuals, sigma + _SLACK, constraints)
+        promising = _worst(savings, _WORTHWHILE * sigma + _SLACK, support)
+        # By duality the minimum is at least σ less the largest saving.
+        decided = enough is not None and not sigma - savings.max() <= enough < residuals.max()
+        if decided or len(violated) + len(promising) == 0:
+            return _solution(design, target, weights, constraints)
+        constraints, support = np.append(constraints, violated), np.append(support, promising)
+
+
+def smoothest_within(
+    design: Floats, target: Floats, gram: Floats, sigma: float, feasible: Solution
+) -> Steps[Solution]:
+    """Minimise βᵀKβ subject to |Aβ − F| ≤ σ, from weights that already meet the constraints."""
+    constraints, support = feasible.constraints, np.flatnonzero(feasible.weights)
+    gram = gram / (feasible.weights @ gram @ feasible.weights)
+    while True:
+        weights = np.zeros(design.shape[1])
+        weights[support], _, prices, base = _solve_small(
+            design[np.ix_(constraints, support)],
+            target[constraints],
+            gram[np.ix_(support, support)],
+            sigma,
+        )
+        yield Progress("Solving the quadratic programme")
+        savings = -(gram[:, support] @ weights[support] + prices @ design[constraints] + base)
+        violated = _worst(np.abs(design @ weights - target), sigma + _SLACK, constraints)
+        promising = _worst(savings, _WORTHWHILE, support)
+        if len(violated) + len(promising) == 0:
+            return _solution(design, target, weights, constraints)
+        constraints, support = np.append(constraints, violated), np.append(support, promising)
