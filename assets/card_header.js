@@ -1,0 +1,53 @@
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties)
+
+// The plots' canvases, under the title and legend that the page draws as text.
+function savePicture(model, header) {
+  const plots = Bokeh.index.find_one_by_id(model.target).export("png", true).canvas
+  const ratio = window.devicePixelRatio
+  const top = 48 * ratio
+  const canvas = make("canvas", {width: plots.width, height: plots.height + top})
+  const context = canvas.getContext("2d")
+  const style = getComputedStyle(header)
+  context.fillStyle = style.getPropertyValue("--paper")
+  context.fillRect(0, 0, canvas.width, canvas.height)
+  context.drawImage(plots, 0, top)
+  context.scale(ratio, ratio)
+  context.fillStyle = style.color
+  context.font = `bold 15px ${style.fontFamily}`
+  context.fillText(model.title, 8, 20)
+  context.font = `11px ${style.fontFamily}`
+  let x = 8
+  for (const [symbol, colour, text] of model.keys) {
+    for (const [piece, fill] of [[`${symbol} `, colour], [`${text}   `, ""]]) {
+      context.fillStyle = fill || style.color
+      context.fillText(piece, x, 38)
+      x += context.measureText(piece).width
+    }
+  }
+  make("a", {href: canvas.toDataURL("image/png"), download: `${model.title.replace(/\W+/g, " ").trim()}.png`}).click()
+}
+
+export function render({model}) {
+  const header = make("header", {className: "title-row"})
+  const legend = make("div", {className: "legend"})
+  const button = (icon, label, onclick) => {
+    const element = make("button", {textContent: icon, title: label, onclick})
+    element.setAttribute("aria-label", `${label}: ${model.title}`)
+    return element
+  }
+  const enlarge = button("open_in_full", "Enlarge or restore", () => { model.enlarged = !model.enlarged })
+  const save = button("download", "Save as a picture", () => savePicture(model, header))
+  header.append(make("h2", {textContent: model.title}), save, enlarge, legend)
+
+  const show = () => legend.replaceChildren(...model.keys.map(([symbol, colour, text]) => {
+    const key = make("span", {textContent: text})
+    if (symbol) {
+      key.prepend(make("b", {textContent: symbol, style: `color: ${colour || "var(--ink)"}`}))
+    }
+    return key
+  }))
+  model.on("keys", show)
+  model.on("enlarged", () => { enlarge.textContent = model.enlarged ? "close_fullscreen" : "open_in_full" })
+  show()
+  return header
+}

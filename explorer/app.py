@@ -1,0 +1,183 @@
+"""One browser tab's explorer: a player, and the page that follows it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+import panel as pn
+import panel_material_ui as pmui
+from bokeh.document import Document
+from bokeh.themes import Theme
+
+from jumpforest.engine import Dataset, load_dataset
+from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.data.catalogue import CATALOGUE
+from jumpforest.explorer import status
+from jumpforest.explorer.chain_tab import ChainTab
+from jumpforest.explorer.components import BrowserLink, Lines
+from jumpforest.explorer.data_picker import OWN, DataPicker
+from jumpforest.explorer.frames import TICK_MILLISECONDS, FrameClock
+from jumpforest.explorer.player import Frame, Player, Source
+from jumpforest.explorer.scene import Scene, parse_query
+from jumpforest.explorer.shell import HEADER_TABS, make_page, page_style
+from jumpforest.explorer.style import Look
+from jumpforest.explorer.tabs import TITLES, Host, Tab, build_tab
+
+_NOTICE_SECONDS = 0.3
+
+
+class Explorer:
+    """`given`, if any, is opened in place of the data set that the query names."""
+
+    def __init__(self, query: str = "", given: Source | None = None) -> None:
+        self.scene, self._problems = parse_query(query)
+        self.player = Player()
+        self.clock = FrameClock()
+        self._look = Look()
+        self._noticed = 0.0
+        self._followed: object = None
+
+        self._chain = ChainTab(self.player)
+        self._tabs: dict[str, Tab] = {"chain": self._chain}
+        self._tab: Tab = self._chain
+        self._picker = DataPicker(self._open_named, self._open_own, self.player.reset, self.watch)
+        self._switch = pmui.RadioButtonGroup(
+            options={t: k for k, t in TITLES.items()}, value="chain", **HEADER_TABS
+        )
+        self._notices = Lines(
+            sizing_mode="stretch_width",
+            margin=(2, 6, 0, 6),
+            styles={"min-height": "20px"},
+            css_classes=["notices"],
+        )
+        self._link = BrowserLink(width=0, height=0, margin=0)
+        self._stage = pn.Column(self._chain.layout, sizing_mode="stretch_both")
+        self._controls = pn.Column(self._chain.controls, sizing_mode="stretch_width")
+        main = [self._stage, self._notices, self._link, self.clock.model]
+        self.page = make_page(
+            header=[self._chain.transport.layout, pn.HSpacer(), self._switch],
+            sidebar=[self._picker.layout, self._controls],
+            main=[pn.Column(*main, sizing_mode="stretch_both", margin=(8, 8, 0, 8))],
+            contextbar=[pn.Column()],
+        )
+        self._switch.param.watch(lambda event: self._show_tab(event.new), "value")
+        self._link.param.watch(lambda event: self._press(event.new[0]), "pressed")
+        self.page.param.watch(self._restyle, "dark_theme")
+        self._restyle()
+        if given:
+            self.player.load(given, self.scene.bandwidth)
+        else:
+            self.open(self.scene)
+
+    def attach(self, document: Document) -> None:
+        """Start drawing into a served document, and stop for good when it is destroyed."""
+        self._document = document
+        # Naming these in the theme stops the page from restyling them behind our back.
+        document.theme = Theme(
+            json={"attrs": {name: {} for name in ("Axis", "Grid", "Legend", "Plot", "Title")}}
+        )
+        # A frame sent before the page is ready would never be echoed.
+        pn.state.onload(lambda: document.add_periodic_callback(self._tick, TICK_MILLISECONDS))
+        document.on_session_destroyed(self._close)
+
+    def open(self, scene: Scene) -> None:
+        self._chain.transport.set_speed(scene.speed)
+        self._load(scene, CATALOGUE[scene.data].title, lambda: load_dataset(scene.data))
+        self._switch.value = scene.tab
+
+    def watch(self, dataset: Dataset, recipe: Recipe, step: int) -> None:
+        """Open a run on the chain's tab."""
+        self.player.load(
+            Source(OWN, dataset.name, lambda: (dataset, recipe, step)), self.scene.bandwidth
+        )
+        self._switch.value = "chain"
+
+    def _open_named(self, key: str) -> None:
+        self.open(replace(self.scene.afresh(key), speed=self.player.speed))
+
+    def _open_own(self, name: str, read: Callable[[], Dataset]) -> None:
+        self._load(self.scene.afresh(OWN), name, read)
+
+    def _load(self, scene: Scene, title: str, read: Callable[[], Dataset]) -> None:
+        def prepare() -> tuple[Dataset, Recipe, int]:
+            dataset = read()
+            return dataset, scene.recipe(dataset), scene.step
+
+        self.player.load(Source(scene.data, title, prepare), scene.bandwidth)
+
+    def _show_tab(self, key: str) -> None:
+        self._tab.pause()
+        with pn.io.hold():
+            if key not in self._tabs:
+                self._tabs[key] = tab = build_tab(key, Host(self.player, self.watch))
+                tab.restyle(self._look)
+                self._stage.append(tab.layout)
+                self._controls.append(tab.controls)
+            self._tab = self._tabs[key]
+            for tab in self._tabs.values():
+                tab.layout.visible = tab.controls.visible = tab is self._tab
+            self._chain.transport.layout.visible = key == "chain"
+
+    def _tick(self) -> None:
+        session = getattr(self._document.session_context, "session", None)
+        if session is not None and session.connection_count == 0:
+            # Bokeh destroys a document only half a minute after its tab has closed.
+            self.clock.leave()
+            self._tab.pause()
+            return
+        if frame := self.player.frame:
+            if self._tab.is_stale(frame.snapshot):
+                is_answer = self._tab is self._chain and self._chain.is_answer()
+                self.clock.draw(lambda: self._tab.draw(frame.snapshot), urgent=is_answer)
+            else:
+                self.clock.leave()
+                self._follow(frame)
+        if time.monotonic() - self._noticed > _NOTICE_SECONDS:
+            self._noticed = time.monotonic()
+            general = status.general_notices(self.player, self._problems)
+            self._notices.lines = general + [
+                line for line in self._tab.notices() if not (general and line[0] == "note")
+            ]
+            if frame:
+                self._follow(frame)
+
+    def _follow(self, frame: Frame) -> None:
+        """Make the widgets and the address say what the run is."""
+        snapshot, player = frame.snapshot, self.player
+        state = frame.n_commands, snapshot.settings, frame.moving, self._switch.value, player.speed
+        # Until the run has caught up with the widgets, following it would snap them back.
+        if frame.n_commands < player.n_submitted or state == self._followed:
+            return
+        self._followed = state
+        self.scene = replace(
+            self.scene.showing(frame.key, snapshot), tab=self._switch.value, speed=player.speed
+        )
+        with pn.io.hold():
+            self._chain.settings.show(snapshot.settings, snapshot.bandwidth)
+            self._picker.show(frame.key, snapshot.dataset, snapshot.recipe.seed)
+            self._link.query = "" if frame.key == OWN else self.scene.query()
+
+    def _press(self, key: str) -> None:
+        self._tab.press(key)
+
+    def _restyle(self, *_: Any) -> None:
+        self._look = Look(dark=self.page.dark_theme)
+        with pn.io.hold():
+            self.page.sx = page_style(self._look)
+            for tab in self._tabs.values():
+                tab.restyle(self._look)
+
+    def _close(self, _: object) -> None:
+        self.clock.leave()
+        for tab in self._tabs.values():
+            tab.close()
+
+
+def start_session(given: Source | None = None) -> pmui.Page:
+    """A new explorer for the current document."""
+    explorer = Explorer(urlencode(pn.state.session_args, doseq=True), given)
+    if pn.state.curdoc:
+        explorer.attach(pn.state.curdoc)
+    return explorer.page

@@ -1,0 +1,50 @@
+"""Small pieces of page that change often, or show users' text.
+
+They set `textContent` only, so no name can become markup, and they force no layout of the plots.
+"""
+
+from importlib.resources import files
+
+import param
+from panel.custom import JSComponent
+
+
+def asset(name: str) -> str:
+    return files("jumpforest.assets").joinpath(name).read_text(encoding="utf-8")
+
+
+class Piece(JSComponent):  # type: ignore[misc]
+    _stylesheets = [asset("pieces.css")]  # noqa: RUF012 (Panel's convention)
+
+
+class Lines(Piece):
+    """Lines of text, each a (kind, text) pair. The kind is a class in the style sheet."""
+
+    lines = param.List()
+    _esm = asset("lines.js")
+
+
+class CardHeader(Piece):
+    """A view's title and legend, with buttons to enlarge it and to save it as a picture."""
+
+    title = param.String()
+    keys = param.List()
+    enlarged = param.Boolean()
+    target = param.String(doc="The id of the Bokeh model that is saved.")
+    _esm = asset("card_header.js")
+
+
+class Scrubber(Piece):
+    """The run's timeline, which can be dragged to any step, and a line of status."""
+
+    position = param.List(default=[0, 0, ""], doc="The step, the furthest step and the status.")
+    requested = param.List(doc="The step dragged to, and a count that makes each request new.")
+    _esm = asset("scrubber.js")
+
+
+class BrowserLink(Piece):
+    """Keeps the address bar up to date, and reports the keys pressed."""
+
+    query = param.String()
+    pressed = param.List(doc="The key, and a count that makes each press new.")
+    _esm = asset("steady_styles.js") + asset("browser_link.js")

@@ -1,0 +1,62 @@
+"""Draws frames no faster than the browser shows them, or the server can afford."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import panel as pn
+from bokeh.models import CustomJS, Spacer
+
+TICK_MILLISECONDS = 15
+
+_SHORTEST_FRAME = 1 / 36
+_MOST_UNANSWERED = 2
+_SERVER_SHARE = 0.5
+_ECHO = "const [sent] = cb_obj.tags; requestAnimationFrame(() => { echo.tags = [sent] })"
+
+
+class FrameClock:
+    """Each frame carries a number, which the browser echoes once it has painted it.
+
+    Without this back-pressure a slow browser queues frames, and Pause takes many seconds to show.
+    """
+
+    _next_free: ClassVar[float] = 0.0
+    """When the server, which all tabs share, may next draw."""
+    _waiting: ClassVar[deque["FrameClock"]] = deque()
+
+    def __init__(self) -> None:
+        self.seconds: deque[float] = deque(maxlen=1000)
+        """The server's time for each recent frame."""
+        self._echo = Spacer(tags=[0], visible=False, name="frames painted")
+        self.model = Spacer(tags=[0], visible=False, name="frames sent")
+        self.model.js_on_change("tags", CustomJS(args={"echo": self._echo}, code=_ECHO))
+        self._sent, self._last_start = 0, 0.0
+
+    def draw(self, paint: Callable[[], Any], *, urgent: bool) -> None:
+        """Call `paint` if it is this tab's turn. An urgent frame does not queue."""
+        start, waiting = time.perf_counter(), FrameClock._waiting
+        if self._sent - self._echo.tags[0] >= _MOST_UNANSWERED:
+            self.leave()
+            return
+        if not urgent:
+            if start - self._last_start < _SHORTEST_FRAME:
+                return
+            if self not in waiting:
+                waiting.append(self)
+            if waiting[0] is not self or start < FrameClock._next_free:
+                return
+        self.leave()
+        self._sent, self._last_start = self._sent + 1, start
+        # Freezing makes a frame that adds models walk the document once, and not for each.
+        with pn.io.hold(freeze=self._sent == 1):
+            paint()
+            self.model.tags = [self._sent]
+        self.seconds.append(time.perf_counter() - start)
+        FrameClock._next_free = start + self.seconds[-1] / _SERVER_SHARE
+
+    def leave(self) -> None:
+        """Give up this tab's place in the queue."""
+        if self in FrameClock._waiting:
+            FrameClock._waiting.remove(self)

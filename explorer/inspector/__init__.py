@@ -1,0 +1,1 @@
+"""The side panel that explains one jump, one step or one tree."""

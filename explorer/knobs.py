@@ -1,0 +1,231 @@
+"""What can be set in the app: each setting's label, range and line of help."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jumpforest.engine import Settings
+
+
+@dataclass(frozen=True)
+class Knob:
+    name: str
+    symbol: str
+    label: str
+    help: str
+    values: Sequence[Any] | Mapping[str, Any] = (False, True)
+    """The stops of a slider, or the choices of a menu by their labels. The default is a switch."""
+    euclidean_values: Sequence[float] | None = None
+    """The stops in the Euclidean geometry, whose time runs about 200 times slower."""
+
+    def stops(self, settings: Settings) -> list[Any]:
+        is_euclidean = self.euclidean_values and settings.diffusion != "fisher"
+        return list(self.euclidean_values or () if is_euclidean else self.values)
+
+
+def _ladder(low: float, high: float) -> list[float]:
+    rungs = (float(f"{first}e{power}") for power in range(-6, 6) for first in (1, 1.5, 2, 3, 5, 7))
+    return [rung for rung in rungs if low <= rung <= high]
+
+
+_SHARES = [step / 20 for step in range(21)]
+
+MAIN = (
+    Knob(
+        "sigma",
+        "σ",
+        "Noise σ",
+        "dP = −∇E dt + σ dW, at temperature T = σ²/2",
+        [0.0, *_ladder(0.003, 1)],
+    ),
+    Knob(
+        "step_size",
+        "α",
+        "Step size α₀",
+        "αₙ = α₀ / (1 + n/n₀)^γ is the length of step n",
+        _ladder(0.01, 2),
+        _ladder(1e-5, 0.02),
+    ),
+    Knob(
+        "subset_size",
+        "k",
+        "Subset size k",
+        "E(P) = 𝔼 g(ω), where ω is k trees drawn from P",
+        [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 100],
+    ),
+    Knob(
+        "jump_rate",
+        "λ",
+        "Jump rate λ",
+        "A Poisson clock: λαₙ = {jumps:.3g} jumps a step",
+        [0.0, *_ladder(0.1, 50)],
+        [0.0, *_ladder(10, 5000)],
+    ),
+)
+MOVES = (
+    Knob("p_bud", "pb", "Bud p_b", "A, B → A::B", _SHARES),
+    Knob("p_cut", "pc", "Cut p_c", "A::B → A, B", _SHARES),
+    Knob("p_suppress", "ps", "Suppress p_s", "F → F ∖ {{A}}", _SHARES),
+    Knob("p_rebirth", "pr", "Rebirth p_r", "F → F ∪ {{A}}, A ~ ν", _SHARES),
+)
+BANDWIDTH = Knob(
+    "bandwidth",
+    "h",
+    "Kernel bandwidth h",
+    "p(z) = Σᵢ K((z − θ·xᵢ)/h) / (nh), in the marginals",
+    [0.03, 0.04, 0.05, 0.07, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5],
+)
+FOLDED = {
+    "Diffusion": (
+        Knob(
+            "diffusion",
+            "geometry",
+            "Geometry",
+            "Only Euclidean steps reflect. (14) never sees a label.",
+            {"Fisher": "fisher", "Euclidean": "euclidean", "Update (14) as printed": "printed"},
+        ),
+        Knob(
+            "step_decay",
+            "γ",
+            "Decay γ",
+            "γ = 0 keeps αₙ constant",
+            [step / 10 for step in range(11)],
+        ),
+        Knob(
+            "step_horizon",
+            "n₀",
+            "Horizon n₀",
+            "αₙ starts to fall near step n₀",
+            [10, 30, 100, 300, 1000, 3000, 10_000],
+        ),
+        Knob(
+            "subsets_per_step",
+            "m",
+            "Subsets a step m",
+            "∇E is estimated from m subsets",
+            [2, 4, 8, 16, 32, 64],
+        ),
+        Knob(
+            "start_size",
+            "start",
+            "Columns at the start",
+            "The best-scoring; 0 is all. Acts on Reset.",
+            [0, 3, 10, 30, 100, 300, 1000],
+        ),
+    ),
+    "Jumps": (
+        Knob(
+            "first_jump_step",
+            "wait",
+            "First jump at step",
+            "Until then the chain only diffuses",
+            [0, 10, 50, 100, 300, 1000],
+        ),
+        Knob(
+            "rebirth",
+            "ν",
+            "Rebirth law ν",
+            "Sets the speed, and leaves the law as it is",
+            {"Informed": "informed", "Grammar π": "grammar", "The paper's": "paper"},
+        ),
+        Knob(
+            "max_pairs",
+            "cap",
+            "Cap on pairs",
+            "ΔE is estimated from at most this many pairs",
+            [6, 12, 24, 48, 96, 192, 384],
+        ),
+        Knob(
+            "exact_limit",
+            "exact",
+            "Exact ΔE up to",
+            "Summed exactly if |F|ᵏ is no more than this",
+            [0, 64, 256, 1024],
+        ),
+        Knob("nested_draws", "draws", "The paper's nested draws", "p ~ U[0, v], then x; J = v − p"),
+        Knob("jacobian", "J", "Jacobian J", "Off gives a sampler with the wrong law"),
+    ),
+    "Energy": (
+        Knob(
+            "energy",
+            "energy",
+            "Cost of a tree",
+            "−log κπ(A) − wÎ, or (|A| − Î)/T",
+            {"Description length": "description", "The paper's (5)": "paper"},
+        ),
+        Knob(
+            "reference",
+            "measure",
+            "Measure on a simplex",
+            "Lebesgue's mass is 1/(n − 1)!",
+            {"Uniform probability": "uniform", "Lebesgue": "lebesgue"},
+        ),
+        Knob("expected_trees", "κ", "Prior size κ", "About |F|, before any data", _ladder(1, 1000)),
+        Knob(
+            "information_weight",
+            "w",
+            "Mutual information w",
+            "Rewards Î(left, right) between children",
+            [0.0, *_ladder(10, 1000)],
+        ),
+        Knob(
+            "branching", "s", "Branching s", "π joins two trees with probability s", _SHARES[1:11]
+        ),
+        Knob("max_leaves", "leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
+        Knob(
+            "shared_leaves", "shared", "Shared leaves", "Allows (a::b)::(a::c), as the paper does"
+        ),
+    ),
+    "Classifier": (
+        Knob(
+            "loss",
+            "g",
+            "Classifier",
+            "g(ω) is its loss on the features ω",
+            {
+                "Neighbours, Hamming": "hamming",
+                "Neighbours, Euclidean": "euclidean",
+                "Linear (ridge)": "ridge",
+                "Linear SVM (slow)": "svm",
+                "CART (slow)": "cart",
+            },
+        ),
+        Knob(
+            "score",
+            "score",
+            "Score",
+            "½‖p − y‖², or the error rate",
+            {"Brier": "brier", "0/1": "zero_one"},
+        ),
+        Knob(
+            "leave_one_out",
+            "held out",
+            "Leave one out",
+            "Off scores the training error, as the paper does",
+        ),
+        Knob(
+            "batch_rows",
+            "rows",
+            "Rows in a minibatch",
+            "Each g is scored on this many",
+            [32, 64, 128, 256, 512, 1024],
+        ),
+        Knob(
+            "neighbours",
+            "K",
+            "Neighbours",
+            "Ties with the last one vote too",
+            [1, 3, 5, 8, 12, 20, 30],
+        ),
+    ),
+}
+
+KNOBS = {
+    knob.name: knob for group in (MAIN, MOVES, [BANDWIDTH], *FOLDED.values()) for knob in group
+}
+
+
+def symbol(names: Sequence[str]) -> str:
+    """A short mark for a change of these settings."""
+    first = "diffusion" if "diffusion" in names else names[0]
+    return (KNOBS[first].symbol if first in KNOBS else first) + "…" * (len(names) > 1)

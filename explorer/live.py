@@ -1,0 +1,52 @@
+"""The six live views of a chain."""
+
+from collections.abc import Callable
+
+from jumpforest.engine import Tree
+from jumpforest.engine.watch.moments import Mark
+from jumpforest.engine.watch.snapshot import Snapshot
+from jumpforest.explorer.cards import Card, CardGrid
+from jumpforest.explorer.player import Player
+from jumpforest.explorer.style import Look
+from jumpforest.explorer.views.base import View
+from jumpforest.explorer.views.cardinality import CardinalityView
+from jumpforest.explorer.views.forest import ForestView
+from jumpforest.explorer.views.jumps import JumpsView
+from jumpforest.explorer.views.marginals import MarginalsView
+from jumpforest.explorer.views.simplex import SimplexView
+from jumpforest.explorer.views.weights import WeightsView
+
+_N_FAST = 2
+
+
+class LiveViews:
+    def __init__(
+        self, player: Player, on_select: Callable[[Tree], None], on_inspect: Callable[[Mark], None]
+    ) -> None:
+        self._views: list[View] = [
+            SimplexView(),
+            JumpsView(on_inspect),
+            ForestView(on_select, player.toggle_pin),
+            CardinalityView(lambda steps: player.focus(zoom=steps)),
+            WeightsView(),
+            MarginalsView(),
+        ]
+        self._cards = [Card(view.title, view.model) for view in self._views]
+        self.layout = CardGrid(self._cards, n_columns=3).layout
+        self._n_frames = 0
+
+    def draw(self, snapshot: Snapshot, *, everything: bool) -> None:
+        """In motion the first views are drawn in every frame, and the others take turns."""
+        self._n_frames += 1
+        turn = _N_FAST + self._n_frames % (len(self._views) - _N_FAST)
+        for number, (view, card) in enumerate(zip(self._views, self._cards, strict=True)):
+            is_due = everything or number < _N_FAST or number == turn or card.header.enlarged
+            if is_due and card.layout.visible:
+                view.draw(snapshot)
+                card.set_legend(view.legend(snapshot))
+                card.mount()
+
+    def restyle(self, look: Look) -> None:
+        for view in self._views:
+            view.look = look
+            look.apply(view.model)

@@ -1,0 +1,1 @@
+"""The tab that turns a table into a ranked list of features."""

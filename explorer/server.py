@@ -1,0 +1,43 @@
+"""Serves the explorer, with a chain of its own for each browser tab."""
+
+import gc
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+import panel as pn
+
+from jumpforest.explorer.app import start_session
+from jumpforest.explorer.player import Source
+
+LOOPBACK = "127.0.0.1"
+
+
+def make_server(
+    given: Source | None = None,
+    *,
+    address: str = LOOPBACK,
+    port: int = 0,
+    origins: Sequence[str] = (),
+) -> Any:
+    """A server that is listening but not yet started. Port 0 takes any free one."""
+    port = port or _free_port(address)
+    hosts = [f"{host}:{port}" for host in ("localhost", LOOPBACK, address)]
+    server = pn.io.server.get_server(
+        {"/": lambda: start_session(given)},
+        address=address,
+        port=port,
+        websocket_origin=[*hosts, *origins],
+        title="jumpforest",
+        location=False,
+        start=False,
+        verbose=False,
+    )
+    # What is loaded by now lives for good, and need not be searched each time a tab closes.
+    gc.freeze()
+    return server
+
+
+def _free_port(address: str) -> int:
+    with socket.create_server((address, 0)) as probe:
+        return int(probe.getsockname()[1])

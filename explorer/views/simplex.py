@@ -1,0 +1,120 @@
+"""The weights of three trees, as a point in a triangle with a fading tail."""
+
+import numpy as np
+from bokeh.models import MultiLine, Patch, Scatter, Segment
+
+from jumpforest.engine import Tree
+from jumpforest.engine.watch.run import WINDOW
+from jumpforest.engine.watch.snapshot import Snapshot
+from jumpforest.engine.watch.ternary import VERTICES, guide_lines
+from jumpforest.explorer.drawing import Layer, canvas, characters, text, themed
+from jumpforest.explorer.style import (
+    FAMILY_COLOURS,
+    FAMILY_MARKERS,
+    FAMILY_SYMBOLS,
+    HIGHLIGHT,
+    family,
+    move_colour,
+    shorten,
+    tree_colour,
+)
+from jumpforest.explorer.views.base import Key, View, stacked
+
+_LABELS = ((0.5, 0.965, "center"), (-0.05, -0.105, "left"), (1.05, -0.105, "right"))
+_PIECES = 10
+_MOST_MARKS = 60
+
+
+class SimplexView(View):
+    title = "Simplex trajectory"
+
+    def __init__(self) -> None:
+        self.plot = plot = canvas((-0.07, 1.07), (-0.19, 1.05), name="simplex")
+        # The triangle keeps its shape in a wide card.
+        plot.styles = {**plot.styles, "width": "min(100cqw, 105cqh)", "align-self": "center"}
+        self.model = stacked(plot)
+        guide = themed(Segment(x0="x0", y0="y0", x1="x1", y1="y1"), line_color="faint")
+        Layer(plot, "x0 y0 x1 y1", guide).put(*guide_lines().T)
+        outline = themed(Patch(x="x", y="y", fill_color=None, line_width=1.5), line_color="muted")
+        Layer(plot, "x y", outline).put(*VERTICES.T)
+        ticks = [
+            (0.5 * share - 0.02, VERTICES[0, 1] * share, f"{share:.0%}")
+            for share in (0.25, 0.5, 0.75)
+        ]
+        Layer(plot, "x y text", text("right", "muted", 10)).put_rows(ticks)
+
+        tail = MultiLine(xs="xs", ys="ys", line_alpha="alpha", line_width=1.3, line_join="round")
+        self._tail = Layer(plot, "xs ys alpha", themed(tail, line_color="ink"), name="tail")
+        mark = Scatter(
+            x="x",
+            y="y",
+            marker="marker",
+            size=9,
+            fill_color="colour",
+            fill_alpha="alpha",
+            line_color=None,
+        )
+        self._jumps = Layer(plot, "x y marker colour alpha", mark, name="jump marks")
+        bounce = themed(
+            Scatter(x="x", y="y", size=10, fill_color=None, line_width=1.2), line_color="ink"
+        )
+        self._reflections = Layer(plot, "x y", bounce, name="reflections")
+        head = themed(
+            Scatter(x="x", y="y", size=12, line_width=2), fill_color="ink", line_color="paper"
+        )
+        self._head = Layer(plot, "x y", head, name="head")
+        corner = Scatter(
+            x="x", y="y", size=13, fill_color="colour", line_color="ring", line_width=3
+        )
+        self._corners = Layer(plot, "x y colour ring", corner)
+        self._names = Layer(plot, "x y text align", text("align", size=12.5), name="corners")
+
+    def draw(self, snapshot: Snapshot) -> None:
+        path = snapshot.trajectory
+        n_points = len(path.points)
+        # Pieces of one opacity each are far cheaper to draw than one segment for each step.
+        length = WINDOW // _PIECES
+        ends = n_points - 1 - length * np.arange(_PIECES)
+        pieces = path.points[np.maximum(ends[:, None] - np.arange(length + 1), 0)]
+        self._tail.put(
+            pieces[..., 0].round(4).tolist(),
+            pieces[..., 1].round(4).tolist(),
+            [round(0.85 * 0.72**age, 3) for age in range(_PIECES)],
+        )
+        self._head.put_rows([path.points[-1].tolist()])
+        self._jumps.put_rows(
+            [
+                (
+                    *path.points[position].tolist(),
+                    FAMILY_MARKERS[family(move)],
+                    move_colour(move),
+                    1 - 0.85 * (n_points - 1 - position) / WINDOW,
+                )
+                for position, move in path.jumps[-_MOST_MARKS:]
+            ]
+        )
+        self._reflections.put_rows(path.points[list(path.reflections[-_MOST_MARKS:])].tolist())
+
+        corners = list(zip(VERTICES.tolist(), path.corners, strict=False))
+        self._corners.put_rows(
+            [
+                (*vertex, tree_colour(tree), HIGHLIGHT if tree == snapshot.selected else None)
+                for vertex, tree in corners
+            ]
+        )
+        labels = [
+            self._label(snapshot, *pair) for pair in zip(path.corners, path.weights, strict=True)
+        ]
+        self._names.put_rows(
+            [(x, y, label, align) for (x, y, align), label in zip(_LABELS, labels, strict=False)]
+        )
+
+    def _label(self, snapshot: Snapshot, tree: Tree, weight: float | None) -> str:
+        name = shorten(snapshot.name(tree), characters(self.plot, 0.42, self.look.scale))
+        state = "removed" if weight is None else f"P = {weight:.2f}"
+        return f"{name}\n{state}{', pinned' if tree in snapshot.pinned else ''}"
+
+    def legend(self, snapshot: Snapshot) -> list[Key]:
+        keys = [Key(FAMILY_SYMBOLS[name], colour, name) for name, colour in FAMILY_COLOURS.items()]
+        reflects = snapshot.settings.diffusion != "fisher"
+        return [*keys, Key("○", "", "reflection")] if reflects else keys

@@ -1,0 +1,73 @@
+"""A thread that does one browser tab's computing, so that the page never waits for it."""
+
+import logging
+import queue
+import threading
+from collections.abc import Callable
+
+from jumpforest.engine import DataError
+
+Job = Callable[[], object]
+
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Runs jobs in order, and `work` between them. It never touches a Bokeh model."""
+
+    def __init__(self, name: str) -> None:
+        self.error = ""
+        """Why the last job failed, for the page to show."""
+        self.n_submitted = 0
+        self.n_done = 0
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._closed = False
+        self._thread = threading.Thread(target=self._loop, name=f"jumpforest {name}", daemon=True)
+        self._thread.start()
+
+    def submit(self, job: Job) -> None:
+        self.n_submitted += 1
+        self._jobs.put(job)
+
+    def close(self) -> None:
+        self._closed = True
+        self._jobs.put(None)
+
+    def patience(self) -> float | None:
+        """Seconds to wait for a job before calling `work`; None while there is no work."""
+        return None
+
+    def work(self) -> None:
+        """A short slice of a long task."""
+
+    def after(self, *, was_job: bool) -> None:
+        """Called after each job or slice, also one that failed."""
+
+    def failed(self) -> None:
+        """Stop the long task."""
+
+    def _loop(self) -> None:
+        while not self._closed:
+            try:
+                job = self._jobs.get(timeout=self.patience() if self.n_done else None)
+            except queue.Empty:
+                self._attempt(self.work)
+                self._attempt(lambda: self.after(was_job=False))
+                continue
+            if job is not None:
+                self.error = ""
+                self._attempt(job)
+                self.n_done += 1
+                self._attempt(lambda: self.after(was_job=True))
+                del job  # It may hold an upload.
+
+    def _attempt(self, job: Job) -> None:
+        try:
+            job()
+        except DataError as error:
+            self.error = str(error)
+            self.failed()
+        except Exception as error:
+            _log.exception("The worker failed")
+            self.error = f"The engine stopped on an error: {type(error).__name__}: {error}"
+            self.failed()
