@@ -104,7 +104,7 @@ class RidgeModel:
         if not len(self.ridges):
             return self.start.draw(n_rows, rng)
         # Spare particles and extra moves part the copies that resampling makes.
-        particles = anneal(self.start, self.ridges, max(2 * n_rows, 2000), rng)[0]
+        particles = anneal(self.start, self.ridges, n_rows + 12_000, rng)[0]
         particles = particles[rng.choice(len(particles), n_rows, replace=False)]
         for _ in range(8):
             particles = move(particles, self.start, self.ridges, rng)

@@ -52,6 +52,8 @@ def _solve_small(
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     settings.max_threads = 1
+    # The supernodal factorisation is much the faster on these dense blocks.
+    settings.direct_solve_method = "faer"
     result = clarabel.DefaultSolver(
         sparse.csc_matrix(quadratic),
         linear,
@@ -87,8 +89,13 @@ def _solution(design: Floats, target: Floats, weights: Floats, constraints: Ints
     return Solution(weights, float(np.abs(design @ weights - target).max()), constraints)
 
 
-def least_residual(design: Floats, target: Floats, enough: float | None = None) -> Steps[Solution]:
-    """Minimise ‖Aβ − F‖∞, stopping once it is known which side of `enough` the minimum is on."""
+def least_residual(
+    design: Floats, target: Floats, enough: float | None = None, or_minimum: bool = False
+) -> Steps[Solution]:
+    """Minimise ‖Aβ − F‖∞, stopping once it is known which side of `enough` the minimum is on.
+
+    With `or_minimum`, a minimum that is above `enough` is found in full.
+    """
     constraints, support = _spread_over(len(design)), _spread_over(design.shape[1])
     while True:
         small = design[np.ix_(constraints, support)]
@@ -100,7 +107,8 @@ def least_residual(design: Floats, target: Floats, enough: float | None = None) 
         violated = _worst(residuals, sigma + _SLACK, constraints)
         promising = _worst(savings, _WORTHWHILE * sigma + _SLACK, support)
         # By duality the minimum is at least σ less the largest saving.
-        decided = enough is not None and not sigma - savings.max() <= enough < residuals.max()
+        bound = -np.inf if or_minimum else sigma - savings.max()
+        decided = enough is not None and not bound <= enough < residuals.max()
         if decided or len(violated) + len(promising) == 0:
             return _solution(design, target, weights, constraints)
         constraints, support = np.append(constraints, violated), np.append(support, promising)

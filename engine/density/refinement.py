@@ -16,7 +16,9 @@ from jumpforest.engine.density.optimisers import Iterate, ascend
 
 _BLOCK_ROWS = 750
 _MAX_ROWS = 6000
-_N_ITERATIONS = 20
+_N_ITERATIONS = 30
+# In nats. Overfitting alone gains up to 2 for each free loading, on well separated classes.
+_PRICE_OF_A_LOADING = 3.0
 _SCALING_ITERATIONS = 6
 # Added to each row's own-class share, so that a stray row cannot dominate the logarithm.
 _FLOOR = 0.05
@@ -74,7 +76,7 @@ def refined_subspace(
     """Orthonormal columns that span the jointly refined `directions`, or None if not worthwhile.
 
     The joint ratio feels only the rows near a class boundary, so it places directions less
-    precisely than the marginal index. Its gain must therefore pay BIC's price for the loadings.
+    precisely than the marginal index. Its gain must therefore exceed what overfitting gives.
     """
     chosen = rng.permutation(len(rows))[:_MAX_ROWS]
     rows, labels = rows[chosen], labels[chosen]
@@ -85,6 +87,6 @@ def refined_subspace(
     start = rescaled.point.reshape(scale.shape) @ directions
     refined = yield from _optimise(JointRatioIndex(rows, labels), start, _N_ITERATIONS)
     n_free = n_directions * (n_dims - n_directions)
-    if len(rows) * (refined.value - rescaled.value) < 0.5 * math.log(len(rows)) * n_free:
+    if len(rows) * (refined.value - rescaled.value) < _PRICE_OF_A_LOADING * n_free:
         return None
     return np.linalg.qr(refined.point.reshape(directions.shape).T)[0]

@@ -24,7 +24,7 @@ def kernel_ratio(masses: Floats, n_rows: float, n_particles: int, bandwidth: flo
     # Where no particle lies the model's mass is unknown. Raising it there would go unnoticed, and
     # term after term would pile mass on a stray row.
     particles_nearby = model * n_particles * bandwidth * math.sqrt(2 * math.pi)
-    return np.minimum(ridge_ratio(data, model, n_rows, bandwidth), 1 + particles_nearby / 2)
+    return ridge_ratio(data, model, n_rows, bandwidth).clip(max=1 + particles_nearby / 2)
 
 
 def window_ratio(masses: Floats, n_rows: float, share: float) -> Floats:

@@ -38,7 +38,7 @@ class Start:
         return Start(mixture, self.pooling, self.dofs)
 
 
-def clearly_positive(gains: Floats, n_errors: float = 2.0) -> bool:
+def clearly_positive(gains: Floats, n_errors: float) -> bool:
     """Whether the mean of `gains` is more than `n_errors` standard errors above 0."""
     return bool(gains.mean() > n_errors * gains.std() / math.sqrt(len(gains)))
 

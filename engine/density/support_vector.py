@@ -27,6 +27,7 @@ MAX_ROWS = 2000
 # In units of 1/√l. The Kolmogorov–Smirnov median, 0.82, smooths too much.
 _SIGMA = 0.6
 _ROOM = 1.1
+_THINNEST = 0.5
 _WIDENING = 1.4
 _SCAN = np.geomspace(1.5, 0.03, 9)
 _BISECTIONS = 4
@@ -61,7 +62,7 @@ class SupportVectorDensity(SpheredDensity):
     ----------
     constraints : "auto", "joint" or "projected"
         The joint distribution function at every row, as in the report, or 400 values of projected
-        ones. "auto" is joint for one column and projected for more.
+        ones, with kernels on at most 400 rows. "auto" is joint for one column, else projected.
     bandwidth : "auto", "admissible" or float
         γ, relative to `shape`. "admissible" is the largest for which the programme has a solution.
         "auto" is that for joint constraints, and 1.4 times Parzen's leave-one-out bandwidth for
@@ -70,7 +71,7 @@ class SupportVectorDensity(SpheredDensity):
         As in `ParzenDensity`. "auto" is fixed for joint constraints, else by neighbours.
     sigma : "auto" or float
         The tube's half-width. "auto" is 0.6/√l in a search for the bandwidth, and otherwise 1.1
-        times the least that can be met.
+        times the least that can be met, or 1.1·0.3/√l if that is more.
     continuous : bool
         Whether to use the continuous empirical distribution function (3.17).
     shape : "auto", "covariance" or "diagonal"
@@ -138,6 +139,11 @@ class SupportVectorDensity(SpheredDensity):
             self.constraints_ = joint_constraints(rows, self.continuous)
         else:
             self.constraints_ = projected_constraints(rows, self.continuous, rng)
+        n_distinct, candidates = len(np.unique(groups)), np.flatnonzero(self.inliers_)
+        if not joint and len(rows) > len(self.constraints_.target):
+            # More kernels than constraints cannot be told apart, and slow the solver.
+            chosen = np.sort(rng.permutation(len(rows))[: len(self.constraints_.target)])
+            rows, groups, candidates = rows[chosen], groups[chosen], candidates[chosen]
         factors: Floats = np.ones(len(rows))
         if self.widths == "neighbours" or (self.widths == "auto" and not joint):
             factors = yield from neighbour_factors(rows, groups, self.n_neighbours)
@@ -146,7 +152,7 @@ class SupportVectorDensity(SpheredDensity):
         self.width_search_: list[tuple[float, bool]] = []
         feasible = None
         if self.bandwidth == "admissible" or (self.bandwidth == "auto" and joint):
-            wanted = sigma or _SIGMA / math.sqrt(len(np.unique(groups)))
+            wanted = sigma or _SIGMA / math.sqrt(n_distinct)
             bandwidth, feasible = yield from self._largest_admissible(rows, factors, wanted)
             sigma = wanted if feasible else sigma
         elif self.bandwidth == "auto":
@@ -156,8 +162,13 @@ class SupportVectorDensity(SpheredDensity):
 
         widths, target = bandwidth * factors, self.constraints_.target
         design = self.constraints_.design(rows, widths)
+        if feasible is None and sigma is None:
+            # A tube much thinner than the sampling error only makes the weights follow noise.
+            thinnest = _THINNEST * _SIGMA / math.sqrt(n_distinct)
+            feasible = yield from least_residual(design, target, thinnest, or_minimum=True)
+            sigma = _ROOM * max(feasible.residual, thinnest)
         feasible = feasible or (yield from least_residual(design, target, sigma))
-        sigma = sigma or _ROOM * feasible.residual + 1e-5
+        assert sigma is not None
         if feasible.residual > sigma:
             raise ValueError(
                 f"No density of these kernels comes within sigma={sigma:g} of the data's "
@@ -168,7 +179,7 @@ class SupportVectorDensity(SpheredDensity):
 
         support = np.flatnonzero(weights)
         self.bandwidth_, self.sigma_ = bandwidth, sigma
-        self.support_ = np.flatnonzero(self.inliers_)[support]
+        self.support_ = candidates[support]
         self.support_vectors_ = sphering.backward(rows[support])
         self.weights_ = weights[support]
         return KernelMixture(rows[support], widths[support], self.weights_)

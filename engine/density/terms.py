@@ -21,6 +21,8 @@ _MAX_SEARCH_ROWS = 20_000
 _WIDTH_FACTORS = (0.5, 1.0, 2.0)
 _WINDOW_SHARES = (0.05, 0.1, 0.2)
 _DIRECTIONS_TRIED = 4
+# Bonferroni's 5% bound, in standard errors, for four directions at three smoothings each.
+_N_ERRORS = 2.64
 # A gain below this, in nats per row, is not worth the cost of a term.
 _LEAST_GAIN = 1e-3
 
@@ -104,7 +106,7 @@ class Pursuit:
             trials.append((term.log_product(self.held_out) - growth, term, smoothing))
         gains, term, smoothing = max(trials, key=lambda trial: trial[0].mean())
         # Each term must help, and together they must beat the start by more than chance.
-        if gains.mean() < _LEAST_GAIN or not clearly_positive(self._gains + gains):
+        if gains.mean() < _LEAST_GAIN or not clearly_positive(self._gains + gains, _N_ERRORS):
             return False
         start, ridges = self.model.start, self.model.ridges.times(term)
         self._particles = absorb_last(self._particles, start, ridges, self.rng)[0]
