@@ -7,6 +7,8 @@ a genotype table all show in the same χ².
 
 import math
 from collections.abc import Iterator
+from functools import reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -70,8 +72,21 @@ class Contrasts:
             surprise = np.append(surprise, chi_square_surprise(scores[left, right], freedom))
             best = _largest(surprise, count)
             sets, surprise = np.concatenate([sets, found])[best], surprise[best]
+        surprise = np.array([self._exact_surprise(places) for places in sets.tolist()])
+        best = _largest(surprise, count)
+        sets, surprise = sets[best], surprise[best]
         n_tried = math.comb(len(self._columns), self._order)
         return Interactions(np.sort(self._columns[sets], axis=1), surprise, n_tried)
+
+    def _exact_surprise(self, places: list[int]) -> float:
+        """The quick score takes a product's variance for 1, but related columns raise it."""
+        factors = product(*(self._contrasts(slice(place, place + 1)) for place in places))
+        values = np.concatenate([reduce(np.multiply, factor) for factor in factors])
+        values = values - values.mean(axis=1, keepdims=True)
+        sums = np.add.reduceat(values, np.cumsum(self._counts) - self._counts, axis=1)
+        between = (np.square(sums) / self._counts).sum(axis=1)
+        statistic = (between / np.maximum(np.square(values).mean(axis=1), 1)).sum()
+        return float(chi_square_surprise(statistic, len(values) * (len(self._counts) - 1)))
 
     def _blocks(self) -> Iterator[tuple[tuple[int, ...], slice, slice]]:
         n_columns = len(self._columns)

@@ -133,8 +133,12 @@ class Screen:
         return shares
 
 
+def product_tree(columns: Sequence[int]) -> Tree:
+    return reduce(Tree.join, map(Tree.leaf, columns))
+
+
 def _interaction_merits(found: Interactions) -> dict[Tree, float]:
-    trees = [reduce(Tree.join, map(Tree.leaf, columns)) for columns in found.columns.tolist()]
+    trees = [product_tree(columns) for columns in found.columns.tolist()]
     return _merits(trees, found.surprise)
 
 

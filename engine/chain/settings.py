@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from jumpforest.engine.chain.trees import MAX_LEAVES
 
@@ -11,6 +11,17 @@ Geometry = Literal["fisher", "euclidean", "printed"]
 
 # The Euclidean gradient divides by P, so its steps must be far shorter.
 _STEP_SIZES: dict[Geometry, float] = {"fisher": 0.4, "euclidean": 0.002, "printed": 0.002}
+
+_PRINTED: dict[str, Any] = {
+    "energy": "paper",
+    "reference": "lebesgue",
+    "leave_one_out": False,
+    "score": "zero_one",
+    "shared_leaves": True,
+    "rebirth": "paper",
+    "nested_draws": True,
+    "first_jump_step": 0,
+}
 
 _RANGES: dict[str, tuple[float, float]] = {
     "sigma": (0, 100),
@@ -141,17 +152,12 @@ class Settings:
 
     def as_printed(self) -> "Settings":
         """Every one of the paper's own choices."""
-        return replace(
-            self.with_diffusion("printed"),
-            energy="paper",
-            reference="lebesgue",
-            leave_one_out=False,
-            score="zero_one",
-            shared_leaves=True,
-            rebirth="paper",
-            nested_draws=True,
-            first_jump_step=0,
-        )
+        return replace(self.with_diffusion("printed"), **_PRINTED)
+
+    def repaired(self) -> "Settings":
+        """The default in place of each of the paper's own choices."""
+        defaults = {name: getattr(Settings, name) for name in _PRINTED}
+        return replace(self.with_diffusion("fisher"), **defaults)
 
     def blocked_moves(self) -> list[tuple[str, str]]:
         """Each kind of move that is on while its reverse is off, with that reverse.

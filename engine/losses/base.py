@@ -18,7 +18,7 @@ class Loss(Protocol):
 
 
 class Minibatches:
-    """Draws distinct rows, sorted by class, in the proportions of the classes or `balanced`."""
+    """Draws distinct rows in the proportions of the classes or `balanced`."""
 
     def __init__(self, labels: Ints, size: int, balanced: bool = False) -> None:
         # One row comes from each slice of the table, sorted by class. The fixed shuffle within
@@ -35,6 +35,10 @@ class Minibatches:
 
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
         """Row numbers, shape (count, size)."""
+        if self.size == len(self._order):
+            # The whole table, turned by one row each time, so that all rows get to be queries.
+            turns = int(rng.random() * self.size) + np.arange(count)[:, np.newaxis]
+            return self._order[(turns + self._starts) % self.size]
         offsets = (rng.random((count, self.size)) * self._widths).astype(np.int64)
         rows: Ints = self._order[self._starts + offsets]
         return rows

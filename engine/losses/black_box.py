@@ -66,7 +66,7 @@ class BlackBox:
         kept = self._varies
         if self._needs_positive:
             low, high = self._low[kept], self._high[kept]
-            return np.clip((values[:, kept] - low) / (high - low), 0, 1)
+            return np.asarray(np.clip((values[:, kept] - low) / (high - low), 0, 1))
         scaled: Floats = (values[:, kept] - self._centre[kept]) / self._spread[kept]
         return scaled
 

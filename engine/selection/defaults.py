@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.chain.screening import Screen
+from jumpforest.engine.chain.screening import Screen, product_tree
 from jumpforest.engine.chain.settings import Settings
 from jumpforest.engine.chain.slices import Course
 from jumpforest.engine.chain.trees import Tree, leaf_table
 from jumpforest.engine.features import FeatureTable
+from jumpforest.engine.losses.base import Minibatches
 from jumpforest.engine.losses.compiled import CompiledLoss
 
 COMPILED = ("hamming", "euclidean", "ridge")
 
 _PILOT_BATCHES = 24
-_NEIGHBOURS_MUST_REACH = 0.9
-"""Nearest neighbours must bring the linear loss down to this share."""
+_LEAST_LEAD, _LEAST_GAP = 0.2, 0.005
+"""Nearest neighbours must lead a linear loss by this share of their gain over chance, and gap."""
 _FEWEST_ROWS_FOR_NEIGHBOURS = 100
 _START_SIZE = 100
 _RARE_CLASS = 0.4
@@ -68,7 +69,7 @@ def make_plan(screen: Screen, wishes: Wishes) -> Plan:
     )
     is_compiled = wishes.classifier is None and wishes.loss in ("auto", *COMPILED)
     if is_compiled:
-        base = _pilot(screen, base, wishes.loss)
+        base = _pilot(screen, base, wishes.loss, wishes.compose)
     if is_compiled and base.loss == "ridge":
         settings, n_steps = _for_many_features(table, base, wishes.n_features)
     else:
@@ -121,11 +122,14 @@ def _for_many_features(
     """A linear loss adds up weak features. Each then matters less, so the chain is colder."""
     n_kept = min(max(30, n_features or 0), 200, table.n_columns)
     subset_size = min(max(24, n_kept * 2 // 5), 40, max(4, table.n_rows // 3))
-    temperature = min(3e-4, max(3e-5, 0.2 / table.n_rows)) * min(1.0, 100 / n_kept)
+    # With few rows a cold chain, or a light penalty, fits the accidents of the sample.
+    temperature = min(1e-3, max(4e-5, 0.05 / table.n_rows)) * min(1.0, 100 / n_kept)
+    penalty = base.ridge_penalty * min(10.0, max(1.0, table.n_columns / table.n_rows))
     settings = replace(
         base,
         subset_size=subset_size,
         sigma=math.sqrt(2 * temperature),
+        ridge_penalty=penalty,
         expected_trees=float(n_kept),
         jump_rate=10.0,
         max_pairs=24,
@@ -142,7 +146,7 @@ def _has_leading_interaction(screen: Screen) -> bool:
     )
 
 
-def _pilot(screen: Screen, base: Settings, loss: str) -> Settings:
+def _pilot(screen: Screen, base: Settings, loss: str, compose: bool) -> Settings:
     """Try the losses on what the screen likes best, and keep the better with its neighbours."""
     table = screen.table
     linear = replace(base, loss="ridge")
@@ -156,19 +160,33 @@ def _pilot(screen: Screen, base: Settings, loss: str) -> Settings:
         trials = [replace(base, loss="hamming", neighbours=count) for count in (12, 4)]
     else:
         trials = [replace(base, loss="euclidean")]
-    subsets = [columns[:size] for columns in (best, joint) for size in (3, 6, 10)]
+    best_leaves, joint_leaves = ([Tree.leaf(column) for column in part] for part in (best, joint))
+    subsets = [trees[:size] for trees in (best_leaves, joint_leaves) for size in (3, 6, 10)]
     losses = [_least_loss(table, settings, subsets) for settings in trials]
     if loss == "auto":
-        bar = _least_loss(table, linear, [best[:6], best])
-        if min(losses) >= _NEIGHBOURS_MUST_REACH * bar:
+        rivals = [best_leaves[:6], best_leaves]
+        if compose:
+            clear = screen.interacting_pairs.clear[:8], screen.interacting_triples.clear[:4]
+            products = [product_tree(columns) for sets in clear for columns in sets.tolist()]
+            rivals.append(best_leaves[:12] + products)
+        rows = Minibatches(table.labels, base.batch_rows, base.balanced_batches).draw(1, _rng())
+        chance = (1 - np.square(np.bincount(table.labels[rows[0]]) / rows.size).sum()) / 2
+        local, straight = min(losses), _least_loss(table, linear, rivals)
+        if straight - local <= max(_LEAST_LEAD * (chance - local), _LEAST_GAP):
             return linear
     return trials[int(np.argmin(losses))]
 
 
-def _least_loss(table: FeatureTable, settings: Settings, subsets: Sequence[Sequence[int]]) -> float:
+def _least_loss(
+    table: FeatureTable, settings: Settings, subsets: Sequence[Sequence[Tree]]
+) -> float:
     loss, means = CompiledLoss(table, settings), []
-    for columns in subsets:
-        leaves = leaf_table([Tree.leaf(column) for column in columns])
-        batches = np.tile(np.arange(len(columns)), (_PILOT_BATCHES, 1, 1))
-        means.append(float(loss(leaves, batches, np.random.default_rng(0)).mean()))
+    for trees in subsets:
+        batches = np.tile(np.arange(len(trees)), (_PILOT_BATCHES, 1, 1))
+        means.append(float(loss(leaf_table(trees), batches, _rng()).mean()))
     return min(means)
+
+
+def _rng() -> np.random.Generator:
+    """Every trial of the pilot sees the same rows."""
+    return np.random.default_rng(0)

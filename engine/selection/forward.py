@@ -120,7 +120,7 @@ class _Candidates:
     def __init__(self, table: FeatureTable, rows: Ints, log_priors: Mapping[LeafSet, float]):
         used = sorted({column for columns in log_priors for column in columns})
         self._places = {column: place for place, column in enumerate(used)}
-        self._codes = table.columns[np.ix_(used, rows)]
+        self._codes = table.columns[np.ix_(np.array(used), rows)]
         kinds = {column: kind_of(table, column) for column in used}
         by_kinds: dict[tuple[Kind, ...], list[LeafSet]] = defaultdict(list)
         for columns in log_priors:

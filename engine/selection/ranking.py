@@ -23,6 +23,7 @@ from jumpforest.engine.selection.visits import Visits
 _MOST_VISITED = 2000
 _MOST_SINGLES = 1000
 _MOST_ELIMINATED = 24
+_LEAST_WEIGHT = 0.005
 _MOST_ROWS = 20_000
 _UNVISITED_SHARE = 0.1
 
@@ -49,7 +50,10 @@ def rank_features(
         ranked = select_forward(table, priors, count, deadline)
     else:
         shaped = [] if is_compiled else select_forward(table, priors, 8, deadline)
-        pool = list(dict.fromkeys(shaped + by_weight))[:_MOST_ELIMINATED]
+        held = [f for f in by_weight if visits.weights.get(f.columns, 0.0) >= _LEAST_WEIGHT]
+        # A chain needs only one of several near-duplicates, but together they average out noise.
+        clear = [Feature.plain((column,)) for column in problem.screen.clear_columns]
+        pool = list(dict.fromkeys(shaped + held + clear + by_weight[:count]))[:_MOST_ELIMINATED]
         rows = capped_rows(table.labels, _MOST_ROWS)
         order = order_by_elimination(
             table_values(pool, table, rows),
@@ -71,7 +75,7 @@ def _log_priors(
     screen = problem.screen
     visited = visits.heaviest[: _MOST_VISITED + count]
     singles = screen.best_columns(_MOST_SINGLES + count).tolist()
-    singles += [column for columns in visited for column in columns]
+    singles += [column for columns in visited for column in columns] + screen.clear_columns
     screened = (tree.columns for tree in chain.from_iterable(screen.shortlists(settings)))
     priors = {}
     for columns in chain(visited, ((column,) for column in singles), screened):

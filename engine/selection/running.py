@@ -4,7 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from joblib import effective_n_jobs
@@ -30,6 +30,8 @@ class Progress:
     """A fit between two slices. Given to `fit` as `resume`, it takes the fit on from there."""
 
     seed: int
+    fingerprint: int
+    """A checksum of the table and its labels."""
     courses: tuple[Course, ...]
     """The chains on the whole table, then those of the internal folds."""
 
@@ -103,7 +105,7 @@ def _round(
     advanced = parallel(delayed(_slice)(problems[p], courses[p], seconds) for p in places)
     for place, course in zip(places, advanced, strict=True):
         courses[place] = course
-    return Progress(progress.seed, tuple(courses))
+    return replace(progress, courses=tuple(courses))
 
 
 def _slice(problem: Problem, course: Course, seconds: float) -> Course:

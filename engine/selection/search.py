@@ -2,6 +2,7 @@
 
 import math
 import time
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,12 +56,13 @@ class Search:
         problems = [problem for problem, _ in prepared]
         seeds = np.random.SeedSequence(self.seed).generate_state(len(prepared)).tolist()
         courses = tuple(plan.course(seed) for (_, plan), seed in zip(prepared, seeds, strict=True))
-        if resume and [_outline(c) for c in resume.courses] != [_outline(c) for c in courses]:
+        fresh = Progress(self.seed, _fingerprint(dataset), courses)
+        if resume and _outline(resume) != _outline(fresh):
             raise ValueError("`resume` comes from a fit with other parameters or other data.")
 
         progress, stop = run_chains(
             problems,
-            resume or Progress(self.seed, courses),
+            resume or fresh,
             n_jobs=self.n_jobs,
             deadline=start + _CHAINS_SHARE_OF_TIME * budget,
             callback=callback,
@@ -112,5 +114,10 @@ class Search:
         return counting.score_sizes(problem, settings, features, sizes, held_out, self.seed)
 
 
-def _outline(course: Course) -> tuple[object, ...]:
-    return course.recipe, course.length, course.burn_in
+def _fingerprint(dataset: Dataset) -> int:
+    X, y = np.ascontiguousarray(dataset.X), np.ascontiguousarray(dataset.y, dtype=np.int64)
+    return zlib.crc32(X.data, zlib.crc32(y.data))
+
+
+def _outline(progress: Progress) -> tuple[object, ...]:
+    return progress.fingerprint, [(c.recipe, c.length, c.burn_in) for c in progress.courses]
