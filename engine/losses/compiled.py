@@ -7,6 +7,7 @@ from jumpforest.engine.chain.settings import Settings
 from jumpforest.engine.features import FeatureTable
 from jumpforest.engine.losses.base import Minibatches
 from jumpforest.engine.losses.neighbours import neighbour_losses
+from jumpforest.engine.losses.packed import packed_losses
 from jumpforest.engine.losses.ridge import ridge_losses
 
 
@@ -14,6 +15,7 @@ class CompiledLoss:
     def __init__(self, table: FeatureTable, settings: Settings) -> None:
         self._data = read_only(table.columns), read_only(table.labels), table.n_classes
         self._settings = settings
+        self._is_discrete = bool(table.is_discrete.all())
         self._minibatches = Minibatches(
             table.labels, settings.batch_rows, settings.balanced_batches
         )
@@ -28,4 +30,6 @@ class CompiledLoss:
         if settings.loss == "ridge":
             return ridge_losses(*batch, float(settings.ridge_penalty), *scoring)
         hamming = settings.loss == "hamming"
+        if hamming and self._is_discrete:
+            return packed_losses(*batch, int(settings.neighbours), *scoring)
         return neighbour_losses(*batch, int(settings.neighbours), hamming, *scoring)

@@ -16,6 +16,19 @@ _TIE = 2e-6  # Equal distances differ by about this share, once rounded to 32 bi
 
 
 @kernel
+def neighbour_rank(n_neighbours: int, n_rows: int, n_classes: int) -> int:
+    """No more neighbours than half of an average class."""
+    return max(1, min(n_neighbours, n_rows // (2 * n_classes)))
+
+
+@kernel
+def query_places(rows: Ints) -> Ints:
+    """The offset follows the rows drawn, so that every row is sometimes a query."""
+    stride = max(1, len(rows) // QUERIES)
+    return np.arange(rows.sum() % stride, len(rows), stride)
+
+
+@kernel
 def _count_within(distances: Floats | Ints, radius: Radius) -> int:
     count = np.int32(0)
     for place in range(len(distances)):
@@ -121,8 +134,7 @@ def neighbour_losses(
     """
     n_groups, group_size, subset_size = subsets.shape
     n_rows = rows.shape[1]
-    rank = max(1, min(n_neighbours, n_rows // (2 * n_classes)))
-    stride = max(1, n_rows // QUERIES)
+    rank = neighbour_rank(n_neighbours, n_rows, n_classes)
     features = np.empty((subset_size, n_rows), dtype=np.float32)
     codes = np.empty((subset_size, n_rows), dtype=np.int8)
     counts, lengths = np.empty(n_rows, dtype=np.uint8), np.empty(n_rows, dtype=np.float32)
@@ -131,8 +143,7 @@ def neighbour_losses(
     for group in range(n_groups):
         for place in range(n_rows):
             labels[place] = all_labels[rows[group, place]]
-        # The offset follows the rows drawn, so that every row is sometimes a query.
-        queries = range(rows[group].sum() % stride, n_rows, stride)
+        queries = query_places(rows[group])
         for member in range(group_size):
             count = gather(columns, leaves, subsets[group, member], rows[group], features)
             for feature in range(count):

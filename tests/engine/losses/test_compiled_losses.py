@@ -6,10 +6,13 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import Ridge
 
 from jumpforest.engine import Settings, Tree
+from jumpforest.engine.arrays import read_only
 from jumpforest.engine.chain.trees import leaf_table
 from jumpforest.engine.features import FeatureTable
 from jumpforest.engine.losses.base import Minibatches
 from jumpforest.engine.losses.compiled import CompiledLoss
+from jumpforest.engine.losses.neighbours import neighbour_losses
+from jumpforest.engine.losses.packed import packed_losses
 
 LEAVES = [Tree.leaf(column) for column in range(6)]
 TREES = [*LEAVES, LEAVES[0].join(LEAVES[1]), LEAVES[2].join(LEAVES[3]).join(LEAVES[4])]
@@ -101,3 +104,17 @@ def test_minibatches_are_distinct_rows_in_the_class_proportions():
         assert len(set(rows)) == 100
         assert np.bincount(labels[rows]).tolist() == [70, 20, 10]
     assert len(np.unique(batches)) == 1000
+
+
+@pytest.mark.parametrize("n_rows", [4, 64, 65, 256, 333])
+@pytest.mark.parametrize("subset_size", [1, 8, 40])
+def test_packed_bits_give_the_plain_hamming_loss(n_rows, subset_size):
+    rng = np.random.default_rng(n_rows)
+    table = FeatureTable(rng.integers(3, size=(400, 30)), np.arange(400) % 3)
+    data = read_only(table.columns), read_only(table.labels), 3
+    leaves = leaf_table([*TREES, *map(Tree.leaf, range(6, 30))])
+    rows = Minibatches(table.labels, n_rows).draw(3, rng)
+    batch = *data, leaves, rng.integers(len(leaves), size=(3, 2, subset_size)), rows, 12
+    for scoring in (True, False), (False, True):
+        expected = neighbour_losses(*batch, True, *scoring)
+        np.testing.assert_allclose(packed_losses(*batch, *scoring), expected, atol=1e-12)
