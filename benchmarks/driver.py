@@ -153,6 +153,9 @@ class App:
         self.page.get_by_role("combobox", name=menu).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
+    def upload(self, path: Path) -> None:
+        self.page.locator("input[type=file]").first.set_input_files(path)
+
     def point(self, plot: str, x: float, y: float) -> tuple[float, float]:
         """Where a point of a plot is on the page."""
         left, top = self.page.evaluate(_SCREEN, [plot, x, y])

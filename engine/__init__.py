@@ -10,6 +10,16 @@ from jumpforest.engine.chain.suggestions import suggest_settings
 from jumpforest.engine.chain.trees import Forest, Tree
 from jumpforest.engine.data.catalogue import load_dataset
 from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.data.tables import read_dataset
+from jumpforest.engine.results.saved import open_run, resume_chain
+from jumpforest.engine.results.selecting import select_features
+from jumpforest.engine.density import (
+    DensityClassifier,
+    ParzenDensity,
+    ProjectionPursuitDensity,
+    ProjectionPursuitDiscriminant,
+    SupportVectorDensity,
+)
 from jumpforest.engine.selection.classifier import JumpDiffusionClassifier
 from jumpforest.engine.selection.selector import JumpDiffusionSelector
 
@@ -17,14 +27,23 @@ __all__ = [
     "Chain",
     "DataError",
     "Dataset",
+    "DensityClassifier",
     "Forest",
     "Jump",
     "JumpDiffusionClassifier",
     "JumpDiffusionSelector",
     "Move",
+    "ParzenDensity",
+    "ProjectionPursuitDensity",
+    "ProjectionPursuitDiscriminant",
     "Settings",
     "Step",
+    "SupportVectorDensity",
     "Tree",
     "load_dataset",
+    "open_run",
+    "read_dataset",
+    "resume_chain",
+    "select_features",
     "suggest_settings",
 ]

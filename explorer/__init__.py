@@ -1,3 +1,5 @@
 """The app and the command line. Both drive the engine and compute no mathematics."""
 
-__all__: list[str] = []
+from jumpforest.explorer.notebook import explore
+
+__all__ = ["explore"]

@@ -11,7 +11,7 @@ import panel_material_ui as pmui
 from bokeh.document import Document
 from bokeh.themes import Theme
 
-from jumpforest.engine import Dataset, load_dataset
+from jumpforest.engine import Dataset
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.catalogue import CATALOGUE
 from jumpforest.explorer import status
@@ -19,13 +19,15 @@ from jumpforest.explorer.chain_tab import ChainTab
 from jumpforest.explorer.components import BrowserLink, Lines
 from jumpforest.explorer.data_picker import OWN, DataPicker
 from jumpforest.explorer.frames import TICK_MILLISECONDS, FrameClock
+from jumpforest.explorer.lessons import LessonStrip, read_lessons
 from jumpforest.explorer.player import Frame, Player, Source
 from jumpforest.explorer.scene import Scene, parse_query
-from jumpforest.explorer.shell import HEADER_TABS, make_page, page_style
+from jumpforest.explorer.shell import HEADER_MENU, HEADER_TABS, make_page, page_style
 from jumpforest.explorer.style import Look
 from jumpforest.explorer.tabs import TITLES, Host, Tab, build_tab
 
 _NOTICE_SECONDS = 0.3
+_LARGE_TYPE = 1.3
 
 
 class Explorer:
@@ -39,7 +41,13 @@ class Explorer:
         self._noticed = 0.0
         self._followed: object = None
 
-        self._chain = ChainTab(self.player)
+        self._chain = ChainTab(self.player, self._make_room, self._toggle_presenting)
+        self._lessons, unread = read_lessons()
+        self._problems += unread
+        self._strip = LessonStrip(self._attempt, lambda: self._show_lesson(""))
+        titles = {lesson.title: name for name, lesson in self._lessons.items()}
+        menu = pmui.MenuButton(label="Lessons", items=[{"label": t} for t in titles], **HEADER_MENU)
+        menu.on_click(lambda item: self._open_lesson(titles[item["label"]]) if item else None)
         self._tabs: dict[str, Tab] = {"chain": self._chain}
         self._tab: Tab = self._chain
         self._picker = DataPicker(self._open_named, self._open_own, self.player.reset, self.watch)
@@ -55,12 +63,12 @@ class Explorer:
         self._link = BrowserLink(width=0, height=0, margin=0)
         self._stage = pn.Column(self._chain.layout, sizing_mode="stretch_both")
         self._controls = pn.Column(self._chain.controls, sizing_mode="stretch_width")
-        main = [self._stage, self._notices, self._link, self.clock.model]
+        main = [self._strip.layout, self._stage, self._notices, self._link, self.clock.model]
         self.page = make_page(
-            header=[self._chain.transport.layout, pn.HSpacer(), self._switch],
+            header=[self._chain.transport.layout, pn.HSpacer(), self._switch, menu],
             sidebar=[self._picker.layout, self._controls],
             main=[pn.Column(*main, sizing_mode="stretch_both", margin=(8, 8, 0, 8))],
-            contextbar=[pn.Column()],
+            contextbar=[self._chain.inspector.layout],
         )
         self._switch.param.watch(lambda event: self._show_tab(event.new), "value")
         self._link.param.watch(lambda event: self._press(event.new[0]), "pressed")
@@ -68,8 +76,11 @@ class Explorer:
         self._restyle()
         if given:
             self.player.load(given, self.scene.bandwidth)
+        elif self.scene.lesson in self._lessons and "data=" not in query:
+            self._open_lesson(self.scene.lesson)
         else:
             self.open(self.scene)
+        self._make_room(bool(self._chain.inspector.showing))
 
     def attach(self, document: Document) -> None:
         """Start drawing into a served document, and stop for good when it is destroyed."""
@@ -84,8 +95,9 @@ class Explorer:
 
     def open(self, scene: Scene) -> None:
         self._chain.transport.set_speed(scene.speed)
-        self._load(scene, CATALOGUE[scene.data].title, lambda: load_dataset(scene.data))
+        self._load(scene, CATALOGUE[scene.data].title, scene.read)
         self._switch.value = scene.tab
+        self._chain.inspector.open(scene.inspect)
 
     def watch(self, dataset: Dataset, recipe: Recipe, step: int) -> None:
         """Open a run on the chain's tab."""
@@ -95,6 +107,7 @@ class Explorer:
         self._switch.value = "chain"
 
     def _open_named(self, key: str) -> None:
+        self._problems = []
         self.open(replace(self.scene.afresh(key), speed=self.player.speed))
 
     def _open_own(self, name: str, read: Callable[[], Dataset]) -> None:
@@ -105,11 +118,44 @@ class Explorer:
             dataset = read()
             return dataset, scene.recipe(dataset), scene.step
 
+        self.scene = scene
+        self._show_lesson(scene.lesson)
         self.player.load(Source(scene.data, title, prepare), scene.bandwidth)
+
+    def _open_lesson(self, name: str, query: str = "") -> None:
+        scene = parse_query(query or self._lessons[name].link)[0]
+        self.open(replace(scene, lesson=name, present=self.scene.present))
+        if not scene.step:
+            self.player.play()
+
+    def _show_lesson(self, name: str) -> None:
+        if name and name not in self._lessons:
+            self._problems.append(f"The link's lesson={name} was ignored: there is no such lesson.")
+            name = ""
+        self.scene = replace(self.scene, lesson=name)
+        self._strip.show(self._lessons.get(name))
+
+    def _attempt(self) -> None:
+        lesson = self._lessons[self.scene.lesson]
+        if lesson.then:
+            self._open_lesson(self.scene.lesson, lesson.then)
+        else:
+            lesson.try_on(self.player)
+
+    def _make_room(self, inspecting: bool) -> None:
+        """The inspector takes the sidebar's room, and so does a presentation."""
+        sidebar_open = not (inspecting or self.scene.present)
+        self.page.param.update(contextbar_open=inspecting, sidebar_open=sidebar_open)
+
+    def _toggle_presenting(self) -> None:
+        self.scene = replace(self.scene, present=not self.scene.present)
+        self._make_room(bool(self._chain.inspector.showing))
+        self._restyle()
 
     def _show_tab(self, key: str) -> None:
         self._tab.pause()
-        with pn.io.hold():
+        self._chain.inspector.open("")
+        with pn.io.hold(freeze=True):
             if key not in self._tabs:
                 self._tabs[key] = tab = build_tab(key, Host(self.player, self.watch))
                 tab.restyle(self._look)
@@ -136,7 +182,7 @@ class Explorer:
                 self._follow(frame)
         if time.monotonic() - self._noticed > _NOTICE_SECONDS:
             self._noticed = time.monotonic()
-            general = status.general_notices(self.player, self._problems)
+            general = status.general_notices(self.player, self.scene, self._problems)
             self._notices.lines = general + [
                 line for line in self._tab.notices() if not (general and line[0] == "note")
             ]
@@ -146,24 +192,27 @@ class Explorer:
     def _follow(self, frame: Frame) -> None:
         """Make the widgets and the address say what the run is."""
         snapshot, player = frame.snapshot, self.player
-        state = frame.n_commands, snapshot.settings, frame.moving, self._switch.value, player.speed
+        inspect = "law" if self._chain.inspector.showing == "law" else ""
+        scene = replace(self.scene, tab=self._switch.value, speed=player.speed, inspect=inspect)
+        state = frame.n_commands, snapshot.settings, frame.moving
         # Until the run has caught up with the widgets, following it would snap them back.
-        if frame.n_commands < player.n_submitted or state == self._followed:
+        if frame.n_commands < player.n_submitted or (state, scene) == self._followed:
             return
-        self._followed = state
-        self.scene = replace(
-            self.scene.showing(frame.key, snapshot), tab=self._switch.value, speed=player.speed
-        )
+        self.scene = scene.showing(frame.key, snapshot)
+        self._followed = state, self.scene
         with pn.io.hold():
-            self._chain.settings.show(snapshot.settings, snapshot.bandwidth)
+            self._chain.follow(snapshot)
             self._picker.show(frame.key, snapshot.dataset, snapshot.recipe.seed)
             self._link.query = "" if frame.key == OWN else self.scene.query()
 
     def _press(self, key: str) -> None:
-        self._tab.press(key)
+        if key == "p":
+            self._toggle_presenting()
+        else:
+            self._tab.press(key)
 
     def _restyle(self, *_: Any) -> None:
-        self._look = Look(dark=self.page.dark_theme)
+        self._look = Look(self.page.dark_theme, _LARGE_TYPE if self.scene.present else 1.0)
         with pn.io.hold():
             self.page.sx = page_style(self._look)
             for tab in self._tabs.values():

@@ -40,6 +40,12 @@ class Card:
             )
             self._body.append(plot)
 
+    def show(self, model: LayoutDOM) -> None:
+        """Replace the plot."""
+        self._model, self.header.target = model, model.id
+        self._body.clear()
+        self.mount()
+
     def set_legend(self, keys: Sequence[Sequence[str]]) -> None:
         self.header.keys = [list(key) for key in keys]
 

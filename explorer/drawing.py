@@ -21,10 +21,11 @@ from bokeh.models import (
     Text,
 )
 
-from jumpforest.explorer.style import FONT
+from jumpforest.explorer.style import FONT, THEMED
 
 AnyGlyph = TypeVar("AnyGlyph", bound=Glyph)
 
+_USUAL_SIZE = 340, 330
 _ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
 
@@ -64,7 +65,7 @@ def canvas(
 
 def themed(glyph: AnyGlyph, **roles: str | float) -> AnyGlyph:
     """Mark properties that follow the look: a colour by its role, or a size of type."""
-    glyph.tags = [roles]
+    glyph.tags = [THEMED, roles]
     return glyph
 
 
@@ -139,10 +140,14 @@ def hold_span(span: Any, low: float, high: float, least: float) -> None:
         set_span(span, max(low - 0.25 * width, -0.04 * width), high + 0.25 * width)
 
 
+def measured(plot: Plot) -> tuple[int, int]:
+    """The width and height of a plot's frame in the browser, in pixels."""
+    try:
+        return plot.inner_width or _USUAL_SIZE[0], plot.inner_height or _USUAL_SIZE[1]
+    except ValueError:  # The browser has not measured it yet.
+        return _USUAL_SIZE
+
+
 def characters(plot: Plot, share: float, scale: float) -> int:
     """About how many characters fit in a share of the plot's width."""
-    try:
-        width = plot.inner_width or 360
-    except ValueError:  # The browser has not measured it yet.
-        width = 360
-    return max(4, int(share * width / (5.9 * scale)))
+    return max(4, int(share * measured(plot)[0] / (5.9 * scale)))

@@ -48,10 +48,11 @@ class FrameClock:
             if waiting[0] is not self or start < FrameClock._next_free:
                 return
         self.leave()
-        self._sent, self._last_start = self._sent + 1, start
+        self._last_start = start
         # Freezing makes a frame that adds models walk the document once, and not for each.
-        with pn.io.hold(freeze=self._sent == 1):
+        with pn.io.hold(freeze=self._sent == 0):
             paint()
+            self._sent += 1
             self.model.tags = [self._sent]
         self.seconds.append(time.perf_counter() - start)
         FrameClock._next_free = start + self.seconds[-1] / _SERVER_SHARE

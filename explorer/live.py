@@ -23,10 +23,13 @@ class LiveViews:
     def __init__(
         self, player: Player, on_select: Callable[[Tree], None], on_inspect: Callable[[Mark], None]
     ) -> None:
+        forest = ForestView(on_select, player.toggle_pin)
+        # Names and nodes are sized to the room that they have, so a new size needs a new frame.
+        forest.plot.on_change("inner_width", lambda attr, old, new: player.refresh())
         self._views: list[View] = [
             SimplexView(),
             JumpsView(on_inspect),
-            ForestView(on_select, player.toggle_pin),
+            forest,
             CardinalityView(lambda steps: player.focus(zoom=steps)),
             WeightsView(),
             MarginalsView(),

@@ -1,7 +1,6 @@
 """Plays one tab's chain on its worker thread, and publishes snapshots for the page to pull."""
 
 import math
-import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -14,18 +13,13 @@ from jumpforest.engine.watch.run import Run
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.engine.watch.watcher import Focus, Watcher
 from jumpforest.explorer.compiling import warm_up
-from jumpforest.explorer.worker import Worker
+from jumpforest.explorer.worker import SLICE_SECONDS, TURN, Worker
 
 DEFAULT_SPEED = 60.0
 
-_SLICE_SECONDS = 0.01
 _PURSUIT_SECONDS = 0.2
 _LONGEST_WAIT_FOR_A_JUMP = 5000
 _ANY_JUMP = Breakpoints(moves=frozenset(Move))
-
-# Playing chains take turns. The GIL would serialise them anyway, and the server's thread
-# then competes with one of them and not with a whole class.
-_TURN = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -95,7 +89,10 @@ class Player(Worker):
             run = watcher.run
             recipe = Recipe(run.recipe.seed if seed is None else seed, run.settings)
             focus = replace(watcher.focus, zoom=None, bandwidth_changes=())
-            self._watcher, self.recalled = Watcher(Run(run.dataset, recipe), focus), None
+            self._watcher, self.recalled = (
+                Watcher(Run(run.dataset, recipe, run.screen), focus),
+                None,
+            )
 
         self._command(job)
 
@@ -138,8 +135,25 @@ class Player(Worker):
 
         self._command(job)
 
-    def change(self, values: Mapping[str, Any]) -> None:
-        self._command(lambda watcher: watcher.run.change(changed(watcher.run.settings, values)))
+    def change(self, values: Mapping[str, Any], at_step: int | None = None) -> None:
+        """Change settings from the present step on, or after going back to `at_step`."""
+
+        def job(watcher: Watcher) -> None:
+            run = watcher.run
+            # A rewind that is under way ends first, so that the change lands where it was meant.
+            if self._goal is not None and (at_step is not None or self._goal <= run.furthest):
+                run.seek(self._goal)
+                self._goal = None
+            if at_step is not None:
+                run.seek(at_step)
+            run.change(changed(run.settings, values))
+
+        self._command(job)
+
+    def refresh(self) -> None:
+        """Publish a new frame of the same moment."""
+        error = self.error
+        self.submit(lambda: setattr(self, "error", error))
 
     def focus(self, **values: Any) -> None:
         self._refocus(lambda focus, _: replace(focus, **values))
@@ -198,8 +212,8 @@ class Player(Worker):
 
     def work(self) -> None:
         assert self._watcher
-        with _TURN:
-            end = time.monotonic() + _SLICE_SECONDS
+        with TURN:
+            end = time.monotonic() + SLICE_SECONDS
             if self._goal is not None:
                 self._replay(self._watcher, self._goal, end)
                 return

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode
 from jumpforest.engine import Dataset, Settings, load_dataset, suggest_settings
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.catalogue import CATALOGUE
+from jumpforest.engine.data.generated import with_shuffled_labels
 from jumpforest.engine.watch.snapshot import Snapshot, changed_fields
 from jumpforest.engine.watch.watcher import Focus
 from jumpforest.explorer.player import DEFAULT_SPEED, changed
@@ -18,7 +19,11 @@ LARGEST_SEED = 2**32 - 1
 
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other
 # data sets open without it, since their correlated columns would breed useless products.
-_OPENINGS: dict[str, dict[str, Any]] = {"synthetic": {"information_weight": 400.0}}
+# The toy opens warm and exact, so that it roams over a law that can be drawn.
+_OPENINGS: dict[str, dict[str, Any]] = {
+    "synthetic": {"information_weight": 400.0},
+    "toy": {"sigma": 0.2, "step_size": 0.3, "first_jump_step": 0, "exact_limit": 64},
+}
 _SETTING_TYPES = {setting.name: setting.type for setting in fields(Settings)}
 # A link may ask for no more work in one step than the widgets can.
 _MOST = {"subsets_per_step": 64, "max_pairs": 384, "exact_limit": 1024, "batch_rows": 4096}
@@ -31,6 +36,7 @@ Values = Mapping[str, Any]
 @dataclass(frozen=True)
 class Scene:
     data: str = "synthetic"
+    shuffle: bool = False
     seed: int = 0
     settings: Values = field(default_factory=dict)
     """Those that differ from the data set's opening settings."""
@@ -40,7 +46,12 @@ class Scene:
     speed: float = DEFAULT_SPEED
     tab: str = "chain"
     lesson: str = ""
+    inspect: str = ""
     present: bool = False
+
+    def read(self) -> Dataset:
+        dataset = load_dataset(self.data)
+        return with_shuffled_labels(dataset) if self.shuffle else dataset
 
     def recipe(self, dataset: Dataset) -> Recipe:
         opening = _named_opening(self.data) if self.data in CATALOGUE else suggest_settings(dataset)
@@ -53,7 +64,7 @@ class Scene:
 
     def afresh(self, data: str) -> "Scene":
         """Another data set at its opening, seen in the same way."""
-        return replace(self, data=data, settings={}, changes=(), step=0)
+        return replace(self, data=data, shuffle=False, settings={}, changes=(), step=0, lesson="")
 
     def showing(self, data: str, snapshot: Snapshot) -> "Scene":
         """This scene, with the run as it stands in `snapshot`."""
@@ -83,7 +94,16 @@ class Scene:
             f"{step}:" + ",".join(f"{name}:{_written(value)}" for name, value in values.items())
             for step, values in self.changes
         )
-        for name in ("step", "bandwidth", "speed", "tab", "lesson", "present"):
+        for name in (
+            "shuffle",
+            "step",
+            "bandwidth",
+            "speed",
+            "tab",
+            "lesson",
+            "inspect",
+            "present",
+        ):
             if getattr(self, name) != getattr(usual, name):
                 pairs[name] = getattr(self, name)
         return urlencode({k: _written(v) for k, v in pairs.items() if v != ""}, safe=":,;")
@@ -133,6 +153,8 @@ _PARTS: dict[str, tuple[type, Any]] = {
     "speed": (float, (0.1, float("inf"))),
     "tab": (str, TITLES),
     "lesson": (str, None),
+    "inspect": (str, ("law",)),
+    "shuffle": (bool, None),
     "present": (bool, None),
 }
 

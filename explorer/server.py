@@ -1,11 +1,13 @@
 """Serves the explorer, with a chain of its own for each browser tab."""
 
+import asyncio
 import gc
 import socket
 from collections.abc import Sequence
 from typing import Any
 
 import panel as pn
+from tornado.websocket import WebSocketClosedError
 
 from jumpforest.explorer.app import start_session
 from jumpforest.explorer.player import Source
@@ -33,9 +35,16 @@ def make_server(
         start=False,
         verbose=False,
     )
+    server.io_loop.asyncio_loop.set_exception_handler(_report)
     # What is loaded by now lives for good, and need not be searched each time a tab closes.
     gc.freeze()
     return server
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A frame on its way to a tab that has just closed is no error."""
+    if not isinstance(context.get("exception"), WebSocketClosedError):
+        loop.default_exception_handler(context)
 
 
 def _free_port(address: str) -> int:

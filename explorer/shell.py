@@ -24,8 +24,18 @@ HEADER_TABS: dict[str, Any] = {
             "fontSize": "14px",
             "whiteSpace": "nowrap",
         },
-        "& .MuiToggleButton-root.Mui-selected": {"color": "#fff", "background": "#ffffff22"},
+        "& .MuiToggleButton-root.Mui-selected": {
+            "color": "#fff !important",
+            "background": "#ffffff26 !important",
+            "borderRadius": "6px",
+        },
     },
+}
+HEADER_MENU: dict[str, Any] = {
+    "variant": "text",
+    "align": "center",
+    "margin": 0,
+    "sx": {"color": "#fff", "fontSize": "14px"},
 }
 
 
@@ -68,5 +78,7 @@ def page_style(look: Look) -> dict[str, Any]:
             "paddingLeft": "16px",
             "paddingRight": "8px",
         },
+        "& [aria-label$='contextbar']": {"display": "none"},
+        "& .sidebar": {"paddingTop": "6px"},
         "& .main": {"background": _DESKS[look.dark], "minWidth": 0},
     }

@@ -3,6 +3,7 @@
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.explorer.compiling import is_compiling
 from jumpforest.explorer.player import Player
+from jumpforest.explorer.scene import Scene
 
 _HINT = (
     "Space plays · S steps · J finds the next jump · R resets · P presents · "
@@ -19,9 +20,11 @@ def position(snapshot: Snapshot) -> str:
     )
 
 
-def general_notices(player: Player, problems: list[str]) -> list[list[str]]:
+def general_notices(player: Player, scene: Scene, problems: list[str]) -> list[list[str]]:
     """(kind, text) lines that hold for every tab."""
     lines = [["error", text] for text in (player.error, *problems) if text]
+    if scene.shuffle:
+        lines.append(["warning", "The labels are shuffled: there is nothing to find."])
     if is_compiling():
         lines.append(["busy", "Compiling the kernels. This happens once, and takes a few seconds."])
     elif player.activity:

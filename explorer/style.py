@@ -24,6 +24,7 @@ CLASS_COLOURS = (
 )  # fmt: skip
 PRODUCT_COLOURS = ("#7462D6", "#9B8EE6")
 SINGLE_COLOURS = ("#BD9A48", "#D5BC80")
+THEMED = "themed"
 GREY = "#8D939C"
 HIGHLIGHT = "#F2C200"
 FONT = "Roboto, 'DejaVu Sans', sans-serif"
@@ -111,7 +112,7 @@ class Look:
             return frame | self._text("label_", "ink", 11)
         if isinstance(model, Title):
             return self._text("", "ink", 12)
-        roles = next((tag for tag in model.tags if isinstance(tag, dict)), {})
+        roles = model.tags[1] if model.tags[:1] == [THEMED] else {}
         return {
             name: colours[role] if isinstance(role, str) else self.type_size(role)
             for name, role in roles.items()

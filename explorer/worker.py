@@ -9,6 +9,12 @@ from jumpforest.engine import DataError
 
 Job = Callable[[], object]
 
+SLICE_SECONDS = 0.01
+
+TURN = threading.Lock()
+"""Held for each slice of a chain. The GIL would serialise chains anyway, and the server's
+thread then competes with one of them, and not with a whole class."""
+
 _log = logging.getLogger(__name__)
 
 

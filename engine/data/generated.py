@@ -1,5 +1,7 @@
 """Problems whose answer is known."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from jumpforest.engine.data.dataset import Dataset
@@ -47,3 +49,9 @@ def make_toy(n_rows: int = 120, seed: int = 0) -> Dataset:
     X = np.column_stack([first, second, third])
     y = (label > 0).astype(np.int64)
     return Dataset("Toy", X, y, _names(3), ("minus", "plus"), planted=((0, 1), (2,)))
+
+
+def with_shuffled_labels(dataset: Dataset, seed: int = 0) -> Dataset:
+    """The same rows with their labels dealt at random, so that there is nothing to find."""
+    y = np.random.default_rng(seed).permutation(dataset.y)
+    return replace(dataset, name=f"{dataset.name}, labels shuffled", y=y, planted=())

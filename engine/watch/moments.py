@@ -34,6 +34,9 @@ class Moment:
         self.step_size = step.step_size if step else 0.0
         self.shortened = bool(step and step.shortened)
         self.reflected = bool(step and step.diffusion.reflection is not None)
+        self.loss_spread = float(step.diffusion.losses.std()) if step else 0.0
+        moved = step.diffusion.end - step.diffusion.start if step else np.zeros(1)
+        self.travel = float(np.abs(moved).sum()) / 2
         self.marks = tuple(
             Mark(self.number, number, j.move, j.accepted, j.basis, j.removed, j.added)
             for number, j in enumerate(step.jumps if step else ())

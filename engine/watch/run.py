@@ -10,12 +10,15 @@ from jumpforest.engine.arrays import Ints
 from jumpforest.engine.chain.chain import Chain, ChainState
 from jumpforest.engine.chain.events import Step
 from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.chain.screening import Screen
 from jumpforest.engine.chain.settings import Settings
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.features import FeatureTable
 from jumpforest.engine.watch.moments import Moment
 from jumpforest.engine.watch.standings import Standings
 from jumpforest.engine.watch.summary import Summary
 from jumpforest.engine.watch.trace import Trace
+from jumpforest.engine.watch.truth import Visits
 
 WINDOW = 150
 """The recent steps that are kept one by one."""
@@ -31,18 +34,22 @@ class Checkpoint(NamedTuple):
 
 
 class Run:
-    def __init__(self, dataset: Dataset, recipe: Recipe) -> None:
+    def __init__(self, dataset: Dataset, recipe: Recipe, screen: Screen | None = None) -> None:
         self.dataset = dataset
         self.recipe = recipe
+        self.screen = screen or Screen(FeatureTable(dataset.X, dataset.y))
         self.ghost: Trace | None = None
         """The run that the last change after a rewind replaced."""
         self._sizes = np.zeros(_SIZES_KEPT, dtype=np.int32)
         self._start()
 
     def _start(self) -> None:
-        self.chain = Chain(self.dataset, self.recipe.settings, seed=self.recipe.seed)
+        self.chain = Chain(
+            self.dataset, self.recipe.settings, seed=self.recipe.seed, screen=self.screen
+        )
         start = Moment(self.chain.forest.trees, self.chain.weights)
         self.summary = Summary(Standings().then(start))
+        self.summary.visits = Visits() if self.chain.table.n_columns == 3 else None
         self.window = deque([start], maxlen=WINDOW)
         self.furthest = 0
         self._furthest_trace = self.summary.trace
@@ -78,13 +85,12 @@ class Run:
         """Use `settings` from this step on. Any later steps become the ghost."""
         if settings == self.settings:
             return
-        restarts = self.n_steps == 0 and settings.start_size != self.settings.start_size
         self.recipe = self.recipe.with_change(self.n_steps, settings)
         if self.n_steps < self.furthest:
             self.ghost = self._furthest_trace
             self.furthest, self._furthest_trace = self.n_steps, self.summary.trace
             del self._checkpoints[self._n_checkpoints_by(self.n_steps) :]
-        if restarts:
+        if self.n_steps == 0:  # The first forest depends on the settings.
             self._start()
 
     def approach(self, goal: int) -> None:

@@ -12,10 +12,12 @@ from jumpforest.engine.chain.settings import Settings
 from jumpforest.engine.chain.trees import Tree
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.density.tracker import Marginals
+from jumpforest.engine.watch.explain import ValuesByClass
 from jumpforest.engine.watch.moments import Mark, Moment
 from jumpforest.engine.watch.summary import Summary
 from jumpforest.engine.watch.ternary import Trajectory
 from jumpforest.engine.watch.trace import Trace
+from jumpforest.engine.watch.truth import Truth
 from jumpforest.engine.watch.warnings import ChainWarning, find_warnings
 
 
@@ -66,6 +68,10 @@ class Snapshot:
     marginals: Marginals
     pinned: tuple[Tree, ...]
     selected: Tree | None
+    values: ValuesByClass | None
+    """Of the selected tree."""
+    truth: Truth | str
+    """The exact law, or why it is not known."""
     bandwidth: float
     bandwidth_changes: tuple[int, ...]
 
@@ -81,19 +87,23 @@ class Snapshot:
     def ranking(self) -> tuple[Tree, ...]:
         return self.summary.standings.ranking
 
+    @property
+    def bands(self) -> tuple[Tree, ...]:
+        return self.summary.standings.bands
+
     @cached_property
     def timeline(self) -> Timeline:
-        """The whole run, with the weights of the trees in `ranking`."""
-        return Timeline.of(self.summary.trace, self.ranking)
+        """The whole run, with the weights of the trees in `bands`."""
+        return Timeline.of(self.summary.trace, self.bands)
 
     @cached_property
     def stacked_weights(self) -> tuple[Ints, Floats]:
-        """Steps, and the levels between the ranked trees' weights: 0, their running sums, 1."""
+        """Steps, and the levels between the bands: 0, their running sums, 1."""
         steps, weights = self.timeline.steps, self.timeline.weights
         if not len(steps):
             steps, weights = (
                 np.array([0]),
-                np.array([[self.now.weight_of(t)] for t in self.ranking]),
+                np.array([[self.now.weight_of(t)] for t in self.bands]),
             )
         levels = np.vstack([np.zeros(len(steps)), weights.cumsum(axis=0), np.ones(len(steps))])
         return np.append(0, steps), np.hstack([levels[:, :1], levels])
@@ -119,7 +129,9 @@ class Snapshot:
 
     @cached_property
     def warnings(self) -> list[ChainWarning]:
-        return find_warnings(self.settings, self.window, self.summary)
+        since = max((step for step, _ in self.recipe.changes if step <= self.now.number), default=0)
+        recent = [moment for moment in self.window if moment.number > since]
+        return list(find_warnings(self.settings, recent, self.dataset))
 
     def name(self, tree: Tree) -> str:
         return tree.name(self.dataset.feature_names)

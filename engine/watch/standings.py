@@ -8,6 +8,7 @@ from jumpforest.engine.watch.moments import Moment
 N_RANKED = 8
 
 _MEMORY_STEPS = 40
+_FADED = 0.02
 _LEAD_TO_PASS = 1.3
 _LEAD_FOR_CORNER = 2.5
 _STEPS_BETWEEN_CORNERS = 50
@@ -17,6 +18,8 @@ _STEPS_BETWEEN_CORNERS = 50
 class Standings:
     ranking: tuple[Tree, ...] = ()
     """The heaviest living trees."""
+    bands: tuple[Tree, ...] = ()
+    """The trees that have lately been heaviest, living or not."""
     corners: tuple[Tree, ...] = ()
     """Three trees for the ternary plot. One that dies keeps its corner for a while."""
     corners_since: int = 0
@@ -24,7 +27,7 @@ class Standings:
 
     def then(self, moment: Moment) -> "Standings":
         smoothed, living = {}, []
-        for tree in dict.fromkeys((*self.ranking, *moment.heaviest, *self.corners)):
+        for tree in dict.fromkeys((*self.ranking, *moment.heaviest, *self.corners, *self.bands)):
             weight = moment.weight_of(tree)
             if weight is not None:
                 living.append(tree)
@@ -32,6 +35,9 @@ class Standings:
             earlier = self.smoothed.get(tree, (weight or 0.0) / _LEAD_TO_PASS)
             smoothed[tree] = earlier + ((weight or 0.0) - earlier) / _MEMORY_STEPS
         ranking = _ranked(living, smoothed)
+
+        lately = dict.fromkeys((*self.bands, *ranking))
+        bands = _ranked([t for t in lately if t in ranking or smoothed[t] > _FADED], smoothed)
 
         corners, since = self.corners, self.corners_since
         challengers = [tree for tree in ranking if tree not in corners]
@@ -42,7 +48,7 @@ class Standings:
             if smoothed[challengers[0]] > _LEAD_FOR_CORNER * smoothed[weakest]:
                 corners = tuple(challengers[0] if tree == weakest else tree for tree in corners)
                 since = moment.number
-        return Standings(ranking, corners, since, smoothed)
+        return Standings(ranking, bands, corners, since, smoothed)
 
 
 def _ranked(trees: list[Tree], scores: dict[Tree, float]) -> tuple[Tree, ...]:

@@ -11,6 +11,7 @@ from jumpforest.engine.chain.trees import Tree
 from jumpforest.engine.watch.moments import Mark, Moment
 from jumpforest.engine.watch.standings import Standings
 from jumpforest.engine.watch.trace import Trace
+from jumpforest.engine.watch.truth import Visits, forest_number
 
 _N_LATEST = 2
 
@@ -52,10 +53,14 @@ class Summary:
     """The jump that made each living tree, but for those that were there from the start."""
     latest: tuple[Mark, ...] = ()
     """The last accepted jumps, newest first."""
+    visits: Visits | None = None
+    """Since the settings last changed, on a problem of three columns."""
 
     def record(self, moment: Moment) -> None:
         self.standings = self.standings.then(moment)
         self.trace = self.trace.then(moment)
+        if self.visits:
+            self.visits = self.visits.then(forest_number(moment.trees), moment.step_size)
         for mark in moment.marks:
             self.tally.add(mark.move, mark.accepted, mark.basis)
             if mark.accepted:
@@ -66,6 +71,7 @@ class Summary:
 
     def settings_changed(self, n_steps: int) -> None:
         self.tally, self.settled_at = Tally(), n_steps
+        self.visits = self.visits and Visits()
 
     def copy(self) -> "Summary":
         return replace(self, tally=Tally(self.tally.counts.copy()), births=dict(self.births))

@@ -1,14 +1,17 @@
 """Takes snapshots of a run. It only looks: no choice made here changes the chain."""
 
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
 from jumpforest.engine.chain.trees import Tree
 from jumpforest.engine.density.tracker import Marginals, MarginalTracker
+from jumpforest.engine.watch.explain import ValuesByClass
 from jumpforest.engine.watch.run import WINDOW, Run
 from jumpforest.engine.watch.snapshot import Snapshot, Zoom
 from jumpforest.engine.watch.ternary import choose_corners, trace_trajectory
+from jumpforest.engine.watch.truth import GibbsLaw, Truth, Visits, forest_number, obstacle
 
 N_PURSUED = 6
 """Projection pursuit looks at this many of the heaviest features."""
@@ -32,6 +35,8 @@ class Watcher:
     def __init__(self, run: Run, focus: Focus) -> None:
         self.run = run
         self.focus = focus
+        self._law: GibbsLaw | None = None
+        self._values = lru_cache(maxsize=1)(partial(ValuesByClass.of, table=run.chain.table))
         self.settle()
 
     def settle(self) -> None:
@@ -70,6 +75,21 @@ class Watcher:
             marginals=self._marginals,
             pinned=focus.pinned,
             selected=focus.selected,
+            values=self._values(focus.selected) if focus.selected else None,
+            truth=self._truth(corners),
             bandwidth=focus.bandwidth,
             bandwidth_changes=focus.bandwidth_changes,
         )
+
+    def _truth(self, corners: tuple[Tree, ...]) -> Truth | str:
+        run = self.run
+        if reason := obstacle(run.chain.table, run.settings):
+            return reason
+        present = forest_number(run.chain.forest.trees)
+        if not (present and forest_number(corners)):
+            return "The exact law returns when the trees of three leaves have gone."
+        if self._law is None or self._law.settings is not run.settings:
+            self._law = GibbsLaw(run.chain.table, run.settings)
+        is_current = run.settings is run.recipe.settings_after(run.n_steps - 1)
+        visits = run.summary.visits if is_current and run.summary.visits else Visits()
+        return visits.beside(self._law.forests(present), self._law.density(corners, present))

@@ -15,7 +15,7 @@ from jumpforest.engine.data.dataset import EdgeMap
 from jumpforest.engine.watch.moments import Mark
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.engine.watch.standings import N_RANKED
-from jumpforest.explorer.drawing import Layer, canvas, characters, text
+from jumpforest.explorer.drawing import Layer, canvas, characters, measured, text
 from jumpforest.explorer.style import (
     GREY,
     HIGHLIGHT,
@@ -33,6 +33,7 @@ from jumpforest.explorer.views.trees import TreeShape
 _ROWS = N_RANKED // 2
 _LATEST_TOP = _ROWS + 0.3
 _FRESH_STEPS = 40
+_NODE_FOR_TEXT = 26
 _PIN_LEFT = 0.86
 _PICTURE = (0.6, 0.27, 0.8)  # Left, width and height of an image within its cell.
 _NEWS = {"bud": "budded", "cut": "cut", "suppress": "suppressed", "rebirth": "reborn"}
@@ -89,12 +90,15 @@ class ForestView(View):
             ),
             "nodes": Layer(plot, "x y size colour", node, name="nodes"),
             "leaves": Layer(plot, "x y text", text(size=11.5, x_offset=6), name="leaves"),
-            "notes": Layer(plot, "x y text align", text("align", "muted", 10.5)),
+            "notes": Layer(
+                plot, "x y text align", text("align", "muted", 10.5), name="forest notes"
+            ),
+            "shares": Layer(
+                plot, "x y text colour", text("center", None, 10.5, text_font_style="bold")
+            ),
         }
         tips = [("tree", "@name"), ("weight", "@weight")]
         plot.add_tools(HoverTool(renderers=self._layers["cells"].renderers, tooltips=tips))
-        heading = text(role="muted", size=10.5)
-        Layer(plot, "x y text", heading).put([0.02], [_ROWS + 0.17], ["Latest accepted jumps"])
 
     def draw(self, snapshot: Snapshot) -> None:
         rows: Rows = defaultdict(list)
@@ -107,8 +111,12 @@ class ForestView(View):
             grows = mark.move < Move.CUT or mark.move == Move.REBIRTH
             tree = (mark.added if grows else mark.removed)[0]
             self._add_tree(rows, snapshot, tree, place, _LATEST_TOP, mark)
+            news = f"Step {mark.step:,}: {_NEWS[family(mark.move)]}"
+            rows["notes"].append((place + 0.03, _ROWS + 0.18, news, "left"))
         if not snapshot.summary.latest:
-            rows["notes"].append((0.02, _LATEST_TOP + 0.2, "None yet", "left"))
+            rows["notes"].append(
+                (1, _LATEST_TOP + 0.4, "The latest jumps will appear here", "center")
+            )
         for name, layer in self._layers.items():
             layer.put_rows(rows[name])
         edges, top = snapshot.dataset.edges, (1 - _PICTURE[2]) / 2
@@ -139,7 +147,15 @@ class ForestView(View):
         fill = GREY if weight is None else tree_colour(tree)
         rows["branches"] += [(*branch, fill) for branch in shape.branches]
         # The area follows the weight, up to what a cell can hold.
-        rows["nodes"].append((*shape.root, round(min(5 + 52 * math.sqrt(weight or 0), 38)), fill))
+        largest = min(
+            0.8 * measured(self.plot)[1] / (_LATEST_TOP + 1), 0.11 * measured(self.plot)[0]
+        )
+        diameter = round(min(0.12 + 1.5 * math.sqrt(weight or 0), 1) * largest)
+        rows["nodes"].append((*shape.root, diameter, fill))
+        if diameter >= _NODE_FOR_TEXT * self.look.scale:
+            rows["shares"].append((*shape.root, share, "#FFFFFF" if tree.children else "#1F2630"))
+        elif weight is not None:
+            rows["notes"].append((x + 0.125, y + 0.86, share, "center"))
         length = characters(self.plot, 0.16 if edges else 0.31, self.look.scale)
         for leaf_x, leaf_y, column in shape.leaves:
             name = shorten(snapshot.dataset.feature_names[column], length)
@@ -149,8 +165,6 @@ class ForestView(View):
             if edges:
                 rows["edges"] += _edge_strokes(edges, column, x, y)
 
-        note = _NEWS[family(news.move)] if news and y == _LATEST_TOP else share
-        rows["notes"].append((x + 0.04, y + 0.84, note, "left"))
         rows["notes"].append((x + 0.96, y + 0.18, "▲" if tree in snapshot.pinned else "△", "right"))
 
     def legend(self, snapshot: Snapshot) -> list[Key]:

@@ -1,7 +1,7 @@
 """The weights of three trees, as a point in a triangle with a fading tail."""
 
 import numpy as np
-from bokeh.models import MultiLine, Patch, Scatter, Segment
+from bokeh.models import Image, LinearColorMapper, MultiLine, Patch, Scatter, Segment
 
 from jumpforest.engine import Tree
 from jumpforest.engine.watch.run import WINDOW
@@ -13,6 +13,7 @@ from jumpforest.explorer.style import (
     FAMILY_MARKERS,
     FAMILY_SYMBOLS,
     HIGHLIGHT,
+    PRODUCT_COLOURS,
     family,
     move_colour,
     shorten,
@@ -33,6 +34,11 @@ class SimplexView(View):
         # The triangle keeps its shape in a wide card.
         plot.styles = {**plot.styles, "width": "min(100cqw, 105cqh)", "align-self": "center"}
         self.model = stacked(plot)
+        shades = LinearColorMapper(
+            [f"{PRODUCT_COLOURS[0]}{alpha:02x}" for alpha in range(0, 180, 4)], low=0, high=1
+        )
+        gibbs = Image(image="image", x=0, y=0, dw=1, dh=VERTICES[0, 1], color_mapper=shades)
+        self._gibbs = Layer(plot, "image", gibbs, name="gibbs density")
         guide = themed(Segment(x0="x0", y0="y0", x1="x1", y1="y1"), line_color="faint")
         Layer(plot, "x0 y0 x1 y1", guide).put(*guide_lines().T)
         outline = themed(Patch(x="x", y="y", fill_color=None, line_width=1.5), line_color="muted")
@@ -70,7 +76,10 @@ class SimplexView(View):
         self._names = Layer(plot, "x y text align", text("align", size=12.5), name="corners")
 
     def draw(self, snapshot: Snapshot) -> None:
-        path = snapshot.trajectory
+        path, truth = snapshot.trajectory, snapshot.truth
+        self._gibbs.put(
+            [] if isinstance(truth, str) else [np.nan_to_num(truth.density).astype(np.float32)]
+        )
         n_points = len(path.points)
         # Pieces of one opacity each are far cheaper to draw than one segment for each step.
         length = WINDOW // _PIECES
@@ -116,5 +125,8 @@ class SimplexView(View):
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
         keys = [Key(FAMILY_SYMBOLS[name], colour, name) for name, colour in FAMILY_COLOURS.items()]
-        reflects = snapshot.settings.diffusion != "fisher"
-        return [*keys, Key("○", "", "reflection")] if reflects else keys
+        if snapshot.settings.diffusion != "fisher":
+            keys.append(Key("○", "", "reflection"))
+        if not isinstance(snapshot.truth, str):
+            keys.append(Key("■", PRODUCT_COLOURS[1], "Gibbs law"))
+        return keys

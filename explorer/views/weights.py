@@ -58,14 +58,15 @@ class WeightsView(View):
         bands = np.hstack([levels[:-1], levels[1:, ::-1]])
         colours = [
             HIGHLIGHT if tree == snapshot.selected else tree_colour(tree, rank)
-            for rank, tree in enumerate(snapshot.ranking)
+            for rank, tree in enumerate(snapshot.bands)
         ]
         alphas = [1.0] * len(colours) + [0.3]
         self._bands.put(np.tile(outline, (len(bands), 1)), bands, [*colours, GREY], alphas)
 
         length = characters(self._top, 1 - now / end, self.look.scale) - 1
-        names = [shorten(snapshot.name(tree), length) for tree in snapshot.ranking]
-        if n_others := len(snapshot.now.trees) - len(names):
+        names = [shorten(snapshot.name(tree), length) for tree in snapshot.bands]
+        n_living = sum(snapshot.now.weight_of(tree) is not None for tree in snapshot.bands)
+        if n_others := len(snapshot.now.trees) - n_living:
             names.append(f"{n_others:,} other{'s' * (n_others > 1)}")
         heights = _spread(((levels[:-1, -1] + levels[1:, -1]) / 2).tolist()[: len(names)])
         self._names.put([now] * len(names), heights, names)

@@ -1,0 +1,1 @@
+"""Several chains on one problem, and whether they agree."""

@@ -1,0 +1,185 @@
+"""The live chain in real Chromium: transport, widgets and the six views."""
+
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from jumpforest.engine import Chain, load_dataset
+from jumpforest.engine.data.generated import make_xor
+from jumpforest.explorer.scene import parse_query
+
+VIEWS = ("tail", "rejected", "cells", "sizes", "bands", "losses", "class marginals", "loadings")
+MARKUP = "<img src=x onerror=console.error('ran')>"
+
+
+def drawn(app):
+    return {name: app.data(name) for name in VIEWS}
+
+
+def move(app, knob, key):
+    """Move a slider, and wait until the run has taken the change."""
+    before = app.page.locator(f".knob-{knob} input").first.get_attribute("aria-valuenow")
+    n_frames = app.model("frames sent", "tags[0]")
+    app.slide(knob, key)
+    expect(app.page.locator(f".knob-{knob} input").first).not_to_have_attribute(
+        "aria-valuenow", before
+    )
+    app.until(lambda: app.model("frames sent", "tags[0]") > n_frames)
+    app.page.wait_for_timeout(150)
+
+
+def step_once(app):
+    goal = app.step + 1
+    app.press("Step")
+    app.until(lambda: app.step == goal)
+
+
+def exercise(app, first_jump):
+    """Play, pause, step and move every widget, checking what is plotted."""
+    start = drawn(app)
+    app.slide("speed", "End")
+    app.play(first_jump + 60)
+    paused, step = drawn(app), app.step
+    assert all(paused[name] != start[name] for name in VIEWS)
+    app.page.wait_for_timeout(500)
+    assert (drawn(app), app.step) == (paused, step)
+    size = int(re.search(r"\|F\| = ([\d,]+)", app.status)[1].replace(",", ""))
+    assert paused["sizes"]["size"][-1] == size < paused["sizes"]["size"][0]
+
+    step_once(app)
+    assert app.data("tail") != paused["tail"]
+    app.press("Next jump")
+    app.until(lambda: "was accepted" in app.notices)
+    app.until(lambda: 0 in app.data("accepted")["x"])
+
+    def roughness():
+        return np.abs(np.diff(app.data("class marginals")["ys"], 2)).sum()
+
+    smooth = roughness()
+    move(app, "bandwidth", "Home")
+    app.until(lambda: roughness() > 3 * smooth)
+    move(app, "bandwidth", "End")
+    app.until(lambda: roughness() < smooth)
+
+    for knob in ("p_bud", "p_cut", "p_rebirth", "p_suppress"):
+        move(app, knob, "End")
+    for knob in ("p_bud", "p_cut", "p_rebirth"):
+        move(app, knob, "Home")
+    app.until(lambda: "Raise p_r" in app.notices)
+    app.play(160)
+    assert set(app.data("rejected")["lane"]) == {8}
+    assert app.data("accepted")["x"] == []
+
+    move(app, "p_suppress", "Home")
+    move(app, "jump_rate", "Home")
+    move(app, "sigma", "Home")
+    move(app, "subset_size", "Home")
+    move(app, "step_size", "Home")
+    step_once(app)
+    assert "αₙ = 0.01   T = 0 " in app.status
+    app.play(160)
+    assert app.data("rejected")["x"] == []
+    assert np.ptp(app.data("tail")["xs"][0]) < 0.02
+    assert len(app.data("size changes")["x"]) == len(app.data("weight changes")["x"]) == 2
+
+    for knob in ("sigma", "step_size", "subset_size", "jump_rate"):
+        move(app, knob, "End")
+    step_once(app)
+    assert "T = 0.5 " in app.status
+    app.until(lambda: "shortened" in app.notices)
+    app.press("Reset")
+    app.until(lambda: app.step == 0)
+    assert app.data("sizes")["size"] == start["sizes"]["size"]
+
+
+def test_every_control_on_the_synthetic_problem(open_app):
+    exercise(open_app(), first_jump=300)
+
+
+def test_every_control_on_digits(open_app):
+    app = open_app("data=toy")
+    app.choose("Data set", "Digits")
+    app.until(lambda: app.data("edges")["x0"])
+    assert len(app.data("class marginals")["ys"]) == 10
+    exercise(app, first_jump=50)
+
+
+@pytest.mark.usefixtures("data_folder")
+def test_every_control_on_leukemia(open_app):
+    app = open_app("data=leukemia")
+    assert "|F| = 3,859" in app.status
+    exercise(app, first_jump=50)
+
+
+def test_every_control_on_an_uploaded_table(open_app, tmp_path):
+    data = make_xor(n_rows=200, n_features=30)
+    lines = [",".join([MARKUP, *data.feature_names[1:], "kind"])]
+    lines += [
+        ",".join([*map(str, row.round(3)), "ab"[y]]) for row, y in zip(data.X, data.y, strict=True)
+    ]
+    (tmp_path / "mine.csv").write_text("\n".join(lines))
+    app = open_app("data=toy")
+    app.upload(tmp_path / "mine.csv")
+    app.until(lambda: "|F| = 30" in app.status)
+    assert MARKUP in app.data("cells")["name"]
+    app.page.mouse.move(*app.point("forest", 0.5, 0.5))
+    app.page.get_by_text(MARKUP, exact=True).last.wait_for()
+    exercise(app, first_jump=90)
+
+
+def test_the_six_views_fit_the_screen_and_the_pairs_grow(open_app):
+    app = open_app()
+    app.play(1200)  # What 20 seconds give at the opening speed.
+    planted = {"X1·X5", "X3·X7", "X2·X4", "X6·X8", "X1·X8", "X4·X9"}
+    assert len(planted & set(app.data("cells")["name"][:8])) >= 4
+    assert app.data("sizes")["size"][-1] < 20
+
+    for width, height in ((1440, 900), (1280, 720)):
+        app.page.set_viewport_size({"width": width, "height": height})
+
+        def fits(width=width, height=height):
+            boxes = [canvas.bounding_box() for canvas in app.page.locator(".bk-Canvas").all()]
+            return len(boxes) == 11 and all(
+                box["x"] + box["width"] <= width and 50 < box["height"] <= height - box["y"]
+                for box in boxes
+            )
+
+        app.until(fits, 20)
+
+    paper = app.model("simplex", "background_fill_color")
+    app.press("Toggle theme")
+    app.until(lambda: app.model("simplex", "background_fill_color") != paper)
+
+
+def test_two_tabs_run_chains_of_their_own_and_the_seed_fixes_each(open_app):
+    first, second = open_app("data=wine"), open_app("data=wine")
+    seed = second.page.get_by_label("Seed")
+    seed.fill("7")
+    seed.press("Enter")
+    second.until(lambda: "seed=7" in second.page.url)
+    second.play(100)
+    assert first.step == 0
+
+    dataset = load_dataset("wine")
+    recipe = parse_query("data=wine&seed=7")[0].recipe(dataset)
+    chain = Chain(dataset, recipe.settings, seed=7)
+    sizes = [13] + [len(chain.step().forest) for _ in range(second.step)]
+    zoom = second.data("zoomed sizes")
+    assert zoom["size"] == [sizes[int(step)] for step in zoom["step"]]
+
+
+def test_the_folded_settings_switch_the_geometry_and_reflections_show(open_app):
+    app = open_app("data=toy&jump_rate=0&speed=inf")
+    app.press("Diffusion")
+    app.choose("Geometry", "Euclidean")
+    app.until(lambda: "αₙ = 0.002" in app.status)
+    app.page.get_by_text("Step size α₀: 0.002").wait_for()
+    move(app, "step_size", "End")
+    app.press("Play")
+    app.until(lambda: app.data("reflections")["x"])
+    app.press("Pause")
+    app.press("The paper's choices")
+    app.press("All as printed")
+    app.until(lambda: "energy:paper" in app.page.url)
