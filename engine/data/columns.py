@@ -1,20 +1,32 @@
 """One column of a parsed table, seen as numbers or as categories."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.data.phrases import quoted
 
 Cell = float | str | None
 
-_MISSING = frozenset({"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?"})
+MISSING = frozenset({"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?"})
 # Among words these can be real categories, as in none/mild/severe or +/-.
-_MISSING_AMONG_NUMBERS = _MISSING | {"none", "missing", "-", "--", "–", "—", "."}
+_MISSING_AMONG_NUMBERS = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
+
+
+def tidy(text: str) -> str:
+    """Text with composed accents and single spaces, and no control character.
+
+    The apostrophe that keeps a spreadsheet from running a cell is not part of the text either.
+    """
+    return _FORMULA_GUARD.sub("", _BLANKS.sub(" ", unicodedata.normalize("NFC", text)).strip())
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -42,47 +54,100 @@ class Categories:
 
 
 @dataclass(frozen=True, eq=False)
+class Places:
+    """Where each row of a table is in its file."""
+
+    numbers: Ints
+    unit: str = "line"
+
+    def name(self, row: int) -> str:
+        return f"{self.unit} {self.numbers[row]}"
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
-    cells: list[Cell]
-    lines: Ints
+    numbers: Floats
+    """NaN for anything that is not a number."""
+    texts: tuple[str, ...] = ()
+    codes: Ints | None = None
+    """For each row an index into `texts`, or −1. None if there is no text."""
 
-    def select(self, rows: Bools) -> "Column":
-        return Column(self.name, [self.cells[i] for i in np.flatnonzero(rows)], self.lines[rows])
+    @staticmethod
+    def of(name: str, cells: Sequence[Cell], picks: Ints | None = None) -> "Column":
+        """The column whose rows hold `cells[pick]`. A pick of −1 is an empty cell."""
+        picks = np.arange(len(cells)) if picks is None else picks
+        numbers = np.array([*(c if isinstance(c, float) else np.nan for c in cells), np.nan])
+        words = np.array([*(c if isinstance(c, str) and c else None for c in cells), None])
+        codes, texts = pd.factorize(words)
+        return Column(name, numbers[picks], tuple(texts), codes[picks] if len(texts) else None)
 
-    def numbers(self) -> Floats:
-        """The values, with NaN for anything that is not a number."""
-        return np.array([cell if isinstance(cell, float) else np.nan for cell in self.cells])
+    def select(self, rows: Bools | Ints) -> "Column":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, numbers=self.numbers[rows], codes=codes)
 
-    def words(self) -> list[tuple[int, str]]:
-        """The line and text of each cell that is neither a number nor a mark for a missing one."""
-        return [
-            (int(self.lines[row]), cell)
-            for row, cell in enumerate(self.cells)
-            if isinstance(cell, str) and cell.casefold() not in _MISSING_AMONG_NUMBERS
-        ]
+    @property
+    def has_numbers(self) -> bool:
+        return not np.isnan(self.numbers).all()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.has_numbers and (self.codes is None or bool((self.codes < 0).all()))
+
+    def text(self, row: int) -> str:
+        """A cell as it is shown."""
+        if self.codes is not None and self.codes[row] >= 0:
+            return self.texts[self.codes[row]]
+        return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.15g}"
+
+    def cells(self) -> list[str]:
+        return [self.text(row) for row in range(len(self.numbers))]
+
+    def word_rows(self) -> Ints:
+        """The rows that hold neither a number nor a mark for a missing one."""
+        if self.codes is None:
+            return np.zeros(0, dtype=np.intp)
+        is_word = [text.casefold() not in _MISSING_AMONG_NUMBERS for text in self.texts]
+        return np.flatnonzero(np.array([*is_word, False])[self.codes])
 
     def categories(self) -> Categories:
         """Values that differ only in case, spaces or a final stop take their commonest form."""
-        keys = [_key(cell) for cell in self.cells]
+        picks, numbers = pd.factorize(self.numbers)
+        cells: list[float | str] = [*numbers.tolist(), *self.texts]
+        if self.codes is not None:
+            picks = np.where(self.codes >= 0, self.codes + len(numbers), picks)
+        counts = np.bincount(picks[picks >= 0], minlength=len(cells)).tolist()
+        keys = [category_key(c) if count else None for c, count in zip(cells, counts, strict=True)]
         spellings: defaultdict[float | str, Counter[str]] = defaultdict(Counter)
-        for key, cell in zip(keys, self.cells, strict=True):
+        for key, cell, count in zip(keys, cells, counts, strict=True):
             if key is not None:
-                spellings[key][cell if isinstance(cell, str) else f"{cell:.15g}"] += 1
+                spellings[key][cell if isinstance(cell, str) else f"{cell:.15g}"] += count
         order = sorted(spellings, key=lambda key: (isinstance(key, str), key))
         code_of: dict[Cell, int] = {key: code for code, key in enumerate(order)}
         groups = [spellings[key] for key in order]
         return Categories(
-            codes=np.array([code_of.get(key, -1) for key in keys], dtype=np.int64),
-            names=tuple(group.most_common(1)[0][0] for group in groups),
+            codes=np.array([*(code_of.get(key, -1) for key in keys), -1], dtype=np.int64)[picks],
+            names=tuple(max(group, key=group.__getitem__) for group in groups),
             merged=tuple(" = ".join(map(quoted, group)) for group in groups if len(group) > 1),
         )
 
 
-def _key(cell: Cell) -> Cell:
+def category_key(cell: float | str) -> Cell:
+    """What the spellings of one value have in common, or None for a missing value."""
     if not isinstance(cell, str):
         return cell
-    if cell.casefold() in _MISSING:
+    if not cell or cell.casefold() in MISSING:
         return None
     # An accent may be typed as one character or two, and a Latin letter in full width.
     return "".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """What the reader of a format gives. Column names may be blank or repeat."""
+
+    columns: list[Column]
+    places: Places
+    notes: tuple[str, ...] = ()
+    omits_zeros: bool = False
+    """Whether a column that the file does not mention is all zeros."""

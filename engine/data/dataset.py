@@ -27,6 +27,21 @@ class EdgeMap:
     """The unit (x, y) direction from each edge's dark side to its bright side."""
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How a data set was made from a user's file, so that it can be made again."""
+
+    label: str
+    labels_file: str | None
+    transposed: bool
+    dropped: tuple[str, ...]
+    inputs: tuple[tuple[str, str | None], ...]
+    """For each feature its column, and the category that it marks. A gap is the category ""."""
+    row_heading: str
+    row_names: tuple[str, ...]
+    """Each row's identifier or, if the table has none, its place in the file."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Rows `X` of shape (n_rows, n_features), with labels `y` that index `class_names`."""
@@ -41,6 +56,11 @@ class Dataset:
     planted: tuple[tuple[int, ...], ...] = ()
     """For generated data, the column sets whose products carry the signal."""
     edges: EdgeMap | None = None
+    warnings: tuple[str, ...] = ()
+    """What may make a result misleading, a sentence each."""
+    unfilled: Floats | None = None
+    """X with its missing and infinite values, if it had any. Folds fill these for themselves."""
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.X.shape != (len(self.y), len(self.feature_names)):

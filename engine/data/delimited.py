@@ -1,18 +1,48 @@
-"""Parsing a CSV or TSV file: from bytes to a frame of numbers and text."""
+"""Parsing a CSV or TSV file. pandas reads the plain numbers, and the rest is read by value."""
 
+import io
 import re
-import unicodedata
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from packaging.version import Version
 
+from jumpforest.engine.arrays import Ints
+from jumpforest.engine.data.columns import MISSING, Cell, Column, Grid, Places, tidy
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.numerals import COMMA, POINT, is_number, proven_marks, read_number
 from jumpforest.engine.data.phrases import listed, quoted
-from jumpforest.engine.data.records import Record, find_delimiter, split_records
+from jumpforest.engine.data.records import Body, Record, find_delimiter, split_records
 
-_SAVE_AS_UTF8 = "Save it as “CSV UTF-8” and try again."
 _UNIT = re.compile("[%$€£¥]")
+_GAPS = frozenset({"", "NaN", *MISSING, *map(str.upper, MISSING)})
+# From version 3.1, pandas rounds correctly unasked.
+_EXACT = {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
+_NO_MARK = "\x01"
+"""As pandas' decimal mark, this leaves every fraction as text."""
+
+
+class _Written(NamedTuple):
+    """A column that is not plain numbers: its different cells, and which of them each row has."""
+
+    cells: list[str]
+    picks: Ints
+
+
+def decode(content: bytes, notes: list[str]) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows' Western encoding, with \\n for line ends."""
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text, advice = decoded.unicode_markup or "", "save it as “CSV UTF-8”"
+    if "\0" in text:
+        raise DataError(f"The file holds NUL bytes, so it is not plain text. Please {advice}.")
+    if text and not (decoded.original_encoding or "utf").startswith("utf"):
+        notes.append(f"Read as {decoded.original_encoding}. If names look wrong, {advice}.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _without_unit(cells: list[str]) -> list[str]:
@@ -23,7 +53,7 @@ def _without_unit(cells: list[str]) -> list[str]:
     return [short if is_number(short) else cell for short, cell in zip(bare, cells, strict=True)]
 
 
-def _read_cell(text: str, marks: set[str], line: int, column: str) -> float | str | None:
+def _read_cell(text: str, marks: set[str], where: Callable[[], str]) -> Cell:
     with_point = read_number(text, POINT)
     if with_point is not None and marks == {POINT}:
         return with_point
@@ -34,7 +64,7 @@ def _read_cell(text: str, marks: set[str], line: int, column: str) -> float | st
         return with_comma
     low, high = sorted((with_comma, with_point), key=abs)
     raise DataError(
-        f"{quoted(text)} on line {line} of column {quoted(column)} could be {low:g} or {high:g}. "
+        f"{quoted(text)} on {where()} could be {low:g} or {high:g}. "
         "Save the file with commas between cells, decimal points and no thousands separator."
     )
 
@@ -60,40 +90,81 @@ def _check_header(header: Record, columns: list[list[str]], notes: list[str]) ->
         )
 
 
-def parse_delimited(content: bytes) -> tuple[pd.DataFrame, list[str]]:
-    """A frame indexed by line number, and notes on what was skipped.
+def _plain_mark(marks: set[str], delimiter: str) -> str:
+    """The decimal mark that pandas may assume, given those that the first rows show."""
+    if marks == {POINT} or (not marks and delimiter != ";"):
+        return POINT
+    return COMMA if marks == {COMMA} and delimiter != COMMA else _NO_MARK
 
-    Each cell is a float, a string, or None if it is empty. Column names may be blank or repeat.
-    """
-    try:
-        text = unicodedata.normalize("NFC", content.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise DataError("The file is not UTF-8 text. " + _SAVE_AS_UTF8) from error
-    if "\0" in text:
-        raise DataError("The file holds NUL bytes, so it is not plain text. " + _SAVE_AS_UTF8)
 
-    notes: list[str] = []
-    delimiter = find_delimiter(text)
-    header, rows = split_records(text, delimiter, notes)
-    written = [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
-    columns = [_without_unit(cells) for cells in written]
-    _check_header(header, columns, notes)
-    if signed := [n for n, a, b in zip(header.cells, written, columns, strict=True) if a != b]:
-        notes.append(f"A per cent or currency sign was ignored in: {listed(map(quoted, signed))}.")
+def _read_body(body: Body, sample: list[list[str]], delimiter: str, mark: str) -> pd.DataFrame:
+    def is_text(cells: list[str]) -> bool:
+        return not all(cell in _GAPS or is_number(cell) for cell in cells)
 
-    column_marks = [proven_marks(set(cells)) for cells in columns]
-    file_marks = set().union(*column_marks)
+    places = range(len(body.header.cells))
+    texts = {place for place in places if is_text(sample[place])}
+    gaps = ["", *(_GAPS & {cell for cells in sample for cell in cells})]
+    # pandas takes the width from the first line, so it is given a full one.
+    content = (
+        delimiter.join(f"c{place}" for place in places).encode() + b"\n" + body.content.getvalue()
+    )
+    body.content.close()
+    return pd.read_csv(
+        io.BytesIO(content),
+        sep=delimiter,
+        usecols=places,
+        index_col=False,
+        skipinitialspace=True,
+        decimal=mark,
+        keep_default_na=False,
+        na_values={f"c{place}": gaps for place in places if place not in texts},
+        dtype={f"c{place}": object for place in texts},
+        low_memory=False,
+        **_EXACT,
+    )
+
+
+def parse_delimited(
+    text: str, notes: list[str], delimiter: str | None = None, mark: str | None = None
+) -> Grid:
+    """The table in `text`. The delimiter and the decimal mark are found unless they are given."""
+    delimiter = delimiter or find_delimiter(text)
+    body = split_records(text, delimiter, notes)
+    names, places = body.header.cells, Places(body.lines)
+    sample = [_without_unit([row.cells[i] for row in body.sample]) for i in range(len(names))]
+    _check_header(body.header, sample, notes)
+    file_marks = proven_marks({cell for cells in sample for cell in cells})
+    frame = _read_body(body, sample, delimiter, mark or _plain_mark(file_marks, delimiter))
+
+    columns: dict[int, Column] = {}
+    written: dict[int, _Written] = {}
+    signed = []
+    for place, (_, values) in enumerate(frame.items()):
+        if values.dtype.kind in "iuf":
+            columns[place] = Column(names[place], values.to_numpy(np.float64))
+            continue
+        picks, distinct = pd.factorize(values)
+        cells = [tidy(str(cell)) for cell in distinct]
+        written[place] = _Written(_without_unit(cells), picks)
+        if written[place].cells != cells:
+            signed.append(quoted(names[place]))
+    if signed:
+        notes.append(f"A per cent or currency sign was ignored in: {listed(signed)}.")
+
+    column_marks = {place: proven_marks(column.cells) for place, column in written.items()}
+    file_marks = file_marks.union(*column_marks.values())
     if COMMA in file_marks and (POINT in file_marks or delimiter == ","):
         notes.append("A comma in a number such as 0,5 was read as its decimal mark.")
 
-    values = np.empty((len(rows), len(columns)), dtype=object)
-    for index, (name, cells) in enumerate(zip(header.cells, columns, strict=True)):
-        marks = column_marks[index] or file_marks
+    def where(place: int, pick: int) -> str:
+        row = int(np.argmax(written[place].picks == pick))
+        return f"{places.name(row)} of column {quoted(names[place])}"
+
+    for place, (cells, picks) in written.items():
+        marks = column_marks[place] or file_marks
         # Where nothing settles it, 1.234 is a fraction, unless semicolons hint at another custom.
         if not marks and delimiter != ";" and not any(COMMA in c and is_number(c) for c in cells):
             marks = {POINT}
-        values[:, index] = [
-            _read_cell(cell, marks, row.line, name) for cell, row in zip(cells, rows, strict=True)
-        ]
-    line_numbers = [row.line for row in rows]
-    return pd.DataFrame(values, index=line_numbers, columns=header.cells, dtype=object), notes
+        read = [_read_cell(c, marks, partial(where, place, pick)) for pick, c in enumerate(cells)]
+        columns[place] = Column.of(names[place], read, picks)
+    return Grid([columns[place] for place in range(len(names))], places, tuple(notes))

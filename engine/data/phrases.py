@@ -17,6 +17,10 @@ def listed(items: Iterable[object]) -> str:
     return ", ".join(words[:_MAX_ITEMS]) + rest
 
 
-def lines(numbers: Iterable[int]) -> str:
+def lines(numbers: Iterable[int], unit: str = "line") -> str:
     found = list(numbers)
-    return f"{'line' if len(found) == 1 else 'lines'} {listed(found)}"
+    return f"{unit}{'' if len(found) == 1 else 's'} {listed(found)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

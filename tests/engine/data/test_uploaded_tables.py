@@ -54,6 +54,7 @@ SAVED = {
     "header ends in a comma": CLEAN.replace("kind", "kind,"),
     "row names from R": HEADER + "".join(f"\nr{i},{row}" for i, row in enumerate(ROWS)),
     "repeated header": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "totals": CLEAN + "Total,,5737.5,\n",
     "dashes": "\n".join([HEADER, "-,-,-,-", *ROWS]),
     "thousands": CLEAN.replace("1200", '"1,200"').replace("4500.5", '"4,500.5"'),
     "thousands with points": SEMICOLONS.replace("1200", "1.200").replace("4500", "4.500"),
@@ -123,10 +124,17 @@ def test_an_unusable_file_is_refused_with_its_cause(text, cause):
         load(text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_refused_with_the_fix(encoding):
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-32", "utf-8-sig"])
+def test_windows_encodings_give_the_same_names(encoding):
+    content = CLEAN.replace("red", "grün €").encode(encoding)
+    data = read_table(content, "upload.csv").to_dataset("kind")
+    assert data.feature_names == ("size", "colour=blue", "colour=grün €", "mass")
+    assert ("Read as windows-1252" in notes(data)) == (encoding == "cp1252")
+
+
+def test_text_that_does_not_state_its_wide_encoding_is_refused_with_the_fix():
     with pytest.raises(DataError, match="CSV UTF-8"):
-        read_table(CLEAN.replace("red", "grün").encode(encoding), "upload.csv")
+        read_table(CLEAN.encode("utf-16-le"), "upload.csv")
 
 
 @pytest.mark.parametrize(

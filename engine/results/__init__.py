@@ -1,0 +1,1 @@
+"""A selection with its cross-validation, and the files that hold runs and results."""

@@ -1,0 +1,76 @@
+"""Using a result on the rows of another table."""
+
+from typing import Any
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.data.columns import Column, category_key
+from jumpforest.engine.data.dataset import DataError
+from jumpforest.engine.data.features import GAP
+from jumpforest.engine.data.gaps import Filler
+from jumpforest.engine.data.limits import check_shape
+from jumpforest.engine.data.phrases import listed, quoted
+from jumpforest.engine.data.tables import Table
+from jumpforest.engine.results.models import Classifier
+from jumpforest.engine.results.result import Result, judged_rows
+
+
+def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], list[str]]:
+    """Named columns with each row's name, features and predicted class; and notes.
+
+    Gaps are filled, and values scaled, as the rows of the result taught.
+    """
+    dataset, ranking, notes = result.dataset, result.ranking, list(table.notes)
+    origin, used = dataset.origin, ranking.columns
+    inputs = origin.inputs if origin else [(name, None) for name in dataset.feature_names]
+    columns = {name: table.find(name) for name in dict.fromkeys(inputs[c][0] for c in used)}
+    absent = [quoted(name) for name, column in columns.items() if column is None]
+    if absent and not table.grid.omits_zeros:
+        raise DataError(f"The table lacks columns that the result needs: {listed(absent)}.")
+
+    check_shape(table.n_rows, len(used))
+    raw = np.zeros((table.n_rows, len(used)))
+    for name, column in columns.items():
+        levels = [level for own, level in inputs if own == name]
+        for place, (own, level) in enumerate(inputs[c] for c in used):
+            if column is not None and own == name:
+                raw[:, place] = _numbers(column, table) if level is None else _marks(column, level)
+        if column is not None and None not in levels:
+            notes += _unseen(column, [level for level in levels if level])
+    if n_gaps := int(np.sum(~np.isfinite(raw))):
+        notes.append(f"Missing or infinite values, filled from the result's own rows: {n_gaps:,}.")
+    known = dataset.X if dataset.unfilled is None else dataset.unfilled
+    values = ranking.narrowed().transform(Filler.learn(known[:, used]).fill(raw))
+
+    rows = judged_rows(dataset.y)
+    model = Classifier(ranking.transform(dataset.X[rows]), dataset.y[rows])
+    notes.append(f"Classes were predicted by {model.kind}.")
+    return [
+        table.row_names(table.treatments([])),
+        *zip((feature.name for feature in ranking.features), values.T, strict=True),
+        ("predicted", [dataset.class_names[label] for label in model.predict(values)]),
+        ("probability", model.confidence(values)),
+    ], notes
+
+
+def _numbers(column: Column, table: Table) -> Floats:
+    if (words := column.word_rows()).size:
+        raise DataError(
+            f"Column {quoted(column.name)} held numbers, but {table.places.name(words[0])} has "
+            f"{quoted(column.text(words[0]))}. Write a number there, or leave the cell empty."
+        )
+    return column.numbers
+
+
+def _marks(column: Column, level: str) -> Floats:
+    categories, wanted = column.categories(), category_key(level)
+    matches = [category_key(name) == wanted for name in categories.names]
+    return np.array([*matches, level == GAP], dtype=np.float64)[categories.codes]
+
+
+def _unseen(column: Column, levels: list[str]) -> list[str]:
+    known = set(map(category_key, levels))
+    new = [quoted(name) for name in column.categories().names if category_key(name) not in known]
+    text = f"New values of {quoted(column.name)} count as none of the known ones: {listed(new)}."
+    return [text] if new else []
