@@ -1,6 +1,5 @@
 """The paper's classifier: a vote over subsets of features drawn from P."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,9 +8,9 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.chain.ledger import LeafSet
 from jumpforest.engine.losses.base import capped_rows
 from jumpforest.engine.selection.base import ChainEstimator
+from jumpforest.engine.selection.evidence import LEVEL, corrected_p
 from jumpforest.engine.selection.forms import Feature
 from jumpforest.engine.selection.formulas import Formulas, table_values
 from jumpforest.engine.selection.members import MOST_ROWS, fit_member
@@ -19,7 +18,7 @@ from jumpforest.engine.selection.running import Callback, Progress
 from jumpforest.engine.selection.search import Outcome
 
 _SHAPED = 10
-"""A product among this many best features votes in the forms chosen for it."""
+"""Rules and parities among this many best features are given to every member."""
 
 
 class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[misc]
@@ -87,10 +86,10 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         subsets = self._draw_subsets(outcome, recipe.settings.subset_size, rng)
         weights = outcome.visits.weights
         features = list(dict.fromkeys(feature for subset in subsets for feature in subset))
-        features.sort(key=lambda feature: -weights[feature.columns])
+        features.sort(key=lambda feature: -weights.get(feature.columns, 0.0))
         self._formulas = Formulas(features, table, sources)
         self.features_ = self._formulas.input_columns()
-        self.weights_ = np.array([weights[feature.columns] for feature in features])
+        self.weights_ = np.array([weights.get(feature.columns, 0.0) for feature in features])
 
         rows = capped_rows(table.labels, MOST_ROWS)
         values, labels = table_values(features, table, rows), table.labels[rows]
@@ -124,13 +123,13 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
     def _draw_subsets(
         self, outcome: Outcome, subset_size: int, rng: np.random.Generator
     ) -> list[list[Feature]]:
-        forms: dict[LeafSet, list[Feature]] = defaultdict(list)
-        for feature in outcome.features:
-            forms[feature.columns].append(feature)
+        # A chain weighs plain products only, so it cannot speak for a rule or a parity.
+        table = outcome.problem.screen.table
+        shaped = [f for f in outcome.features if f != Feature.plain(f.columns)]
+        shaped = [feature for feature in shaped if corrected_p(table, feature) < LEVEL]
         products = outcome.visits.heaviest
         weights = np.array([outcome.visits.weights[columns] for columns in products])
         draws = rng.choice(
             len(products), (self.n_estimators, subset_size), p=weights / weights.sum()
         )
-        drawn = [[products[place] for place in np.unique(draw)] for draw in draws]
-        return [[f for c in subset for f in forms.get(c, [Feature.plain(c)])] for subset in drawn]
+        return [[Feature.plain(products[p]) for p in np.unique(draw)] + shaped for draw in draws]

@@ -120,7 +120,7 @@ def _for_many_features(
     table: FeatureTable, base: Settings, n_features: int | None
 ) -> tuple[Settings, int]:
     """A linear loss adds up weak features. Each then matters less, so the chain is colder."""
-    n_kept = min(max(30, n_features or 0), 200, table.n_columns)
+    n_kept = min(max(32, n_features or 0), 200, table.n_columns)
     subset_size = min(max(24, n_kept * 2 // 5), 40, max(4, table.n_rows // 3))
     # With few rows a cold chain, or a light penalty, fits the accidents of the sample.
     temperature = min(1e-3, max(4e-5, 0.05 / table.n_rows)) * min(1.0, 100 / n_kept)
@@ -135,7 +135,7 @@ def _for_many_features(
         max_pairs=24,
         start_size=max(_START_SIZE, 2 * n_kept),
     )
-    return settings, min(20 * n_kept, 100 + 10 * table.n_columns)
+    return settings, min(20 * n_kept, 2000, 100 + 10 * table.n_columns)
 
 
 def _has_leading_interaction(screen: Screen) -> bool:

@@ -14,6 +14,8 @@ from jumpforest.engine.selection.forms import MOST_SHAPED_LEAVES, Feature, forms
 LEVEL = 0.01
 
 _MOST_TESTED = 20
+_JOINT_SIZES = (2, 3, 4, 5)
+_LEAST_ROWS_PER_CELL = 5
 _MOST_CELLS = 2**22
 _SHUFFLES = 499
 # The shares of the level: one test for a single strong feature, one for many weak ones.
@@ -22,14 +24,17 @@ _STRONG_SHARE = 0.5
 
 def p_value(table: FeatureTable, features: Sequence[Feature], seed: int) -> float:
     """About the largest chance of as much evidence, if the labels had nothing to do with X."""
-    strong = min(_corrected_p(table, feature) for feature in features[:_MOST_TESTED])
+    alone = min(corrected_p(table, feature) for feature in features[:_MOST_TESTED])
+    columns = list(dict.fromkeys(column for feature in features for column in feature.columns))
+    together = min(_joint_p(table, columns[:size]) for size in _JOINT_SIZES)
+    strong = 2 * min(alone, together)
     if strong < 1 / _SHUFFLES:
         return strong / _STRONG_SHARE  # Shuffling could not go lower.
     weak = _shuffled_p(table, np.random.default_rng(seed))
     return min(1.0, strong / _STRONG_SHARE, weak / (1 - _STRONG_SHARE))
 
 
-def _corrected_p(table: FeatureTable, feature: Feature) -> float:
+def corrected_p(table: FeatureTable, feature: Feature) -> float:
     """A G-test, times the number of features of this size that the search could have found."""
     values = feature.values(lambda column: table.columns[column])
     size = len(feature.columns)
@@ -40,6 +45,20 @@ def _corrected_p(table: FeatureTable, feature: Feature) -> float:
         return n_possible * _g_test(np.unique(values, return_inverse=True)[1], table.labels)
     cuts = np.quantile(values, [0.5]), np.quantile(values, [0.25, 0.5, 0.75])
     return 2 * n_possible * min(_g_test(np.searchsorted(c, values), table.labels) for c in cuts)
+
+
+def _joint_p(table: FeatureTable, columns: Sequence[int]) -> float:
+    """The same for the cells of several columns, which may say nothing one by one."""
+    cells = np.zeros(table.n_rows, dtype=np.int64)
+    for column in columns:
+        values = table.columns[column]
+        quantiles = [0.25, 0.5, 0.75] if len(columns) == 2 else [0.5]
+        cuts = [-0.5, 0.5] if table.is_discrete[column] else np.quantile(values, quantiles)
+        cells = 4 * cells + np.searchsorted(cuts, values)
+    if table.n_rows < _LEAST_ROWS_PER_CELL * table.n_classes * len(np.unique(cells)):
+        return 1.0
+    n_possible = math.comb(table.n_columns, len(columns)) * 2.0 ** len(columns)
+    return n_possible * _g_test(cells, table.labels)
 
 
 def _g_test(bins: Ints, labels: Ints) -> float:

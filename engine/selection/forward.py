@@ -27,6 +27,8 @@ _GROWTH_BETWEEN_FITS = 0.1
 _SAME_FEATURE = 1 - 1e-4
 _SECOND_FORM = 5.0
 """The gain, in nats, that another form of a product already chosen must bring."""
+_STEADYING = 10.0
+POWER = 1
 _REDUNDANT = -1e6
 
 
@@ -45,12 +47,11 @@ def select_forward(
     while len(chosen) < count:
         is_late = time.monotonic() >= deadline
         n_new = count if is_late else 1 + int(_GROWTH_BETWEEN_FITS * len(chosen))
-        n_new = min(n_new, count - len(chosen))
         features, priors = candidates.shortlist(model, set(chosen), _SHORTLIST + n_new)
         if not features:
             break
         values = candidates.standardised(features)
-        picks = model.best_additions(values, priors, n_new)
+        picks = model.best_additions(values, priors, min(n_new, count - len(chosen)))
         chosen += [features[pick] for pick in picks]
         if len(chosen) < count:
             model.add(values[picks])
@@ -112,6 +113,10 @@ class _Logistic:
         self.residuals = ((self._targets - beliefs) @ contrasts).T.astype(np.float32, order="C")
         curvatures = (beliefs * (1 - beliefs)).sum(axis=1) / (n_classes - 1)
         self.curvatures = np.maximum(curvatures, 1e-4).astype(np.float32)
+        # Once many rows are fitted well, noise gains less than the likelihood supposes.
+        observed = float(np.square(self.residuals).sum()) / (n_classes - 1)
+        expected = float(curvatures.sum())
+        self.dispersion = min(1.0, (observed + _STEADYING) / (expected + _STEADYING)) ** POWER
 
 
 class _Candidates:
@@ -150,7 +155,7 @@ class _Candidates:
             spreads = squares - np.square(sums[:, 1] @ cells.T) / total
             gains = sum(np.square(sums[:, c] @ cells.T) for c in range(2, sums.shape[1]))
             is_used = np.array([columns in used for columns in products])
-            priors = log_priors - math.log(len(forms)) - _SECOND_FORM * is_used
+            priors = model.dispersion * (log_priors - math.log(len(forms)) - _SECOND_FORM * is_used)
             merits = gains / (2 * np.maximum(spreads, 0) + 1e-3 * squares + 1) + priors[:, None]
             best_forms = np.argsort(-merits, axis=1, kind="stable")[:, :_FORMS_PER_PRODUCT]
             best = np.take_along_axis(merits, best_forms, axis=1)

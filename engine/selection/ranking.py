@@ -73,8 +73,8 @@ def _log_priors(
 ) -> dict[LeafSet, float]:
     """The candidates: what the chains held, the leaves of it, and what rebirth favours."""
     screen = problem.screen
-    visited = visits.heaviest[: _MOST_VISITED + count]
-    singles = screen.best_columns(_MOST_SINGLES + count).tolist()
+    visited = visits.heaviest[: max(_MOST_VISITED, count)]
+    singles = screen.best_columns(max(_MOST_SINGLES, count)).tolist()
     singles += [column for columns in visited for column in columns] + screen.clear_columns
     screened = (tree.columns for tree in chain.from_iterable(screen.shortlists(settings)))
     priors = {}

@@ -7,7 +7,7 @@ from jumpforest.engine.chain.ledger import LeafSet, Ledger
 
 
 class Visits:
-    """Each mapping gives 0 for a feature that no chain held."""
+    """Means over the chains, for every feature that some chain held."""
 
     def __init__(self, ledgers: Sequence[Ledger]) -> None:
         self.weights: dict[LeafSet, float] = defaultdict(float)

@@ -49,11 +49,12 @@ def test_three_way_structure_becomes_linear(truth, n_values, rng, seed):
 
 
 @pytest.mark.parametrize("n_values", [2, 3])
-def test_the_vote_learns_a_pure_interaction(n_values, rng, seed):
+@pytest.mark.parametrize("truth", [zero_sum, rules])
+def test_the_vote_learns_three_way_structure(truth, n_values, rng, seed):
     X = rng.integers(n_values, size=(3000, 30))
-    y = zero_sum(X) ^ (rng.random(3000) < 0.1)
+    y = truth(X) ^ (rng.random(3000) < 0.1)
     vote = JumpDiffusionClassifier(random_state=seed, **QUICK).fit(X[:2000], y[:2000])
-    assert vote.score(X[2000:], zero_sum(X)[2000:]) > 0.96
+    assert vote.score(X[2000:], truth(X)[2000:]) > 0.96
 
 
 def test_the_information_term_gives_the_papers_pairs(seed):
@@ -85,6 +86,12 @@ def test_a_second_source_beats_a_near_duplicate(rng, seed):
     fitted = JumpDiffusionSelector(2, compose=False, random_state=seed, **QUICK).fit(X, y)
     assert fitted.features_[0][0] < 5
     assert fitted.features_[1] == (5,)
+
+
+def test_fewer_features_are_the_first_of_more(rng, seed):
+    X, y = rng.normal(size=(60, 200)), np.arange(60) % 2
+    few, many = (JumpDiffusionSelector(m, random_state=seed, **QUICK).fit(X, y) for m in (16, 32))
+    assert few.features_ == many.features_[:16]
 
 
 def test_cross_validation_chooses_the_number(rng, seed):
@@ -130,6 +137,13 @@ def test_shuffled_labels_give_nothing(rng, seed):
     empty = [fitted for fitted in fits if not fitted.found_signal_]
     assert len(empty) >= 9  # Each errs with a chance of at most 1%.
     assert empty[0].summary().startswith("Nothing was found")
+
+
+def test_columns_that_work_only_together_are_something(rng, seed):
+    X = rng.normal(size=(500, 10))
+    selector = JumpDiffusionSelector(2, compose=False, random_state=seed, **QUICK)
+    assert set(selector.fit(X, X[:, 2] * X[:, 6] > 0).features_) == {(2,), (6,)}
+    assert selector.found_signal_
 
 
 def test_many_weak_columns_are_something(rng, seed):
