@@ -45,10 +45,14 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def launch_options() -> dict[str, Any]:
+    return {"executable_path": find_chromium(), "args": _QUIET}
+
+
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+        browser = playwright.chromium.launch(**launch_options())
         try:
             yield browser
         finally:
@@ -151,7 +155,7 @@ class App:
 
     def choose(self, menu: str, option: str) -> None:
         self.page.get_by_role("combobox", name=menu).click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("menuitem", name=option, exact=True).click()
 
     def upload(self, path: Path) -> None:
         self.page.locator("input[type=file]").first.set_input_files(path)

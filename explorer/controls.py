@@ -44,11 +44,8 @@ class Control:
             self.widget = pmui.DiscreteSlider(
                 options=_labelled(knob.values), value=knob.values[0], margin=0, **common
             )
-        # A slider acts when it is let go, so that one drag is one change to the run.
         self._is_slider = isinstance(self.widget, pmui.DiscreteSlider)
-        self.widget.param.watch(
-            self._changed, "value_throttled" if self._is_slider else "value", onlychanged=False
-        )
+        self.widget.param.watch(self._changed, "value")
         self._help = Lines(margin=0, sizing_mode="stretch_width")
         self.layout = pn.Column(
             self.widget,
@@ -72,9 +69,6 @@ class Control:
         finally:
             self._following = False
 
-    def on_drag(self, act: Callable[[Any], None]) -> None:
-        self.widget.param.watch(lambda event: None if self._following else act(event.new), "value")
-
     def _changed(self, event: Any) -> None:
         if not self._following:
             self._shown = None
@@ -90,8 +84,7 @@ class SettingsPanel:
         self._player = player
         self._settings: Settings | None = None
         self._controls: list[Control] = []
-        self.bandwidth = Control(BANDWIDTH, self._set_bandwidth)
-        self.bandwidth.on_drag(lambda bandwidth: player.focus(bandwidth=bandwidth))
+        self.bandwidth = Control(BANDWIDTH, lambda _, value: player.set_bandwidth(value))
         moves = pn.Column(
             *map(self._control, MOVES),
             sizing_mode="stretch_width",
@@ -118,10 +111,6 @@ class SettingsPanel:
 
     def _section(self, knobs: tuple[Knob, ...]) -> pn.Column:
         return pn.Column(*map(self._control, knobs), sizing_mode="stretch_width")
-
-    def _set_bandwidth(self, _: str, bandwidth: float) -> None:
-        self._player.focus(bandwidth=bandwidth)
-        self._player.mark_bandwidth()
 
 
 def folded(sections: list[tuple[str, Callable[[], Any]]]) -> pmui.Accordion:

@@ -50,8 +50,7 @@ class Lesson:
         change = parse_query(self.change)[0]
         player.change(change.settings, at_step=self.rewind)
         if "bandwidth=" in self.change:
-            player.focus(bandwidth=change.bandwidth)
-            player.mark_bandwidth()
+            player.set_bandwidth(change.bandwidth)
         player.play()
 
 

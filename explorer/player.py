@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jumpforest.engine import Dataset, Move, Settings, Step, Tree
+from jumpforest.engine.chain.chain import ChainState
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.watch.breakpoints import Breakpoints
 from jumpforest.engine.watch.run import Run
@@ -40,6 +41,7 @@ class Frame:
     moving: bool
     n_commands: int
     """How many commands the snapshot reflects."""
+    state: ChainState
 
 
 class Player(Worker):
@@ -158,8 +160,13 @@ class Player(Worker):
     def focus(self, **values: Any) -> None:
         self._refocus(lambda focus, _: replace(focus, **values))
 
-    def mark_bandwidth(self) -> None:
-        self._refocus(lambda f, step: replace(f, bandwidth_changes=(*f.bandwidth_changes, step)))
+    def set_bandwidth(self, bandwidth: float) -> None:
+        def marked(focus: Focus, step: int) -> Focus:
+            return replace(
+                focus, bandwidth=bandwidth, bandwidth_changes=(*focus.bandwidth_changes, step)
+            )
+
+        self._refocus(marked)
 
     def toggle_pin(self, tree: Tree) -> None:
         def toggled(focus: Focus, _: int) -> Focus:
@@ -253,7 +260,8 @@ class Player(Worker):
         moving = self.playing or self._goal is not None
         if not is_rewinding and run.window and (was_job or self._wanted or not moving):
             self._wanted = False
-            self.frame = Frame(self._key, self._watcher.snapshot(), moving, self.n_done)
+            snapshot = self._watcher.snapshot()
+            self.frame = Frame(self._key, snapshot, moving, self.n_done, run.chain.state)
 
 
 def changed(settings: Settings, values: Mapping[str, Any]) -> Settings:

@@ -1,0 +1,199 @@
+"""Measures the explorer in Chromium. Run it on a quiet machine.
+
+python benchmarks/app.py frames     frame rate, server time, Pause and the first picture
+python benchmarks/app.py rewind     reaching any step of a run of 100,000
+python benchmarks/app.py memory     the server's memory over ten minutes of play
+python benchmarks/app.py classroom  twenty tabs on one server
+"""
+
+import argparse
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import psutil
+from driver import App, Server, chromium, launch_options, serving
+from playwright.sync_api import Browser
+
+# From the click until the frame that shows the button changed has been painted.
+_PAUSE = """button => new Promise(done => {
+    const start = performance.now()
+    const look = () => button.textContent.includes("Play")
+        ? requestAnimationFrame(() => done(performance.now() - start))
+        : requestAnimationFrame(look)
+    button.click()
+    look()
+})"""
+
+
+def painted(app: App) -> int:
+    return int(app.model("frames painted", "tags[0]"))
+
+
+def main_thread_seconds(server: Server) -> float:
+    thread = psutil.Process(server.pid).threads()[0]
+    return float(thread.user_time + thread.system_time)
+
+
+def megabytes(server: Server) -> float:
+    return float(psutil.Process(server.pid).memory_info().rss / 2**20)
+
+
+def first_picture(browser: Browser, server: Server, query: str) -> tuple[App, float]:
+    start = time.perf_counter()
+    app = App(browser, server.url, query)
+    app.page.wait_for_function(
+        "window.Bokeh?.documents[0]?.get_model_by_name('frames painted')?.tags[0] > 0"
+    )
+    app.page.locator(".bk-Canvas").first.wait_for()
+    return app, time.perf_counter() - start
+
+
+def rates(app: App, server: Server, seconds: float) -> tuple[float, float]:
+    """Frames painted a second, and milliseconds of the server's drawing thread for each."""
+    frames, busy, start = painted(app), main_thread_seconds(server), time.perf_counter()
+    time.sleep(seconds)
+    frames = painted(app) - frames
+    return frames / (time.perf_counter() - start), 1000 * (
+        main_thread_seconds(server) - busy
+    ) / frames
+
+
+def pause_milliseconds(app: App, n_times: int) -> list[float]:
+    times = []
+    for _ in range(n_times):
+        times.append(app.button("Pause").evaluate(_PAUSE))
+        time.sleep(0.5)
+        app.press("Play")
+        app.button("Pause").wait_for()
+        time.sleep(1)
+    return times
+
+
+@contextmanager
+def bare_server() -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    script = str(Path(__file__).with_name("bare_app.py"))
+    command = [
+        sys.executable,
+        "-m",
+        "panel",
+        "serve",
+        script,
+        "--address=localhost",
+        f"--port={port}",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stderr
+            next(line for line in process.stderr if "process id" in line)
+            yield Server(f"http://localhost:{port}/bare_app", process.pid)
+        finally:
+            process.kill()
+
+
+def frames() -> None:
+    print("| Page | Frames/s | Server ms a frame | Pause, ms (worst) | First picture, s |")
+    print("|---|---|---|---|---|")
+    names = ["bare", "synthetic", *["leukemia"] * bool(os.environ.get("JUMPFOREST_DATA"))]
+    bare: list[float] = []
+    for name in names:
+        query = "" if name == "bare" else f"data={name}"
+        with bare_server() if name == "bare" else serving() as server, chromium() as browser:
+            waits = []
+            for _ in range(4):  # The first visit warms the server.
+                app, wait = first_picture(browser, server, query)
+                waits.append(wait)
+                time.sleep(1)
+                if len(waits) < 4:
+                    app.page.close()
+            if name != "bare":
+                app.press("Play")
+            time.sleep(1)
+            figures = [*rates(app, server, 20), median(waits[1:])]
+            bare = bare or figures
+            cells = [
+                f"{own:.1f} ({own / least:.2f}×)" for own, least in zip(figures, bare, strict=True)
+            ]
+            pauses = pause_milliseconds(app, 9) if name != "bare" else []
+            pause = f"{median(pauses):.0f} ({max(pauses):.0f})" if pauses else "–"
+            print(f"| {name} | {cells[0]} | {cells[1]} | {pause} | {cells[2]} |", flush=True)
+
+
+def rewind() -> None:
+    with serving() as server, chromium() as browser:
+        app = App(browser, server.url, "step=100000").ready()
+        start = time.perf_counter()
+        app.until(lambda: app.step == 100_000, 900)
+        replay = time.perf_counter() - start
+        waits = []
+        for step in np.random.default_rng(0).integers(100_000, size=30).tolist():
+            time.sleep(0.3)
+            start = time.perf_counter()
+            app.page.get_by_label("Timeline").fill(str(step))
+            app.until(lambda step=step: app.step == step)
+            waits.append(time.perf_counter() - start)
+    print(f"Any of 100,000 steps: median {median(waits):.2f} s, worst {max(waits):.2f} s of 30.")
+    print(
+        f"Replaying from the start takes {replay:.0f} s, {replay / max(waits):.0f} times the worst."
+    )
+
+
+def memory() -> None:
+    with serving() as server, chromium() as browser:
+        app = App(browser, server.url).ready()
+        app.press("Play")
+        tools = app.page.context.new_cdp_session(app.page)
+        for minute in range(1, 11):
+            time.sleep(60)
+            tools.send("HeapProfiler.collectGarbage")
+            heap = tools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
+            sizes = f"server {megabytes(server):.0f} MB, page {heap:.0f} MB"
+            print(f"minute {minute}: step {app.step:,}, {sizes}", flush=True)
+
+
+def classroom(n_tabs: int = 20) -> None:
+    """The teacher has a browser of their own. All browsers share the server's cores."""
+    with serving() as server, chromium() as browser:
+        teacher = App(browser, server.url).ready()
+        teacher.play(100)
+        alone = megabytes(server)
+        others = browser.browser_type.launch(**launch_options())
+        pupils = [
+            App(others, server.url, f"seed={n}", (1280, 720)).ready() for n in range(1, n_tabs)
+        ]
+        tabs = [teacher, *pupils]
+        for app in tabs:
+            app.button("Play").dispatch_event("click")
+        time.sleep(10)
+        before = [(app.step, time.perf_counter()) for app in tabs]
+        time.sleep(20)
+        speeds = [
+            (app.step - step) / (time.perf_counter() - start)
+            for app, (step, start) in zip(tabs, before, strict=True)
+        ]
+        pauses = pause_milliseconds(teacher, 9)
+        crowded = megabytes(server)
+        others.close()
+        time.sleep(60)  # Bokeh keeps a closed tab's document for up to half a minute.
+        print(f"{n_tabs} tabs, steps/s: slowest {min(speeds):.0f}, median {median(speeds):.0f}.")
+        print(f"Pause: median {median(pauses):.0f} ms, worst {max(pauses):.0f} ms.")
+        after = megabytes(server)
+        print(f"Server, MB: {alone:.0f} with one tab, {crowded:.0f} with all, {after:.0f} after.")
+
+
+if __name__ == "__main__":
+    studies = {study.__name__: study for study in (frames, rewind, memory, classroom)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("study", choices=studies)
+    studies[parser.parse_args().study]()

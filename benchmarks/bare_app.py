@@ -1,0 +1,20 @@
+"""The least that a live Panel page can be: one moving line. The app is measured beside it."""
+
+import numpy as np
+import panel as pn
+from bokeh.models import Line
+
+from jumpforest.explorer.drawing import Layer, canvas
+from jumpforest.explorer.frames import TICK_MILLISECONDS, FrameClock
+
+plot, clock, rng = canvas(x_label="x", y_label="y"), FrameClock(), np.random.default_rng(0)
+line = Layer(plot, "x y", Line(x="x", y="y"), name="head")
+document = pn.state.curdoc
+
+
+def tick() -> None:
+    clock.draw(lambda: line.put(np.linspace(0, 1, 150), rng.random(150)), urgent=False)
+
+
+pn.Column(pn.pane.Bokeh(plot, width=370, height=330), clock.model).servable()
+pn.state.onload(lambda: document.add_periodic_callback(tick, TICK_MILLISECONDS))

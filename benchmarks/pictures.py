@@ -1,0 +1,74 @@
+"""Makes the pictures of the docs again, from the real app: python benchmarks/pictures.py"""
+
+import io
+import time
+from pathlib import Path
+
+from driver import App, chromium, serving
+from PIL import Image
+
+FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
+
+
+def shot(app: App, width: int = 1440) -> Image.Image:
+    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
+    return picture.resize(
+        (width, width * picture.height // picture.width), Image.Resampling.LANCZOS
+    )
+
+
+def keep(app: App, name: str) -> None:
+    app.page.mouse.move(700, 20)
+    time.sleep(2)
+    shot(app).quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png", optimize=True)
+
+
+def animation(app: App) -> None:
+    app.press("Play")
+    frames = []
+    while app.step < 1000:
+        frames.append(shot(app, 960))
+        time.sleep(0.1)
+    first, *rest = frames
+    first.save(
+        FOLDER / "explorer.webp",
+        save_all=True,
+        append_images=rest,
+        duration=160,
+        loop=0,
+        quality=55,
+    )
+
+
+def main() -> None:
+    with serving() as server, chromium() as browser:
+
+        def opened(query: str, step: int = 0) -> App:
+            for page in (page for context in browser.contexts for page in context.pages):
+                page.close()
+            app = App(browser, server.url, f"{query}&step={step}").ready()
+            app.until(lambda: app.step >= step)
+            return app
+
+        animation(opened("first_jump_step=150"))
+        app = opened("", 900)
+        keep(app, "explorer")
+        marks = app.data("accepted")
+        first = marks["lane"].index(min(marks["lane"]))
+        app.click("jumps", marks["x"][first], marks["lane"][first])
+        app.until(lambda: app.data("terms"))
+        keep(app, "inspector")
+        app.press("Diagnostics")
+        app.until(lambda: app.data("convergence"))
+        keep(app, "diagnostics")
+
+        app = opened("theme=dark&data=toy")
+        app.page.get_by_role("button", name="Lessons").click()
+        app.page.get_by_role("menuitem", name="5. Detailed balance").click()
+        app.until(lambda: app.step > 4000)
+        app.press("Pause")
+        keep(app, "lesson")
+
+
+if __name__ == "__main__":
+    main()
