@@ -20,6 +20,7 @@ export function render({model}) {
     const table = document.createElement("table")
     model.rows.forEach((row, place) =>
       table.insertRow().append(...row.map(cell => makeCell(place ? "td" : "th", cell))))
+    table.style.setProperty("--classes", model.rows.length - 1)
     box.replaceChildren(table)
   }
   model.on("rows", show)

@@ -11,8 +11,6 @@ from jumpforest.engine.chain.trees import Forest, Tree
 from jumpforest.engine.data.catalogue import load_dataset
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.tables import read_dataset
-from jumpforest.engine.results.saved import open_run, resume_chain
-from jumpforest.engine.results.selecting import select_features
 from jumpforest.engine.density import (
     DensityClassifier,
     ParzenDensity,
@@ -20,6 +18,8 @@ from jumpforest.engine.density import (
     ProjectionPursuitDiscriminant,
     SupportVectorDensity,
 )
+from jumpforest.engine.results.saved import open_run, resume_chain
+from jumpforest.engine.results.selecting import select_features
 from jumpforest.engine.selection.classifier import JumpDiffusionClassifier
 from jumpforest.engine.selection.selector import JumpDiffusionSelector
 

@@ -50,7 +50,13 @@ class Explorer:
         menu.on_click(lambda item: self._open_lesson(titles[item["label"]]) if item else None)
         self._tabs: dict[str, Tab] = {"chain": self._chain}
         self._tab: Tab = self._chain
-        self._picker = DataPicker(self._open_named, self._open_own, self.player.reset, self.watch)
+        self._picker = DataPicker(
+            self._open_named,
+            self._open_own,
+            self.player.reset,
+            self.watch,
+            lambda: self.player.frame,
+        )
         self._switch = pmui.RadioButtonGroup(
             options={t: k for k, t in TITLES.items()}, value="chain", **HEADER_TABS
         )
@@ -173,6 +179,7 @@ class Explorer:
             self.clock.leave()
             self._tab.pause()
             return
+        self._picker.poll()
         if frame := self.player.frame:
             if self._tab.is_stale(frame.snapshot):
                 is_answer = self._tab is self._chain and self._chain.is_answer()
@@ -220,6 +227,7 @@ class Explorer:
 
     def _close(self, _: object) -> None:
         self.clock.leave()
+        self._picker.close()
         for tab in self._tabs.values():
             tab.close()
 

@@ -1,4 +1,4 @@
-"""Choosing the data: a set from the catalogue, or an uploaded table and its label column."""
+"""Choosing the data: a set from the catalogue, an uploaded table, or a saved run."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,12 +9,18 @@ import panel_material_ui as pmui
 from jumpforest.engine import Dataset
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.catalogue import CATALOGUE
-from jumpforest.engine.data.tables import Table, read_table
+from jumpforest.engine.data.phrases import counted
+from jumpforest.engine.results.saved import SUFFIX, chain_file
+from jumpforest.engine.watch.snapshot import Timeline
 from jumpforest.explorer.components import Lines
+from jumpforest.explorer.player import Frame
+from jumpforest.explorer.results.shelf import shelve
+from jumpforest.explorer.results.widgets import SMALL, Download
 from jumpforest.explorer.scene import LARGEST_SEED
+from jumpforest.explorer.upload.dialog import PreviewDialog, upload_button
+from jumpforest.explorer.upload.reader import Reader
 
 OWN = "own"
-_LARGEST_UPLOAD = 200 * 2**20
 
 
 class DataPicker:
@@ -24,83 +30,100 @@ class DataPicker:
         on_own: Callable[[str, Callable[[], Dataset]], None],
         on_seed: Callable[[int], None],
         on_run: Callable[[Dataset, Recipe, int], None],
+        latest: Callable[[], Frame | None],
     ) -> None:
-        self._on_own = on_own
-        self._table: Table | None = None
-        self._offered: Table | None = None
+        self._on_own, self._on_run, self._latest = on_own, on_run, latest
+        self._own: Dataset | None = None
+        self._reader = Reader()
+        self._dialog: PreviewDialog | None = None
         self._following = False
         self._titles = {entry.title: key for key, entry in CATALOGUE.items()}
-        small = {"size": "small", "sizing_mode": "stretch_width"}
-        self._choice = pmui.Select(label="Data set", options=self._titles, margin=0, **small)
+        self._choice = pmui.Select(label="Data set", options=self._titles, margin=0, **SMALL)
         self._seed = pmui.IntInput(
             label="Seed", start=0, end=LARGEST_SEED, size="small", width=92, margin=(0, 0, 0, 8)
         )
-        self._upload = pmui.FileInput(
-            label="Upload a CSV",
-            accept=".csv,.tsv,.txt",
-            max_file_size=_LARGEST_UPLOAD,
-            variant="outlined",
-            margin=(6, 0, 0, 0),
-            **small,
+        self._about = Lines(sizing_mode="stretch_width", margin=(6, 0, 0, 0), css_classes=["about"])
+        self._edit = pmui.Button(
+            label="Label and columns…", variant="text", visible=False, margin=0, **SMALL
         )
-        self._label = pmui.Select(
-            label="Label column", visible=False, margin=(12, 0, 0, 0), **small
-        )
-        self._about = Lines(sizing_mode="stretch_width", margin=(6, 0, 0, 0))
+        self._overlay = pn.Column(height=0, margin=0)
         self.layout = pn.Column(
             pn.Row(self._choice, self._seed, sizing_mode="stretch_width"),
             self._about,
-            self._upload,
-            self._label,
+            pn.Row(
+                upload_button("Open a file", self._read, margin=0),
+                Download("Save run", f"run{SUFFIX}", self._saved),
+                sizing_mode="stretch_width",
+                styles={"gap": "6px"},
+                margin=(6, 0, 0, 0),
+            ),
+            self._edit,
+            self._overlay,
             sizing_mode="stretch_width",
             margin=(14, 14, 6, 14),
         )
-        self._watch(
-            self._choice,
-            lambda key: self._use_label(self._label.value) if key == OWN else on_named(key),
-        )
+        self._watch(self._choice, lambda key: self._use(self._own) if key == OWN else on_named(key))
         self._watch(self._seed, lambda seed: on_seed(min(max(seed or 0, 0), LARGEST_SEED)))
-        self._watch(self._upload, self._read)
-        self._watch(self._label, self._use_label)
+        self._edit.on_click(lambda _: self._preview())
 
     def show(self, key: str, dataset: Dataset, seed: int) -> None:
         """Follow the run. After a load that failed, this puts the menu back."""
+        if key == OWN:
+            self._own = dataset
+        own = {f"Yours: {self._own.name}": OWN} if self._own else {}
         self._following = True
         try:
-            if self._table is not self._offered and self._table:
-                self._offered = table = self._table
-                self._label.param.update(options=list(table.columns), value=table.suggested_label)
-            own = (
-                {f"Yours: {self._table.name if self._table else dataset.name}": OWN}
-                if self._table or key == OWN
-                else {}
-            )
             self._choice.param.update(options=self._titles | own, value=key)
-            self._label.visible = self._table is not None
-            self._seed.value = seed
+            self._seed.value = min(seed, LARGEST_SEED)
         finally:
             self._following = False
-        if key == OWN:
-            n_rows, n_columns = dataset.X.shape
-            shape = f"{n_rows:,} rows, {n_columns:,} features and {dataset.n_classes} classes."
-            self._about.lines = [["help", line] for line in (shape, *dataset.notes)]
-        else:
-            self._about.lines = [["help", CATALOGUE[key].summary]]
+        self._about.lines = (
+            self._describe(dataset) if key == OWN else [["help", CATALOGUE[key].summary]]
+        )
+
+    def poll(self) -> None:
+        """Show what the reader has done since the last call."""
+        if self._dialog is None:
+            return
+        if run := self._reader.run:
+            self._reader.run = None
+            self._dialog.close()
+            self._on_run(*shelve(run))
+        self._dialog.poll()
+        self._edit.visible = self._reader.draft is not None
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _describe(self, dataset: Dataset) -> list[list[str]]:
+        n_rows, n_features = dataset.X.shape
+        shape = f"{counted(n_rows, 'row')}, {counted(n_features, 'feature')}"
+        draft = self._reader.draft
+        # The preview has shown its own notes, and the sidebar is short of room.
+        notes = () if draft and draft.preview.dataset is dataset else dataset.notes
+        lines = [["help", line] for line in (f"{shape} and {dataset.n_classes} classes.", *notes)]
+        return lines + [["help warning", warning] for warning in dataset.warnings]
 
     def _watch(self, widget: Any, act: Callable[[Any], None]) -> None:
         widget.param.watch(lambda event: None if self._following else act(event.new), "value")
 
-    def _read(self, content: bytes | None) -> None:
-        if content is None:
-            return
-        name = str(self._upload.filename)
+    def _read(self, content: bytes, name: str) -> None:
+        self._reader.open(content, name)
+        self._preview()
 
-        def source() -> Dataset:
-            self._table = read_table(content, name)
-            return self._table.to_dataset(self._table.suggested_label)
+    def _preview(self) -> None:
+        self._dialog = PreviewDialog(self._reader, self._use)
+        self._dialog.poll()
+        self._overlay.objects = [self._dialog.layout]
 
-        self._on_own(name, source)
+    def _use(self, dataset: Dataset | None) -> None:
+        if dataset:
+            self._on_own(dataset.name, lambda: dataset)
 
-    def _use_label(self, label: str) -> None:
-        if table := self._table:
-            self._on_own(table.name, lambda: table.to_dataset(label))
+    def _saved(self) -> bytes:
+        if (frame := self._latest()) is None:
+            return b""
+        snapshot = frame.snapshot
+        timeline = Timeline.of(snapshot.summary.trace)
+        history = {"steps": timeline.steps, "sizes": timeline.sizes, "losses": timeline.losses}
+        return chain_file(snapshot.dataset, snapshot.recipe, frame.state, history)

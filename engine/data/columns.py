@@ -94,11 +94,11 @@ class Column:
     def is_empty(self) -> bool:
         return not self.has_numbers and (self.codes is None or bool((self.codes < 0).all()))
 
-    def text(self, row: int) -> str:
+    def text(self, row: int, digits: int = 15) -> str:
         """A cell as it is shown."""
         if self.codes is not None and self.codes[row] >= 0:
             return self.texts[self.codes[row]]
-        return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.15g}"
+        return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.{digits}g}"
 
     def cells(self) -> list[str]:
         return [self.text(row) for row in range(len(self.numbers))]

@@ -50,19 +50,23 @@ def error_plot(result: Result) -> Any:
     figure.xaxis.update(
         ticker=FixedTicker(ticks=sizes.tolist()), formatter=NumeralTickFormatter(format="0")
     )
+    figure.xgrid.visible = False
     figure.yaxis.formatter = NumeralTickFormatter(format="0.[0]%")
     return figure
 
 
 def plane_plot(result: Result) -> Any:
     points, labels = result.plane()
-    colours = [class_colour(label) for label in labels]
-    dots = hv.Points((*points.T, colours), vdims="colour").opts(
-        color="colour", size=4 if len(labels) > 400 else 7, alpha=0.7, backend="bokeh"
+    style = {"size": 4 if len(labels) > 400 else 7, "alpha": 0.7, "backend": "bokeh"}
+    dots = hv.Overlay(
+        [
+            hv.Points(points[labels == label]).opts(color=class_colour(label), **style)
+            for label in sorted(set(labels.tolist()))
+        ]
     )
     has_second = len(result.ranking.features) > 1
-    second = {"ylabel": "feature 2"} if has_second else {"yaxis": None}
-    return _render(dots, xlabel="feature 1", padding=0.05, **second)
+    second = {"ylabel": "feature ranked 2"} if has_second else {"yaxis": None}
+    return _render(dots, xlabel="feature ranked 1", padding=0.05, **second)
 
 
 def class_keys(result: Result) -> list[list[str]]:

@@ -21,6 +21,8 @@ def report_html(result: Result, key: str = "") -> str:
     for figure in figures.values():
         look.apply(figure)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    # Bokeh defines a model where it first occurs, so the keys must not be sorted.
+    environment.policies["json.dumps_kwargs"] = {}
     template = environment.from_string((assets / "report.html").read_text(encoding="utf-8"))
     course = result.ranking.courses[0]
     return template.render(

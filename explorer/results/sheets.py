@@ -9,8 +9,8 @@ Cell = dict[str, Any]
 """Its `text`, and perhaps a `kind`, which is a class in the style sheet, and a `style`."""
 
 MEASURES = (
-    "Weight is the feature's mean share of P, occupation its share of the time in the forest, "
-    "and agreement the share of the chains that mostly held it."
+    "Each is ranked by what it adds to those above. Weight: its mean share of P. "
+    "Occupation: its time in the forest. Agreement: the chains that mostly held it."
 )
 FORMULAS = "z(x) is x standardised, and [...] is 1 if true, else 0."
 
@@ -22,17 +22,18 @@ def cell(text: object, kind: str = "", style: str = "") -> Cell:
 def ranking_rows(result: Result) -> list[list[Cell]]:
     features = result.ranking.features
     heaviest = max(feature.weight for feature in features) or 1.0
-    measures = [cell(name, "number") for name in ("Weight", "Occupation", "Agreement")]
+    measures = [cell(name, "number") for name in ("Weight", "", "Occupation", "Agreement")]
     rows = [[cell("#", "number"), cell("Feature", "wide"), *measures]]
     for rank, feature in enumerate(features, 1):
         colour = (PRODUCT_COLOURS if len(feature.factors) > 1 else SINGLE_COLOURS)[0]
-        bar = f"--bar: {colour}66; --share: {feature.weight / heaviest:.0%}"
+        bar = f"--bar: {colour}; --share: {feature.weight / heaviest:.0%}"
         n_chains = result.work.request.chains
         rows.append(
             [
                 cell(rank, "number quiet"),
                 cell(feature.name, "wide"),
-                cell(f"{feature.weight:.3f}", "number bar", bar),
+                cell(f"{feature.weight:.3f}", "number"),
+                cell("", "bar", bar),
                 cell(f"{feature.occupation:.0%}", "number"),
                 cell(f"{round(feature.agreement * n_chains)} of {n_chains}", "number"),
             ]
@@ -42,8 +43,8 @@ def ranking_rows(result: Result) -> list[list[Cell]]:
 
 def confusion_rows(result: Result) -> list[list[Cell]]:
     names = result.dataset.class_names
-    heading = [cell("true ↓  predicted →", "quiet"), *(cell(name, "count") for name in names)]
-    rows = [[*heading, cell("right", "number")]]
+    heading = [cell("true ↓  guess →", "corner"), *(cell(name, "count") for name in names)]
+    rows = [[*heading, cell("right", "number last")]]
     for label, (counts, shares) in enumerate(zip(result.confusion, result.recalls, strict=True)):
         row = [cell(names[label], "name")]
         for guess, (count, share) in enumerate(zip(counts, shares, strict=True)):

@@ -1,0 +1,81 @@
+"""The four cards of a result."""
+
+from typing import Any
+
+import panel as pn
+from bokeh.models import Spacer
+
+from jumpforest.engine.results.result import Result
+from jumpforest.explorer.cards import Card
+from jumpforest.explorer.components import Lines
+from jumpforest.explorer.results import plots, sheets
+from jumpforest.explorer.results.widgets import Sheet
+from jumpforest.explorer.style import Look
+
+_GRID = {
+    "display": "grid",
+    "grid-template-columns": "minmax(0, 6fr) minmax(0, 5fr)",
+    "grid-template-rows": "minmax(0, 5fr) minmax(0, 4fr)",
+    "gap": "8px",
+    "flex": "1 1 0",
+    "min-height": "0",
+}
+
+
+class Board:
+    def __init__(self) -> None:
+        self._look = Look()
+        self._figures: list[Any] = []
+        self._errors = Card("Cross-validated error", Spacer())
+        self._plane = Card("Rows on the best features", Spacer())
+        self._errors.set_legend(plots.ERROR_KEYS)
+        self._ranking, ranking = self._sheet_card("Ranked features", sheets.MEASURES, "ranking")
+        self._confusion, confusion = self._sheet_card(
+            "Confusion matrix",
+            "Held-out rows, classified from all the ranked features.",
+            "confusion",
+        )
+        self._confusion.fills = True
+        cards = ranking, self._errors.layout, confusion, self._plane.layout
+        self.layout = pn.Column(*cards, sizing_mode="stretch_both", styles=_GRID, visible=False)
+        for card in (self._errors, self._plane):
+            card.header.param.watch(self._arrange, "enlarged")
+
+    def show(self, result: Result | None) -> None:
+        self.layout.visible = result is not None
+        if result is None:
+            return
+        self._ranking.rows = sheets.ranking_rows(result)
+        self._confusion.rows = sheets.confusion_rows(result)
+        self._plane.set_legend(plots.class_keys(result))
+        self._figures = [plots.error_plot(result), plots.plane_plot(result)]
+        self.restyle(self._look)
+        for card, figure in zip((self._errors, self._plane), self._figures, strict=True):
+            card.show(figure)
+
+    def restyle(self, look: Look) -> None:
+        self._look = look
+        for figure in self._figures:
+            look.apply(figure)
+
+    def _sheet_card(self, title: str, remark: str, name: str) -> tuple[Sheet, Any]:
+        heading = Lines(
+            lines=[["heading", title], ["help", remark]],
+            sizing_mode="stretch_width",
+            margin=(-5, 6, 2, 6),
+        )
+        sheet = Sheet(
+            sizing_mode="stretch_both",
+            margin=(0, 2),
+            styles={"min-height": "0", "flex": "1 1 0"},
+            css_classes=[name],
+        )
+        frame = dict(self._errors.layout.styles)
+        return sheet, pn.Column(heading, sheet, sizing_mode="stretch_both", styles=frame)
+
+    def _arrange(self, *_: Any) -> None:
+        enlarged = [card.layout for card in (self._errors, self._plane) if card.header.enlarged]
+        for card in self.layout:
+            card.visible = not enlarged or card in enlarged
+        whole = dict.fromkeys(("grid-template-columns", "grid-template-rows"), "minmax(0, 1fr)")
+        self.layout.styles = _GRID | whole if enlarged else _GRID

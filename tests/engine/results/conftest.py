@@ -1,0 +1,30 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from jumpforest.engine import select_features
+from jumpforest.engine.data.tables import read_table
+
+
+@pytest.fixture(scope="session")
+def frame():
+    """The class is the sign of u·v. There are gaps, a category and an identifier."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(240, 4)).round(3), columns=["v", "u", "=noise", "gappy"])
+    table.loc[::7, "gappy"] = np.nan
+    table.loc[3, "gappy"] = np.inf
+    return table.assign(
+        site=rng.choice(["north", "south", "east"], 240),
+        name=[f"r{i}" for i in range(240)],
+        kind=np.where(table.u * table.v > 0, "@same", "other"),
+    )
+
+
+@pytest.fixture(scope="session")
+def as_table():
+    return lambda frame: read_table(frame.to_csv(index=False).encode(), "rows.csv")
+
+
+@pytest.fixture(scope="session")
+def result(frame, as_table):
+    return select_features(as_table(frame).to_dataset("kind"), top=7, folds=3, chains=2, steps=60)

@@ -1,0 +1,142 @@
+import numpy as np
+import pandas as pd
+import pytest
+from bokeh.document import Document
+
+from jumpforest.engine import load_dataset, open_run, resume_chain
+from jumpforest.engine.results.work import Request
+from jumpforest.explorer.results import runner
+from jumpforest.explorer.results.widgets import Download
+from jumpforest.explorer.upload import reader
+
+MARKUP = "<img src=x onerror=console.error(1)>"
+
+
+def upload(app, name, content, place=0):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    app.page.locator("input[type=file]").nth(place).set_input_files(file)
+
+
+def download(app, label, folder):
+    with app.page.expect_download() as started:
+        app.press(label)
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def wait_for(app, area, text):
+    app.page.locator(area).get_by_text(text).first.wait_for()
+
+
+def finish(worker):
+    worker.submit(worker.close)
+    worker._thread.join()
+
+
+def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
+    rng = np.random.default_rng(0)
+    y = np.arange(90) % 2
+    columns = {f"{MARKUP}a": 3 * y + rng.normal(size=90), "b": rng.normal(size=90), "leak": y * 7}
+    labels = {f"{MARKUP}k": np.array([MARKUP, "$$x$$"])[y], "label": rng.choice(["u", "v"], 90)}
+    app = open_app("data=toy")
+    upload(app, f"{MARKUP}.csv", pd.DataFrame(columns | labels).to_csv(index=False).encode())
+    wait_for(app, ".preview", "90 rows and 5 columns")
+    app.choose("Label column", f"{MARKUP}k")
+    wait_for(app, ".preview", "almost without fail from: “leak”")
+    app.page.get_by_label("Use leak").click()
+    wait_for(app, ".preview", "Dropped: “leak”")
+    app.press("Use this table")
+    wait_for(app, ".about", "90 rows, 4 features")
+
+    app.press("Results")
+    app.page.get_by_label("Chains").fill("1")
+    app.page.get_by_label("Folds").fill("2")
+    app.press("Select features")
+    wait_for(app, ".verdicts", "beat chance")
+    wait_for(app, ".ranking", f"{MARKUP}a")
+    wait_for(app, ".confusion", MARKUP)
+    assert pd.read_csv(download(app, "Ranking", tmp_path)).feature[0] == f"{MARKUP}a"
+    assert pd.read_csv(download(app, "Table", tmp_path)).shape == (90, 6)
+    assert "drop=['leak']" in download(app, "Python", tmp_path).read_text()
+    report, saved = (download(app, label, tmp_path) for label in ("Report", "Save result"))
+    verdict = app.page.locator(".verdicts p").first.text_content()
+
+    other = open_app("data=toy")
+    other.page.get_by_role("combobox", name="Data set").click()
+    assert "Yours" not in "".join(other.page.get_by_role("option").all_text_contents())
+    other.page.keyboard.press("Escape")
+    upload(other, "result.jumpforest", saved.read_bytes())
+    other.until(lambda: other.step == open_run(saved)[2])
+    other.press("Results")
+    wait_for(other, ".verdicts", verdict)
+
+    app.page.goto("about:blank")
+    app.page.set_content(report.read_text(encoding="utf-8"))
+    app.until(lambda: app.page.locator(".plot .bk-Figure").count() == 2)
+    assert app.page.locator("h1").text_content() == f"Features of {MARKUP}.csv"
+
+
+def test_a_bad_upload_genes_in_rows_and_a_saved_chain(open_app, tmp_path):
+    app = open_app("data=toy")
+    upload(app, "empty.csv", b"\n")
+    wait_for(app, ".preview", "The file is empty")
+    app.press("Close")
+
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 12))).add_prefix("s")
+    upload(app, "genes.csv", genes.rename(index="g{}".format).to_csv().encode())
+    wait_for(app, ".preview", "30 rows and 13 columns")
+    app.page.get_by_label("Features in rows").click()
+    wait_for(app, ".preview", "12 rows and 31 columns")
+    upload(app, "labels.cls", b"12 2 1\n# ill well\n" + b"0 1 " * 6, place=1)
+    wait_for(app, ".preview", "“ill” (6), “well” (6)")
+    app.press("Use this table")
+    wait_for(app, ".about", "12 rows, 30 features")
+    app.press("Label and columns…")
+    app.page.get_by_label("Find a column").fill("g17")
+    app.until(lambda: app.page.locator(".columns tr").count() == 2)
+    app.press("Close")
+
+    app.play(10)
+    path = download(app, "Save run", tmp_path)
+    data, _, step = open_run(path)
+    app.until(lambda: app.step == step)
+    assert (data.feature_names[17], resume_chain(path).n_steps) == ("g17", step)
+
+
+def test_the_browser_cannot_point_a_download_at_a_file():
+    button = Download("Save", "run", bytes)
+    button.get_root(Document())
+    for name, value in (("file", __file__), ("callback", None)):
+        with pytest.raises(TypeError, match="Constant"):
+            setattr(button, name, value)
+
+
+def test_an_upload_past_the_limit_is_refused_by_the_server(monkeypatch):
+    monkeypatch.setattr(reader, "LARGEST_UPLOAD", 10)
+    worker = reader.Reader()
+    worker.after = lambda was_job: errors.append(worker.error)
+    errors = []
+    worker.open(b"x,kind\n1.5,a\n2,b\n", "table.csv")
+    finish(worker)
+    assert (worker.draft, "at most" in errors[0]) == (None, True)
+
+
+def test_a_cancelled_selection_is_taken_up_where_it_stopped(monkeypatch):
+    data, request = load_dataset("toy"), Request(folds=2, chains=1, steps=20)
+    starts, carry_out, worker = [], runner.carry_out, runner.Runner()
+
+    def cancel_after_the_ranking(dataset, work, follow):
+        def spy(latest):
+            if len(starts) == 1 and latest.ranking:
+                worker.cancel()
+            follow(latest)
+
+        starts.append(work.n_fits_done)
+        return carry_out(dataset, work, spy)
+
+    monkeypatch.setattr(runner, "carry_out", cancel_after_the_ranking)
+    worker.start(data, request)
+    worker.submit(lambda: (worker.start(data, request), worker.submit(worker.close)))
+    worker._thread.join()
+    assert starts == [0, 1]
+    assert worker.task.result.confusion.sum() == len(data.y)
