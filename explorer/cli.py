@@ -3,10 +3,13 @@
 import io
 import sys
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+
+_Command = Callable[..., None]
 
 _PATH = click.Path(path_type=Path, readable=False)
 _TARGET = click.option(
@@ -19,7 +22,9 @@ _TRANSPOSE = click.option("--transpose", is_flag=True, help="The file has its fe
 _DROP = click.option("--drop", multiple=True, metavar="COLUMN", help="Leave out. May be repeated.")
 
 
-def _whole(name: str, default: int | None, low: int, high: int, text: str) -> Any:
+def _whole(
+    name: str, default: int | None, low: int, high: int, text: str
+) -> Callable[[_Command], _Command]:
     kind = click.IntRange(low, high)
     return click.option(name, default=default, type=kind, metavar="N", show_default=True, help=text)
 
@@ -65,7 +70,7 @@ def main() -> None:
 @_whole("--folds", 5, 2, 20, "Folds of the cross-validation.")
 @_whole("--chains", 4, 1, 64, "Chains in each search.")
 @_whole("--steps", None, 1, 10**9, "Steps of each chain. By default it follows from the data.")
-@click.option("--products/--no-products", default=True, help="Whether to multiply columns.")
+@click.option("--no-products", is_flag=True, help="Rank single columns only.")
 @click.option("--output", type=_PATH, help="Write the ranking as CSV.")
 @click.option("--report", type=_PATH, help="Write a self-contained HTML report.")
 @click.option("--save", type=_PATH, help="Save the run, for apply and serve.")

@@ -97,7 +97,7 @@ class Column:
     def text(self, row: int, digits: int = 15) -> str:
         """A cell as it is shown."""
         if self.codes is not None and self.codes[row] >= 0:
-            return self.texts[self.codes[row]]
+            return self.texts[int(self.codes[row])]
         return "" if np.isnan(self.numbers[row]) else f"{self.numbers[row]:.{digits}g}"
 
     def cells(self) -> list[str]:

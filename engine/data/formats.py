@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,12 +20,17 @@ from jumpforest.engine.data.numerals import POINT
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.transposing import transpose
 
+_Content = TypeVar("_Content")
+_Read = TypeVar("_Read")
+
 RUN_HEADER = "jumpforest.json"
 """The member that marks an archive as a saved run."""
 
-_ARFF = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
-_GCT = re.compile(rb'(\xef\xbb\xbf)?"?#1\.[23]\b')
-_LIBSVM = re.compile(rb"(\s|#[^\n]*\n|[-+\d.]++ *\r?\n)*+[-+\d.]+[ \t]+(qid:\d+ +)?\d+:[-+\d.e]+\s")
+_ZIP, _MATLAB = b"PK\x03\x04", b"MATLAB 5.0"
+_PARQUET = re.compile(b"PAR1[\x00-\x1f](?<![\t\n\r])")
+_ARFF = re.compile(r"(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
+_GCT = re.compile(r'"?#1\.[23]\b')
+_LIBSVM = re.compile(r"(\s|#[^\n]*\n|[-+\d.]++ *\n)*+[-+\d.]+[ \t]+(qid:\d+ +)?\d+:[-+\d.e]+\s")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
     b"\x89HDF": "an HDF5 file. Save the table as CSV or Parquet",
@@ -40,6 +45,10 @@ def unpacked(content: bytes) -> bytes:
     return _attempt("gzip", gunzip, content) if content.startswith(b"\x1f\x8b") else content
 
 
+def is_text(content: bytes) -> bool:
+    return not (content.startswith((_ZIP, _MATLAB, *_OTHER_FORMATS)) or _PARQUET.match(content))
+
+
 def read_grid(content: bytes) -> Grid:
     """The format is told from the content, so a wrong or missing extension does no harm."""
     content = unpacked(content)
@@ -50,7 +59,7 @@ def read_grid(content: bytes) -> Grid:
 
 
 def _reader(content: bytes) -> tuple[str, Callable[[bytes], Grid]]:
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(_ZIP):
         members = _attempt("xlsx, npz or zip", zip_members, content)
         if RUN_HEADER in members:
             raise DataError("The file is a saved run, not a table. Open it with jumpforest serve.")
@@ -59,19 +68,28 @@ def _reader(content: bytes) -> tuple[str, Callable[[bytes], Grid]]:
         if any(member.endswith(".npy") for member in members):
             return "npz", read_npz
         raise DataError("The file is a zip archive. Unpack it, and save the table as CSV or .xlsx.")
+    if _PARQUET.match(content):
+        return "Parquet", _read_parquet
+    if content.startswith(_MATLAB):
+        return "MATLAB", read_matlab
+    return "text", _read_text
+
+
+def _read_text(content: bytes) -> Grid:
+    notes: list[str] = []
+    text = decode(content, notes)
     for signature, name, read in (
-        (re.compile(b"PAR1[\x00-\x1f](?<![\t\n\r])"), "Parquet", _read_parquet),
-        (re.compile(rb"MATLAB 5\.0"), "MATLAB", read_matlab),
         (_ARFF, "ARFF", _read_arff),
         (_GCT, "GCT", _read_gct),
         (_LIBSVM, "libsvm", read_libsvm),
     ):
-        if signature.match(content[: 2**20]):
-            return name, read
-    return "CSV", _read_delimited
+        if signature.match(text, endpos=2**20):
+            grid = _attempt(name, read, text)
+            return replace(grid, notes=(*notes, *grid.notes))
+    return parse_delimited(text, notes)
 
 
-def _attempt(name: str, read: Callable[[bytes], Any], content: bytes) -> Any:
+def _attempt(name: str, read: Callable[[_Content], _Read], content: _Content) -> _Read:
     try:
         return read(content)
     except DataError:
@@ -88,11 +106,6 @@ def _optional(module: str, package: str, files: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise DataError(f"Reading {files} needs a library. Run: pip install {package}") from error
-
-
-def _read_delimited(content: bytes) -> Grid:
-    notes: list[str] = []
-    return parse_delimited(decode(content, notes), notes)
 
 
 def _read_xlsx(content: bytes) -> Grid:
@@ -140,23 +153,20 @@ def _read_parquet(content: bytes) -> Grid:
     return from_frame(frame.reset_index(allow_duplicates=True) if is_named else frame)
 
 
-def _read_arff(content: bytes) -> Grid:
+def _read_arff(text: str) -> Grid:
     arff = _optional("arff", "liac-arff", "ARFF files")
-    notes: list[str] = []
-    text = decode(content, notes)
     parsed = arff.loads(text, return_type=arff.DENSE_GEN)
     names = [name for name, _ in parsed["attributes"]]
     check_shape(text.count("\n") - len(names), len(names))
-    return replace(from_frame(pd.DataFrame(parsed["data"], columns=names)), notes=tuple(notes))
+    return from_frame(pd.DataFrame(parsed["data"], columns=names))
 
 
-def _read_gct(content: bytes) -> Grid:
+def _read_gct(text: str) -> Grid:
     """Genes in rows, under a version and a line of counts. Version 1.3 annotates the samples."""
-    notes: list[str] = []
-    _, sizes, table = decode(content, notes).split("\n", 2)
+    _, sizes, table = text.split("\n", 2)
     n_genes, n_samples, *more = map(int, sizes.split())
     n_about_genes, n_about_samples = more or (1, 0)
-    grid = parse_delimited("\n\n" + table, notes, "\t", POINT)
+    grid = parse_delimited("\n\n" + table, [], "\t", POINT)
     columns = [column for column in grid.columns if column.name or not column.is_empty]
     found = len(grid.places.numbers) - n_about_samples, len(columns) - 1 - n_about_genes
     if found != (n_genes, n_samples):

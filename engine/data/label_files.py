@@ -9,13 +9,13 @@ from jumpforest.engine.arrays import Ints
 from jumpforest.engine.data.columns import Column, Grid, category_key
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.delimited import decode
-from jumpforest.engine.data.formats import read_grid, unpacked
+from jumpforest.engine.data.formats import is_text, read_grid, unpacked
 from jumpforest.engine.data.limits import check_shape
 from jumpforest.engine.data.matrices import typed_column
 from jumpforest.engine.data.phrases import listed, quoted
 
-_CLS = re.compile(rb"(\xef\xbb\xbf)?\s*\d+[ \t]+\d+[ \t]+1\s+#")
-_ONE_COLUMN = re.compile(rb"[^\x00-\x09,;|]*")
+_CLS = re.compile(r"\s*\d+[ \t]+\d+[ \t]+1\s+#")
+_ONE_COLUMN = re.compile(r"[^\t,;|]*")
 _MOST_KEYS = 5
 
 
@@ -30,16 +30,10 @@ class LabelFile:
             raise DataError(f"In the labels, {quoted(name)}: {error}") from error
 
     def _read(self, content: bytes) -> list[Column]:
-        if content.lstrip().lower().startswith(b"#numeric"):
-            raise DataError("The CLS file holds a continuous profile, and classes are needed.")
-        if _CLS.match(content):
-            return [_read_cls(decode(content, self._notes))]
-        if _ONE_COLUMN.fullmatch(content):
-            check_shape(content.count(b"\n"), 1)
-            cells = decode(content, self._notes).strip().split("\n")
-            return [typed_column("label", np.array([c.strip().strip('"') for c in cells], object))]
+        if is_text(content) and (column := _read_list(decode(content, self._notes).strip())):
+            return [column]
         grid = read_grid(content)
-        self._notes += grid.notes
+        self._notes = list(grid.notes)
         return [column for column in grid.columns if not column.is_empty]
 
     def names_the_columns(self, grid: Grid) -> bool:
@@ -111,6 +105,20 @@ def _keys(column: Column) -> list[object]:
 def _pick(column: Column, picks: Ints) -> Column:
     codes = None if column.codes is None else np.append(column.codes, -1)[picks]
     return replace(column, numbers=np.append(column.numbers, np.nan)[picks], codes=codes)
+
+
+def _read_list(text: str) -> Column | None:
+    """The labels of a CLS file or of a plain list, or None for a table."""
+    if not text:
+        raise DataError("The file is empty. It needs one label for each sample.")
+    if text.lower().startswith("#numeric"):
+        raise DataError("The CLS file holds a continuous profile, and classes are needed.")
+    if _CLS.match(text):
+        return _read_cls(text)
+    if not _ONE_COLUMN.fullmatch(text):
+        return None
+    check_shape(text.count("\n"), 1)
+    return typed_column("label", np.array([c.strip().strip('"') for c in text.split("\n")], object))
 
 
 def _read_cls(text: str) -> Column:

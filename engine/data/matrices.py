@@ -138,11 +138,11 @@ def _cell_text(name: object) -> str:
     return name.decode(errors="replace") if isinstance(name, bytes) else str(name)
 
 
-def read_libsvm(content: bytes) -> Grid:
+def read_libsvm(text: str) -> Grid:
     from sklearn.datasets import load_svmlight_file
 
-    check_shape(content.count(b"\n"), 1)
-    X, y = load_svmlight_file(io.BytesIO(content), zero_based=True)
+    check_shape(text.count("\n"), 1)
+    X, y = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     # Only the indices that occur become columns, each under the number that the file gives it.
     used, places = np.unique(X.indices, return_inverse=True)
     X = sparse.csr_array((X.data, places, X.indptr), shape=(len(y), len(used)))

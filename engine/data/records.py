@@ -27,6 +27,10 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
+class _QuotingError(DataError):
+    """A wrong guess at the delimiter gives this too."""
+
+
 class Record(NamedTuple):
     line: int
     cells: list[str]
@@ -58,11 +62,11 @@ def _scan(text: str, delimiter: str, notes: list[str]) -> Iterator[tuple[Record,
     Unlike pandas, `csv` reports each row's line and width. Nothing here is done cell by cell.
     """
     source: list[str] = []
-    padding = re.compile(rf'" +(?=[{delimiter}\n]|$)')
+    padded = re.compile(rf'("(?:[^"]++|"")*+") *(?=[{delimiter}\n]|$)')
 
     def feed() -> Iterator[str]:
         for match in _LINE.finditer(text):
-            source.append(padding.sub('"', match[0]) if '" ' in match[0] else match[0])
+            source.append(padded.sub(r"\1", match[0]) if '" ' in match[0] else match[0])
             check_shape(0, source[-1].count(delimiter) + 1)
             yield source[-1]
 
@@ -77,7 +81,7 @@ def _scan(text: str, delimiter: str, notes: list[str]) -> Iterator[tuple[Record,
             source.clear()
             line = reader.line_num + 1
     except csv.Error as error:
-        raise DataError(
+        raise _QuotingError(
             f"Line {line} has a quotation mark that is not closed at the end of its cell, or "
             "a cell that is too long. Close or remove the mark, or shorten the cell."
         ) from error
@@ -86,7 +90,7 @@ def _scan(text: str, delimiter: str, notes: list[str]) -> Iterator[tuple[Record,
 def _opening(text: str, delimiter: str) -> list[Record]:
     """The first rows, tidied, as far as they can be read."""
     records: list[Record] = []
-    with suppress(DataError):
+    with suppress(_QuotingError):
         for record, _ in islice(_scan(text, delimiter, []), _SAMPLE_RECORDS):
             records.append(record.tidied())
             if len(records) >= _FEWEST_RECORDS and len(records) * len(record.cells) > _SAMPLE_CELLS:

@@ -31,7 +31,7 @@ class Classifier:
         return np.asarray(self._model.predict_proba(self._scaled(X)).max(axis=1))
 
     def _scaled(self, X: Floats) -> Floats:
-        return np.clip((X - self._centre) / self._scale, -1e6, 1e6)
+        return np.asarray(np.clip((X - self._centre) / self._scale, -1e6, 1e6))
 
 
 def _estimator(kind: str, y: Ints) -> Any:

@@ -27,7 +27,9 @@ _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
 
 
 def fingerprint(dataset: Dataset) -> str:
-    X = dataset.X if dataset.unfilled is None else dataset.unfilled
+    raw = dataset.unfilled
+    # MATLAB and R write NaN with other bits than NumPy's, and a saved run does not keep them.
+    X = dataset.X if raw is None else np.where(np.isnan(raw), np.nan, raw)
     digest = hashlib.sha256(json.dumps([dataset.feature_names, dataset.class_names]).encode())
     digest.update(np.ascontiguousarray(X, dtype="<f8").data)
     digest.update(np.ascontiguousarray(dataset.y, dtype="<i8").data)
@@ -38,8 +40,8 @@ def write_dataset(dataset: Dataset) -> Record:
     raw, gaps = dataset.unfilled, None
     if raw is not None:
         gaps = np.zeros(raw.shape, dtype=np.int8)
-        for code, is_gap in enumerate((np.isnan, np.isneginf, np.isposinf), 1):
-            gaps[is_gap(raw)] = code
+        for code, is_gap in enumerate((np.isnan(raw), np.isneginf(raw), np.isposinf(raw)), 1):
+            gaps[is_gap] = code
     names = "name", "X", "y", "feature_names", "class_names", "notes", "warnings", "planted"
     return {name: getattr(dataset, name) for name in names} | {
         "gaps": gaps,
@@ -58,7 +60,9 @@ def read_dataset(record: Record) -> Dataset:
         str(record["name"]),
         X,
         record["y"],
-        *(tuple(map(str, record[name])) for name in ("feature_names", "class_names", "notes")),
+        tuple(map(str, record["feature_names"])),
+        tuple(map(str, record["class_names"])),
+        tuple(map(str, record["notes"])),
         planted=_frozen(record["planted"]),
         edges=record["edges"] and EdgeMap(**record["edges"]),
         warnings=tuple(map(str, record["warnings"])),

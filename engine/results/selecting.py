@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Ints
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.gaps import Filler
 from jumpforest.engine.results.models import Classifier, f_test_order
@@ -110,7 +110,9 @@ def _rank(dataset: Dataset, work: Work, observe: Observer) -> Ranking:
 
 def _guess(dataset: Dataset, train: Ints, test: Ints, work: Work, observe: Observer) -> FoldGuesses:
     X = dataset.X if dataset.unfilled is None else dataset.unfilled
-    known, new, y = X[train].astype(np.float64), X[test].astype(np.float64), dataset.y[train]
+    known: Floats = X[train].astype(np.float64)
+    new: Floats = X[test].astype(np.float64)
+    y = dataset.y[train]
     if dataset.unfilled is not None:
         filler = Filler.learn(known)
         known, new = filler.fill(known), filler.fill(new)

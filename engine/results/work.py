@@ -9,6 +9,7 @@ from jumpforest.engine.arrays import Ints
 from jumpforest.engine.results.ranking import Ranking
 from jumpforest.engine.selection.running import Progress
 
+# A saved run holds a row of guesses for each of these, so they are part of its format.
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500)
 _RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
 

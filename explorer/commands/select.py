@@ -36,11 +36,12 @@ def run(
     output: Path | None,
     report: Path | None,
     save: Path | None,
+    no_products: bool,
     **request: Any,
 ) -> None:
     check_outputs([output, report, save], [file, labels])
     dataset = read_dataset(file, target, labels=labels, transpose=transpose, drop=drop)
-    dataset, fresh = prepare(dataset, Request(**request))
+    dataset, fresh = prepare(dataset, Request(products=not no_products, **request))
     describe(dataset)
     checkpoint = Checkpoint(dataset, fresh, tell)
     result = _finish(dataset, checkpoint)

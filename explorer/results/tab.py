@@ -1,7 +1,6 @@
 """The Results tab: select features of the present data, judge them, and take them away."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import panel as pn
@@ -141,8 +140,7 @@ class ResultsTab(Tab):
             name: min(max(self._counts[name].value or low, low), high)
             for name, (_, low, high) in _COUNTS.items()
         }
-        request = Request(seed=self._seed % 2**32, products=self._products.value)
-        return replace(request, **counts)
+        return Request(seed=self._seed % 2**32, products=self._products.value, **counts)
 
     def _change_data(self, dataset: Dataset) -> Result | None:
         self._runner.cancel()

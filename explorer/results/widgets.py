@@ -30,6 +30,7 @@ class Download(pmui.FileDownload):  # type: ignore[misc]
         async def fetch() -> io.BytesIO:
             return io.BytesIO(await asyncio.to_thread(make))
 
-        params = SMALL | {"variant": "outlined", "margin": 0} | params
+        params = SMALL | {"margin": 0} | params
         super().__init__(label=label, filename=filename, callback=fetch, **params)
+        self.variant = "outlined"  # Given to the constructor, it sets off a deprecation warning.
         self.param.file.constant = self.param.callback.constant = True

@@ -70,7 +70,7 @@ class Reader(Worker):
         self._change(change)
 
     def _change(self, change: Callable[[Draft], None]) -> None:
-        self.submit(lambda: self.draft and change(self.draft))
+        self.submit(lambda: change(self.draft) if self.draft else None)
 
     def _start(self, table: Table) -> None:
         self.draft = Draft(table, table.suggested_label, (), table.preview(table.suggested_label))

@@ -124,6 +124,25 @@ def test_genes_in_rows_meet_their_labels(files, read_pair):
     assert data.origin.row_names == tuple(SAMPLES)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("table", "labels"),
+    [
+        (GCT, CLS),
+        (GENES.T.to_csv(), "\n".join(LABELS)),
+        (GENES.to_csv(), SHUFFLED.to_csv(index=False)),
+        (FILES["arff"]().decode(), ""),
+        (written(lambda buffer: dump_svmlight_file(X, CODES, buffer)).decode(), ""),
+    ],
+    ids=["GCT and CLS", "list", "table", "ARFF", "libsvm"],
+)
+def test_every_text_format_reads_as_windows_saves_it(table, labels, encoding, tmp_path):
+    for name, text in (("table", table), ("labels", labels)):
+        (tmp_path / name).write_text(text, encoding, newline="\r\n")
+    data = read_dataset(tmp_path / "table", labels=tmp_path / "labels" if labels else None)
+    assert (data.X.tolist(), data.y.tolist()) == (X.tolist(), CODES)
+
+
 def test_samples_without_a_partner_are_listed(read_pair):
     data = read_pair(GENES.to_csv(), SHUFFLED.replace("s2", "s9").to_csv(index=False))
     assert data.origin.row_names == ("s0", "s1", "s3", "s4", "s5")

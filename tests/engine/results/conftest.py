@@ -8,9 +8,10 @@ from jumpforest.engine.data.tables import read_table
 
 @pytest.fixture(scope="session")
 def frame():
-    """The class is the sign of u·v. There are gaps, a category and an identifier."""
+    """The class is the sign of u·v, with a margin. There are gaps, a category and an identifier."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(240, 4)).round(3), columns=["v", "u", "=noise", "gappy"])
+    table[["u", "v"]] = (table[["u", "v"]] + np.sign(table[["u", "v"]])).round(3)
     table.loc[::7, "gappy"] = np.nan
     table.loc[3, "gappy"] = np.inf
     return table.assign(

@@ -12,7 +12,6 @@ from jumpforest.engine import Chain, DataError, Settings, load_dataset, open_run
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.chain.slices import Course, advance
 from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.results.applying import apply_result
 from jumpforest.engine.results.archive import write_atomically
 from jumpforest.engine.results.checkpoints import Checkpoint
 from jumpforest.engine.results.exports import ranking_csv, transformed_csv
@@ -21,7 +20,7 @@ from jumpforest.engine.results.selecting import carry_out
 from jumpforest.engine.results.work import Work
 from jumpforest.engine.selection import running
 
-FORMAT_1 = Path(__file__).with_name("format-1.jumpforest")
+FORMAT_1 = Path(__file__).with_name("format-1-result.jumpforest")
 
 
 def edited(change):
@@ -106,20 +105,13 @@ def test_a_selection_resumed_in_mid_fit_equals_an_unbroken_one(
     assert [line.split()[0] for line in told] == ["Resuming", "Starting"]
 
 
-def test_format_1_still_opens():
-    data, recipe, step = open_run(FORMAT_1)
-    assert (data.X.shape, data.class_names, step) == ((80, 5), ("other", "same"), 30)
-    assert np.isnan(data.unfilled).sum() == 2
-    assert recipe.settings.screen_interactions
-    assert resume_chain(FORMAT_1).step().number == 31
-    new = read_table(b"u,v,w,site\n2,2,0,north\n2,-2,,south\n", "new.csv")
-    columns = dict(apply_result(read_run(FORMAT_1.read_bytes()).result, new)[0])
-    assert columns["predicted"] == ["same", "other"]
-    u, v = (
-        (np.array(x) - c.mean()) / c.std()
-        for x, c in zip(([2, 2], [2, -2]), data.X.T[2:4], strict=True)
-    )
-    np.testing.assert_allclose(columns["z(u)·z(v)"], u * v)
+def test_a_gap_with_the_bits_that_matlab_writes_is_saved():
+    X = np.array([[1.5, -np.nan], [2.5, 1], [4, 2], [0.5, 7]])
+    assert np.signbit(X[0, 1])
+    np.savez(content := io.BytesIO(), X=X, y=[0, 1, 0, 1])
+    data = read_table(content.getvalue(), "from MATLAB").to_dataset("y")
+    back = read_run(chain_file(data, Recipe(0, Settings()), Chain(data, seed=0).state)).dataset
+    np.testing.assert_array_equal(back.unfilled, X)
 
 
 def test_a_setting_that_a_file_predates_takes_its_default():
