@@ -43,7 +43,7 @@ class Example:
         return np.asarray(stats.ortho_group.rvs(self.n_features, random_state=self.rotation_seed))
 
     def draw_labelled(self, n_rows: int, seed: int) -> tuple[Floats, Ints]:
-        """Rows and their classes. The labels are all 0 where the law has no classes."""
+        """Rows, and classes that follow from their structured coordinates."""
         rng = np.random.default_rng(seed)
         structure, labels = self.draw_structure(n_rows, rng)
         noise = rng.standard_normal((n_rows, self.n_features - self.n_structured))
@@ -85,19 +85,35 @@ _SMOOTH_SOURCES = (stats.laplace(), stats.gamma(3), stats.uniform(-2, 4))
 def _draw_sources(n_rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     bimodal = rng.choice([-1.0, 1.0], (n_rows, 2)) + 0.4 * rng.standard_normal((n_rows, 2))
     others = [source.rvs((n_rows, 2), random_state=rng) for source in _SMOOTH_SOURCES]
-    return np.hstack([bimodal, *others]), np.zeros(n_rows, np.intp)
+    return np.hstack([bimodal, *others]), (bimodal[:, 0] > 0).astype(np.intp)
+
+
+def _log_bimodal(values: Floats) -> Floats:
+    modes = stats.norm.logpdf(values, -1, 0.4), stats.norm.logpdf(values, 1, 0.4)
+    return np.asarray(np.logaddexp(*modes) - np.log(2))
 
 
 def _log_sources(rows: Floats) -> Floats:
     bimodal, *others = np.hsplit(rows, 4)
-    total = np.logaddexp(stats.norm.logpdf(bimodal, -1, 0.4), stats.norm.logpdf(bimodal, 1, 0.4))
+    total = _log_bimodal(bimodal)
     total += sum(law.logpdf(pair) for law, pair in zip(_SMOOTH_SOURCES, others, strict=True))
-    return np.asarray((total - np.log(2)).sum(axis=1))
+    return np.asarray(total.sum(axis=1))
+
+
+def _draw_two_sources(n_rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+    sources, labels = _draw_sources(n_rows, rng)
+    return sources[:, [0, -1]], labels
+
+
+def _log_two_sources(rows: Floats) -> Floats:
+    bimodal, uniform = rows.T
+    return np.asarray(_log_bimodal(bimodal) + _SMOOTH_SOURCES[-1].logpdf(uniform))
 
 
 def _draw_banana(n_rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     along, across = rng.standard_normal((2, n_rows))
-    return np.column_stack([along, 0.5 * across + along**2 - 1]), np.zeros(n_rows, np.intp)
+    is_tip = np.abs(along) > 1
+    return np.column_stack([along, 0.5 * across + along**2 - 1]), is_tip.astype(np.intp)
 
 
 def _log_banana(rows: Floats) -> Floats:
@@ -118,7 +134,13 @@ _SQUARE = np.array([[1.0, 1.0], [-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0]])
 
 CLUSTERS = _blobs("Hidden clusters", _TRIANGLE, [0.5] * 3, [0, 1, 2], n_features=10)
 SOURCES = Example("Independent sources", 8, 8, _draw_sources, _log_sources)
+TWO_SOURCES = Example("Two independent sources", 2, 2, _draw_two_sources, _log_two_sources)
 BANANA = Example("Banana", 2, 2, _draw_banana, _log_banana)
 XOR = _blobs("XOR", _SQUARE, [0.4] * 4, [0, 0, 1, 1], n_features=20)
 
 EXAMPLES = {example.name: example for example in (CLUSTERS, SOURCES, BANANA, XOR)}
+
+
+def in_two_dimensions(example: Example) -> Example:
+    """An example without its noise coordinates, or with only two of its sources."""
+    return TWO_SOURCES if example is SOURCES else example.resized(2)

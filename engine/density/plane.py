@@ -1,7 +1,7 @@
 """Whole pictures of a table with one or two columns: the index all round, and the density."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -25,6 +25,12 @@ class DensityGrid:
     y: Floats
     density: Floats
     levels: Floats
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, density: Floats) -> Self:
+        rising = np.sort(density, axis=None)
+        levels = np.interp(np.array([0.05, 0.2, 0.5, 0.8]) * rising.sum(), rising.cumsum(), rising)
+        return cls(x, y, density.reshape(len(y), len(x)), levels)
 
 
 def index_by_angle(
@@ -57,7 +63,4 @@ def density_grid(model: Scorer, X: Floats, n_points: int = 80) -> DensityGrid:
         raise ValueError(f"A density grid needs two columns, not {X.shape[1]}.")
     x, y = (_axis(column, n_points) for column in X.T)
     points = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-    density = np.exp(model.score_samples(points))
-    rising = np.sort(density)
-    levels = np.interp(np.array([0.05, 0.2, 0.5, 0.8]) * rising.sum(), rising.cumsum(), rising)
-    return DensityGrid(x, y, density.reshape(n_points, n_points), levels)
+    return DensityGrid.of(x, y, np.exp(model.score_samples(points)))

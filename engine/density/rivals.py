@@ -1,0 +1,48 @@
+"""A support-vector density and Parzen's, fitted to the same rows and scored on the others."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.density.base import Steps
+from jumpforest.engine.density.kernel_mixture import KernelMixture
+from jumpforest.engine.density.parzen import ParzenDensity
+from jumpforest.engine.density.support_vector import SupportVectorDensity
+
+MAX_ROWS = 200
+"""The programme is slow beyond this."""
+
+_MOST_HELD_OUT = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals:
+    rows: Floats
+    held_out: Floats
+    sparse: SupportVectorDensity
+    parzen: ParzenDensity
+
+    def widened(self, factor: float) -> ParzenDensity:
+        """Parzen's estimate with `factor` times its leave-one-out bandwidth, without a refit."""
+        law = self.parzen.law_
+        assert isinstance(law, KernelMixture)
+        widened = ParzenDensity()
+        vars(widened).update(
+            vars(self.parzen),
+            law_=replace(law, widths=factor * law.widths),
+            bandwidth_=factor * self.parzen.bandwidth_,
+        )
+        return widened
+
+
+def fit_rivals(X: Floats, seed: int, tube: float | None = None) -> Steps[Rivals]:
+    """Fit both to four fifths of X, or MAX_ROWS of it. σ is `tube`/√l, if that is given."""
+    shuffled = np.random.default_rng(seed).permutation(X)
+    rows, rest = np.split(shuffled, [min(MAX_ROWS, 4 * len(X) // 5)])
+    sigma = "auto" if tube is None else tube / len(rows) ** 0.5
+    sparse = SupportVectorDensity(sigma=sigma, random_state=seed)
+    parzen = ParzenDensity(random_state=seed)
+    yield from sparse.iter_fit(rows)
+    yield from parzen.iter_fit(rows)
+    return Rivals(rows, rest[:_MOST_HELD_OUT], sparse, parzen)

@@ -1,0 +1,84 @@
+"""What each of the lab's three studies is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import panel_material_ui as pmui
+from bokeh.models import LayoutDOM
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.density.specimens import Specimen
+from jumpforest.explorer.cards import Card, CardGrid
+from jumpforest.explorer.lab.recorder import Fit
+from jumpforest.explorer.style import Look
+from jumpforest.explorer.views.base import Key
+
+OPTIMISERS = {"BFGS": "bfgs", "DFP": "dfp", "Newton": "newton", "Steepest ascent": "steepest"}
+
+
+@dataclass(frozen=True, eq=False)
+class Showing:
+    """What is to be drawn."""
+
+    specimen: Specimen
+    frames: Sequence[Any]
+    position: int
+    widening: float
+    """The bandwidth, as a multiple of the default."""
+    loadings: Floats | None
+    """The direction on show, in a study that has one."""
+    by_hand: bool
+
+
+def menu(label: str, options: dict[str, Any], **more: Any) -> pmui.Select:
+    """A menu for the sidebar, on its first option."""
+    return pmui.Select(
+        label=label,
+        options=options,
+        value=next(iter(options.values())),
+        size="small",
+        sizing_mode="stretch_width",
+        margin=(6, 0),
+        **more,
+    )
+
+
+class Study(ABC):
+    """A kind of fit, and six cards that show it."""
+
+    is_search = True
+    """Whether its frames are the iterates of a search for directions."""
+    opens_at_end = False
+    bandwidth_help: str
+    menus: Sequence[pmui.Select]
+    """A change of one of them starts a new fit."""
+
+    def __init__(self, models: dict[str, LayoutDOM]) -> None:
+        self.look = Look()
+        self._models = list(models.values())
+        self._cards = [Card(title, model) for title, model in models.items()]
+        self.layout = CardGrid(self._cards, n_columns=3).layout
+
+    @abstractmethod
+    def fit(self, seed: int, widening: float) -> Fit:
+        """The fit that the menus ask for now. It will run on the worker."""
+
+    @abstractmethod
+    def caption(self, showing: Showing) -> str:
+        """A sentence on what is on show."""
+
+    @abstractmethod
+    def _draw(self, showing: Showing) -> Sequence[Sequence[Key]]:
+        """Update the plots, and give each card's legend."""
+
+    def draw(self, showing: Showing) -> None:
+        for card, legend in zip(self._cards, self._draw(showing), strict=True):
+            card.set_legend(legend)
+            card.mount()
+
+    def restyle(self, look: Look) -> None:
+        self.look = look
+        for model in self._models:
+            look.apply(model)
