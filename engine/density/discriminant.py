@@ -136,7 +136,7 @@ class ProjectionPursuitDiscriminant(
             index: Objective = self._scene(inside, labels).index
             if self.index == "gaussian":
                 index = GaussianRatioIndex(inside, labels)
-            starts = class_starts(inside, labels, rng)
+            starts = self._starts(inside, labels, rng)
             climb = (yield from race(index, starts, self.optimiser, n_iterations=15))[0]
             yield from climb.advance()
             path: tuple[float, ...] = ()
@@ -154,6 +154,9 @@ class ProjectionPursuitDiscriminant(
             else:
                 span = span @ null_space(climb.end.point[None])
         return np.array(directions), values
+
+    def _starts(self, rows: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
+        return class_starts(rows, labels, rng)
 
     def _scene(self, rows: Floats, labels: Ints) -> ClassScene:
         bandwidth = rule_of_thumb(len(rows)) if self.bandwidth == "rule" else float(self.bandwidth)

@@ -12,18 +12,19 @@ from jumpforest.engine.density.elliptical import EllipticalMixture
 from jumpforest.engine.density.frames import DensityScene, PursuitFrame
 from jumpforest.engine.density.indices import DensityIndex
 from jumpforest.engine.density.optimisers import broyden_phi
+from jumpforest.engine.density.search import density_starts
 from jumpforest.engine.density.sphering import Sphering
 from jumpforest.engine.density.starts import STARTS, candidate_starts
 from jumpforest.engine.density.terms import Pursuit, Settings, fit_along
 
-_HELD_OUT_SHARE = 0.2
-_LEAST_ROWS = 30
+HELD_OUT_SHARE = 0.2
+LEAST_ROWS = 30
 
 
 def _split(rows: Floats, groups: Ints, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Shuffled training and held-out rows. The repeats of a row all stay on one side."""
     numbers = np.unique(groups)
-    held_groups = rng.choice(numbers, math.ceil(_HELD_OUT_SHARE * len(numbers)), replace=False)
+    held_groups = rng.choice(numbers, math.ceil(HELD_OUT_SHARE * len(numbers)), replace=False)
     held = np.isin(groups, held_groups)
     return rng.permutation(rows[~held]), rng.permutation(rows[held])
 
@@ -92,6 +93,9 @@ class ProjectionPursuitDensity(SpheredDensity):
             check_scalar(self.n_particles, "n_particles", Integral, min_val=100)
         broyden_phi(self.optimiser)
 
+    def _starts(self, rows: Floats, particles: Floats, rng: np.random.Generator) -> Floats:
+        return density_starts(rows, particles, rng)
+
     def _fit_sphered(
         self, rows: Floats, groups: Ints, sphering: Sphering, rng: np.random.Generator
     ) -> Steps[Law]:
@@ -100,7 +104,7 @@ class ProjectionPursuitDensity(SpheredDensity):
         settings = Settings(
             self.marginals, self.bandwidth, self.optimiser, n_particles, self.max_terms
         )
-        if len(np.unique(groups)) < max(_LEAST_ROWS, 3 * n_dims):
+        if len(np.unique(groups)) < max(LEAST_ROWS, 3 * n_dims):
             # Too few rows to hold any out. Heavy tails allow for the uncertain covariance.
             dof = math.inf if self.start == "gaussian" else max(n_rows - n_dims, 3.0)
             start = EllipticalMixture.standard(n_dims, dof)
@@ -113,7 +117,7 @@ class ProjectionPursuitDensity(SpheredDensity):
             )
             runs = [Pursuit(s.mixture, training, held_out, sphering, settings, rng) for s in starts]
             for run in runs:
-                yield from run.run()
+                yield from run.run(self._starts)
             best = int(np.argmax([run.held_out_path[-1] for run in runs]))
             start = (yield from starts[best].improved(rows, n_iterations=8)).mixture
             directions = runs[best].model.ridges.directions

@@ -1,5 +1,6 @@
 """A support-vector density and Parzen's, fitted to the same rows and scored on the others."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,12 +28,9 @@ class Rivals:
         """Parzen's estimate with `factor` times its leave-one-out bandwidth, without a refit."""
         law = self.parzen.law_
         assert isinstance(law, KernelMixture)
-        widened = ParzenDensity()
-        vars(widened).update(
-            vars(self.parzen),
-            law_=replace(law, widths=factor * law.widths),
-            bandwidth_=factor * self.parzen.bandwidth_,
-        )
+        widened = copy(self.parzen)
+        widened.law_ = replace(law, widths=factor * law.widths)
+        widened.bandwidth_ *= factor
         return widened
 
 

@@ -16,7 +16,9 @@ from jumpforest.engine.density.search import fisher_directions
 from jumpforest.engine.density.sphering import Sphering
 
 _EDGES = np.linspace(-4, 4, 65)
-_BLUR_CELLS = 1.5
+_BLUR_CELLS = 1.8
+# With the grid's margin, this holds the outer contour of a normal model.
+_LEAST_REACH = 2.1
 # An earlier direction within 30° of θ shows little that θ does not.
 _LEAST_SINE = 0.5
 
@@ -41,9 +43,11 @@ def turned(start: Floats, end: Floats, share: float) -> Floats:
 
 
 def over_columns(scene: DensityScene) -> Sight:
-    """The rows of a table of two columns, and the model's exact density."""
+    """The rows of two standardised columns, and the model's exact density."""
     points = scene.sphering.backward(scene.index.rows)
-    return Sight(points, density_grid(scene, points))
+    low, high = np.quantile(points, [0.01, 0.99], axis=0, method="nearest")
+    corners = np.array([np.minimum(low, -_LEAST_REACH), np.maximum(high, _LEAST_REACH)])
+    return Sight(points, density_grid(scene, corners))
 
 
 def companion(sphering: Sphering, loadings: Floats, earlier: Sequence[Floats]) -> int | None:

@@ -1,6 +1,7 @@
 """Growing the model (2.1) term by term, for as long as held-out rows approve."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,11 @@ from jumpforest.engine.density.indices import DensityIndex
 from jumpforest.engine.density.lattice import bin_mass, rule_of_thumb
 from jumpforest.engine.density.particles import RidgeModel, absorb_last, normalise
 from jumpforest.engine.density.ridges import Ridges, kernel_ratio, window_ratio
-from jumpforest.engine.density.search import Climb, density_starts, race
+from jumpforest.engine.density.search import Climb, race
 from jumpforest.engine.density.sphering import Sphering
 from jumpforest.engine.density.starts import clearly_positive
+
+REFITTING = "Fitting the ridge functions to all rows"
 
 _MAX_SEARCH_ROWS = 20_000
 _WIDTH_FACTORS = (0.5, 1.0, 2.0)
@@ -80,11 +83,13 @@ class Pursuit:
         # The search tunes itself to the particles above, so these measure the normaliser.
         self._witnesses = start.draw(settings.n_particles // 2, rng)
 
-    def run(self) -> Steps[None]:
+    def run(
+        self, starts_for: Callable[[Floats, Floats, np.random.Generator], Floats]
+    ) -> Steps[None]:
         """Add terms until no direction raises the held-out likelihood."""
         scene = self._scene()
         while len(self.model.ridges) < self.settings.max_terms:
-            starts = density_starts(scene.index.rows, self._particles, self.rng)
+            starts = starts_for(scene.index.rows, self._particles, self.rng)
             climbs = yield from race(scene.index, starts, self.settings.optimiser)
             for climb in climbs[:_DIRECTIONS_TRIED]:
                 yield from climb.advance()
@@ -150,5 +155,5 @@ def fit_along(
     for direction, smoothing in zip(directions, smoothings, strict=True):
         ridges = ridges.times(settings.term(direction, rows, particles, smoothing))
         particles = absorb_last(particles, start, ridges, rng)[0]
-        yield Progress("Fitting the ridge functions to all rows")
+        yield Progress(REFITTING)
     return (yield from normalise(start, ridges, rng)), particles

@@ -1,15 +1,15 @@
 """Discriminant directions beside LDA's, and feature removal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from bokeh.models import MultiLine, Scatter
 
-from jumpforest.engine import ProjectionPursuitDiscriminant
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.density import sights
 from jumpforest.engine.density.frames import ClassView, DiscriminantFrame
 from jumpforest.engine.density.lattice import rule_of_thumb
+from jumpforest.engine.density.recitals import recite_discriminant
 from jumpforest.engine.density.specimens import Specimen
 from jumpforest.explorer.drawing import Layer
 from jumpforest.explorer.lab.plots import (
@@ -24,7 +24,8 @@ from jumpforest.explorer.lab.plots import (
 )
 from jumpforest.explorer.lab.recorder import Fit
 from jumpforest.explorer.lab.search_plots import DirectionPlot, PathPlot
-from jumpforest.explorer.lab.study import OPTIMISERS, Showing, Study, menu
+from jumpforest.explorer.lab.study import OPTIMISERS, Showing, Study
+from jumpforest.explorer.lab.widgets import menu
 from jumpforest.explorer.style import class_colour, shorten
 from jumpforest.explorer.views.base import Key, stacked
 
@@ -41,19 +42,20 @@ class _ClassDots:
         self._dots = Layer(self.plot, "x y colour marker", dots, name=name)
 
     def draw(self, points: Floats, labels: Ints) -> None:
-        shown = labels[thinned(np.arange(len(labels)))].tolist()
+        shown = thinned(labels).tolist()
         markers = [_MARKERS[label % len(_MARKERS)] for label in shown]
         self._dots.put(*thinned(points).T, map(class_colour, shown), markers)
 
 
 class _ClassCurves:
-    def __init__(self, x_label: str, name: str) -> None:
-        self.plot = graph(x_label, "density", (-4, 4))
+    def __init__(self, name: str) -> None:
+        self.plot = graph("", "density", (-4, 4))
         self.plot.left[0].ticker.desired_num_ticks = 2
         lines = MultiLine(xs="xs", ys="ys", line_color="colour", line_width=2)
         self._curves = Layer(self.plot, "xs ys colour", lines, name=name)
 
-    def draw(self, view: ClassView) -> None:
+    def draw(self, view: ClassView, x_label: str) -> None:
+        self.plot.below[0].axis_label = x_label
         densities = view.class_densities
         colours = map(class_colour, range(len(densities)))
         self._curves.put(np.tile(view.grid, (len(densities), 1)), densities, colours)
@@ -61,17 +63,16 @@ class _ClassCurves:
 
 
 class DiscriminantStudy(Study):
-    opens_at_end = True
     bandwidth_help = "Smooths the class marginals at once. Fit again to search with it."
 
     def __init__(self, on_angle: Callable[[float], None]) -> None:
-        deflations = {"After removal": "removal", "Orthogonal": "orthogonal"}
-        self.menus = menu("Second direction", deflations), menu("Optimiser", OPTIMISERS)
+        deflations = {"Removal": "removal", "Orthogonal": "orthogonal"}
+        self.menus = menu("Deflation", deflations), menu("Optimiser", OPTIMISERS)
         self._lda = _ClassDots("LDA 1", "LDA 2", "LDA rows")
         self._before = _ClassDots("θ₁·x", "θ₂·x", "rows before removal")
         self._after = _ClassDots("θ₁·x′", "θ₂·x′", "rows after removal")
-        self._curves = _ClassCurves("along θ", "classes along θ")
-        self._lda_curves = _ClassCurves("along LDA 1", "classes along LDA")
+        self._curves = _ClassCurves("classes along θ")
+        self._lda_curves = _ClassCurves("classes along LDA")
         self._direction = DirectionPlot("likelihood ratio LR", "discriminant", on_angle)
         self._climb = PathPlot("iteration", "likelihood ratio LR", DIRECTION, "discriminant climb")
         super().__init__(
@@ -89,25 +90,16 @@ class DiscriminantStudy(Study):
         deflation, optimiser = (each.value for each in self.menus)
 
         def steps(specimen: Specimen) -> Iterator[object]:
-            model = ProjectionPursuitDiscriminant(
-                deflation=deflation,
-                refine=False,
-                bandwidth=widening * rule_of_thumb(len(specimen.X)),
-                optimiser=optimiser,
-                random_state=seed,
-            )
-            frames: list[DiscriminantFrame] = []
-            for step in model.iter_fit(specimen.X, specimen.labels):
-                if not isinstance(step, DiscriminantFrame):
-                    yield step
-                    continue
-                frames.append(step)
-                if len(step.found) == 2:
-                    break  # The class densities that would follow are not shown.
-            # The first climb is drawn against the second direction, so it waits for that.
-            yield tuple(frames)
+            X, labels = specimen.X, specimen.labels
+            yield (yield from recite_discriminant(X, labels, deflation, optimiser, widening, seed))
 
         return steps
+
+    def opening(self, frames: Sequence[DiscriminantFrame]) -> int:
+        return [frame.stage for frame in frames].index("found")
+
+    def room(self) -> object:
+        return self._direction.width
 
     def caption(self, showing: Showing) -> str:
         frame: DiscriminantFrame = showing.frames[showing.position]
@@ -119,7 +111,7 @@ class DiscriminantStudy(Study):
                 "θ turns to where the classes differ most."
             )
         if len(frame.found) == 1:
-            return "θ₁ is found. Feature removal makes every class standard normal along it."
+            return "θ₁ parts the classes best. Feature removal makes them alike along it."
         return "Both directions are found. LDA sees only the class means, and θ any difference."
 
     def _draw(self, showing: Showing) -> list[list[Key]]:
@@ -135,27 +127,30 @@ class DiscriminantStudy(Study):
         self._before.draw(whole.project(plane), whole.labels)
         self._after.draw(sights.after_removal(whole, plane), whole.labels)
 
-        first, *others = sights.lda_loadings(whole)
-        first = sights.aligned(first, found[0])
-        lda = np.array([first, others[0] if others else sights.across(whole.sphering, first)])
-        self._lda.plot.left[0].axis_label = "LDA 2" if others else "widest direction across it"
-        self._lda.draw(whole.project(lda), whole.labels)
+        lda = list(map(sights.aligned, sights.lda_loadings(whole), found))
+        upward = lda[1] if len(lda) == 2 else sights.across(whole.sphering, lda[0])
+        self._lda.plot.left[0].axis_label = "LDA 2" if len(lda) == 2 else "widest spread, across it"
+        self._lda.draw(whole.project(np.array([lda[0], upward])), whole.labels)
 
-        view, lda_view = scene.view(showing.loadings, bandwidth), whole.view(first, bandwidth)
-        name = "θ₁" if is_first else "θ₂"
-        self._curves.plot.below[0].axis_label = f"along {name}"
-        self._curves.draw(view)
-        self._lda_curves.draw(lda_view)
+        # θ₂ is set beside LDA's second direction on the same rows, if LDA has one.
+        rank = 0 if is_first else len(lda) - 1
+        name, rival = "θ₁" if is_first else "θ₂", f"LDA {rank + 1}"
+        rival_scene = scene if rank else whole
+        view = scene.view(showing.loadings, bandwidth)
+        lda_view = rival_scene.view(lda[rank], bandwidth)
+        self._curves.draw(view, f"along {name}")
+        self._lda_curves.draw(lda_view, f"along {rival}")
         classes = [
             Key(_SYMBOLS[label % len(_SYMBOLS)], class_colour(label), shorten(class_name, 14))
             for label, class_name in enumerate(showing.specimen.class_names[:_MOST_KEYS])
         ]
-        ratios = f"LR {signed(view.index)} along {name}, {signed(lda_view.index)} along LDA 1"
+        ratios = f"LR {signed(view.index)} along {name}, {signed(lda_view.index)} along {rival}"
+        level = rival_scene.view(lda[rank]).index
         return [
             classes,
             [remark("the rows before feature removal")],
             [remark("every class is now standard normal along θ₁")],
-            [remark(ratios), remark(f"h = {bandwidth:.2f}")],
-            self._direction.draw(showing, scene, bandwidth, self.look, first),
-            [*self._climb.draw_climb(showing, whole.view(first).index), Key("╌", RIVAL, "LDA 1")],
+            [remark(f"{ratios} · h = {bandwidth:.2f}")],
+            self._direction.draw(showing, scene, bandwidth, self.look, lda[rank]),
+            [*self._climb.draw_climb(showing, level), Key("╌", RIVAL, rival)],
         ]

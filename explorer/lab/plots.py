@@ -1,10 +1,12 @@
 """Plots that the studies share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from bokeh.models import BasicTicker, BasicTickFormatter, MultiLine, Plot, Scatter
 from bokeh.plotting.contour import contour_data
+from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.density.plane import DensityGrid
@@ -46,11 +48,11 @@ def signed(number: float, digits: int = 2) -> str:
 
 def hold_peak(plot: Plot, peak: float) -> None:
     """Keep a density's peak in view, and move the axis seldom."""
-    if not 1.05 * peak <= plot.y_range.end <= 2 * peak:
+    if not 1.05 * peak <= plot.y_range.end <= 1.7 * peak:
         set_span(plot.y_range, 0, round_up(1.2 * peak))
 
 
-def thinned(rows: Floats) -> Floats:
+def thinned(rows: NDArray[Any]) -> NDArray[Any]:
     """Evenly spaced rows, as many as can be redrawn in every frame."""
     return rows[:: -(-len(rows) // MOST_DOTS)]
 
@@ -60,7 +62,11 @@ class ColumnNames:
 
     def __init__(self, plot: Plot) -> None:
         self._plot = plot
-        backed = {"background_fill_alpha": 0.8, "padding": 2, "text_font_style": "bold"}
+        backed: dict[str, Any] = {
+            "background_fill_alpha": 0.8,
+            "padding": 2,
+            "text_font_style": "bold",
+        }
         glyphs = (
             text("right", text_baseline="bottom", y_offset=-3, **backed),
             text(text_baseline="top", x_offset=4, **backed),

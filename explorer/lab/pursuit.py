@@ -1,16 +1,16 @@
 """Projection pursuit density estimation, term by term."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from bokeh.models import FixedTicker, HSpan, Line, LogScale, Scatter, Segment, VArea
 
-from jumpforest.engine import ProjectionPursuitDensity
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.density import sights
 from jumpforest.engine.density.frames import DensityScene, PursuitFrame
 from jumpforest.engine.density.lattice import rule_of_thumb
-from jumpforest.engine.density.specimens import Specimen
+from jumpforest.engine.density.recitals import recite_pursuit
 from jumpforest.explorer.drawing import Layer, themed
 from jumpforest.explorer.lab.playhead import top_of_climb
 from jumpforest.explorer.lab.plots import (
@@ -24,15 +24,10 @@ from jumpforest.explorer.lab.plots import (
 )
 from jumpforest.explorer.lab.recorder import Fit
 from jumpforest.explorer.lab.search_plots import DirectionPlot, PathPlot
-from jumpforest.explorer.lab.study import OPTIMISERS, Showing, Study, menu
+from jumpforest.explorer.lab.study import OPTIMISERS, Showing, Study
+from jumpforest.explorer.lab.widgets import menu
 from jumpforest.explorer.style import GREY
 from jumpforest.explorer.views.base import Key
-
-# Every term keeps its particles for the replay, so these bound a recording's memory.
-_N_PARTICLES = 8000
-_MOST_TERMS = 20
-_TRAINING_SHARE = 0.8
-_RATIO_REACH = 16
 
 
 class PursuitStudy(Study):
@@ -53,9 +48,9 @@ class PursuitStudy(Study):
         line = Line(x="x", y="model", line_color=MODEL, line_width=2.5)
         self._curves = Layer(self._marginals, "x data model", area, line, name="pursuit marginals")
 
-        ratio = graph("projection θ·x", "data ÷ model", (-4, 4), (0.9 / _RATIO_REACH, _RATIO_REACH))
+        ratio = graph("projection θ·x", "data ÷ model", (-4, 4), (1 / 40, 12))
         ratio.y_scale = LogScale()
-        ticks = {0.125: "⅛", 0.25: "¼", 0.5: "½", 1: "1", 2: "2", 4: "4", 8: "8"}
+        ticks = {0.03: "0.03", 0.1: "0.1", 0.3: "0.3", 1: "1", 3: "3", 10: "10"}
         ratio.left[0].update(ticker=FixedTicker(ticks=list(ticks)), major_label_overrides=ticks)
         Layer(ratio, "y", HSpan(y="y", line_color=GREY, line_dash="dashed")).put([1])
         curve = themed(Line(x="x", y="ratio", line_width=2), line_color="ink")
@@ -78,42 +73,24 @@ class PursuitStudy(Study):
     def fit(self, seed: int, widening: float) -> Fit:
         start, optimiser = (each.value for each in self.menus)
 
-        def steps(specimen: Specimen) -> Iterator[object]:
-            rule = rule_of_thumb(_TRAINING_SHARE * len(specimen.X))
-            model = ProjectionPursuitDensity(
-                start,
-                bandwidth="auto" if widening == 1 else widening * rule,
-                max_terms=_MOST_TERMS,
-                optimiser=optimiser,
-                n_particles=_N_PARTICLES,
-                random_state=seed,
-            )
-            has_searched = False
-            for step in model.iter_fit(specimen.X):
-                if step.stage == "fitted":
-                    break
-                if step.stage.startswith("Fitting the ridge"):
-                    return  # The refit to all rows has nothing more to show.
-                has_searched |= isinstance(step, PursuitFrame)
-                yield step
-            if not has_searched:
-                raise ValueError("The search needs 30 distinct rows, so as to hold some out.")
+        return lambda specimen: recite_pursuit(specimen.X, start, optimiser, widening, seed)
 
-        return steps
+    def room(self) -> object:
+        return self._direction.width
 
     def caption(self, showing: Showing) -> str:
         frame: PursuitFrame = showing.frames[showing.position]
         n_terms = len(frame.terms)
         if showing.by_hand:
-            return f"θ is set by hand, against the model of {n_terms} term(s)."
+            return f"θ is set by hand, against the model of {counted(n_terms, 'term')}."
+        is_last = showing.is_finished and showing.position == len(showing.frames) - 1
         if frame.stage == "accepted":
             gain = frame.held_out[-1] - frame.held_out[-2]
-            return (
-                f"Term {n_terms} is kept: the held-out likelihood rose by {gain:.3f} a row, "
-                "and the marginals along θ now agree."
-            )
+            outcome = "The lab adds no more." if is_last else "The marginals along θ now agree."
+            return f"Term {n_terms} is kept: held-out rows gain {gain:.3f} each. {outcome}"
         if frame.stage == "rejected":
-            return f"Held-out rows reject this direction. The model stays at {n_terms} term(s)."
+            outcome = "The search ends with" if is_last else "The model stays at"
+            return f"Held-out rows reject this direction. {outcome} {counted(n_terms, 'term')}."
         return (
             f"Term {n_terms + 1}, iteration {len(frame.index_path) - 1}: "
             "θ turns to where the data and the model differ most."
@@ -127,13 +104,13 @@ class PursuitStudy(Study):
         view = scene.view(showing.loadings, bandwidth)
         self._curves.put(view.grid, view.data_marginal, view.model_marginal)
         hold_peak(self._marginals, float(max(view.data_marginal.max(), view.model_marginal.max())))
-        self._ratio.put(view.grid, view.ratio.clip(1 / _RATIO_REACH, 0.95 * _RATIO_REACH))
+        self._ratio.put(view.grid, view.ratio)
         self._held_out.draw(frame.held_out, showing.frames[-1].held_out)
         data = Key("■", GREY, "data"), Key("━", MODEL, "model")
         return [
             self._draw_plane(showing, frame, view.loadings),
-            [*data, remark(f"h = {bandwidth:.2f}"), remark(f"W = {signed(view.index, 3)}")],
-            [remark("the ridge function that a term along θ would be")],
+            [*data, remark(f"· h = {bandwidth:.2f} · W = {signed(view.index, 3)}")],
+            [remark("the ridge function f, if θ becomes a term")],
             self._direction.draw(showing, scene, bandwidth, self.look),
             self._climb.draw_climb(showing),
             [Key("●", MODEL, f"now {signed(frame.held_out[-1], 3)}"), Key("┈", GREY, "to come")],
@@ -155,7 +132,7 @@ class PursuitStudy(Study):
         sight = sights.in_plane(scene, loadings, other)
         self._flat_scene = None
         self._plane.draw(sight.points, sight.grid)
-        upward = "widest direction" if number is None else f"term {number + 1}"
+        upward = "widest spread" if number is None else f"term {number + 1}"
         self._plane.frame_projections("projection θ·x", f"{upward}, across θ")
         self._arrow.put([], [])
         return keys

@@ -11,7 +11,7 @@ from jumpforest.engine.density.examples import EXAMPLES, in_two_dimensions
 from jumpforest.engine.density.specimens import Specimen
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.explorer.components import Lines
-from jumpforest.explorer.lab.study import menu
+from jumpforest.explorer.lab.widgets import menu
 from jumpforest.explorer.style import shorten
 
 TABLE = "The data set's columns"
@@ -20,23 +20,16 @@ FOREST = "The forest's features"
 _FIRST_PAIR = 0, 1
 
 
-def side_by_side(*widgets: object) -> pn.Row:
-    styles = {"display": "grid", "grid-auto-flow": "column", "grid-auto-columns": "minmax(0, 1fr)"}
-    return pn.Row(*widgets, sizing_mode="stretch_width", styles=styles | {"gap": "8px"})
-
-
 class RowsPicker:
     def __init__(self, *, has_own_table: bool) -> None:
         sources = {f"Example: {name}": name for name in EXAMPLES} | {TABLE: TABLE, FOREST: FOREST}
-        self._source = menu("Rows", sources)
-        self._source.value = TABLE if has_own_table else self._source.value
+        self._source = menu("Rows", sources, TABLE if has_own_table else None)
         self._flat = menu("Columns", {"All": False, "Two": True})
-        self._pair = [menu(f"{place} column", {"": 0}) for place in ("First", "Second")]
-        self._pair_row = side_by_side(*self._pair)
-        self._pair_row.visible = False
+        self._pair = [menu(f"{place} column", {"": ""}) for place in ("First", "Second")]
+        self._pair_menus = pn.Column(*self._pair, sizing_mode="stretch_width", visible=False)
         self._about = Lines(sizing_mode="stretch_width", margin=0, css_classes=["specimen"])
         self.layout = pn.Column(
-            self._source, self._flat, self._pair_row, self._about, sizing_mode="stretch_width"
+            self._source, self._flat, self._pair_menus, self._about, sizing_mode="stretch_width"
         )
         self._dataset: Dataset | None = None
         self._rows: object = None
@@ -61,7 +54,7 @@ class RowsPicker:
         else:
             self._rows = dataset, seed, snapshot.ranking
             read = partial(specimens.from_forest, dataset, snapshot.ranking, seed)
-        first, second = (each.value for each in self._pair)
+        first, second = (each.values.index(each.value) for each in self._pair)
         chosen = (first, second) if self._named == self._rows else _FIRST_PAIR
         pair = chosen if is_flat else None
         return (self._rows, pair), read, pair
@@ -72,14 +65,14 @@ class RowsPicker:
         is_flat = must_be_flat or self._flat.value
         if whole is None:
             self._about.lines = []
-            self._pair_row.visible &= self._named == self._rows
+            self._pair_menus.visible &= self._named == self._rows
             return
         if self._rows and self._named != self._rows:
             self._named = self._rows
-            options = {f"{n + 1}. {shorten(name, 28)}": n for n, name in enumerate(whole.names)}
+            options = [f"{n + 1}. {shorten(name, 28)}" for n, name in enumerate(whole.names)]
             for widget, column in zip(self._pair, _FIRST_PAIR, strict=True):
-                widget.param.update(options=options, value=column)
-        self._pair_row.visible = bool(is_flat and self._rows)
+                widget.param.update(options=options, value=options[column])
+        self._pair_menus.visible = bool(is_flat and self._rows)
         n_rows, n_columns = whole.X.shape
         shape = f"{n_rows:,} rows of {n_columns} columns."
         self._about.lines = [["help", " ".join((shape, *whole.notes))]]

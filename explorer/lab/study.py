@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import LayoutDOM
 
@@ -12,6 +13,7 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.density.specimens import Specimen
 from jumpforest.explorer.cards import Card, CardGrid
 from jumpforest.explorer.lab.recorder import Fit
+from jumpforest.explorer.lab.widgets import side_by_side
 from jumpforest.explorer.style import Look
 from jumpforest.explorer.views.base import Key
 
@@ -30,19 +32,8 @@ class Showing:
     loadings: Floats | None
     """The direction on show, in a study that has one."""
     by_hand: bool
-
-
-def menu(label: str, options: dict[str, Any], **more: Any) -> pmui.Select:
-    """A menu for the sidebar, on its first option."""
-    return pmui.Select(
-        label=label,
-        options=options,
-        value=next(iter(options.values())),
-        size="small",
-        sizing_mode="stretch_width",
-        margin=(6, 0),
-        **more,
-    )
+    is_finished: bool
+    """Whether the frames are all that there will be."""
 
 
 class Study(ABC):
@@ -50,7 +41,6 @@ class Study(ABC):
 
     is_search = True
     """Whether its frames are the iterates of a search for directions."""
-    opens_at_end = False
     bandwidth_help: str
     menus: Sequence[pmui.Select]
     """A change of one of them starts a new fit."""
@@ -59,7 +49,10 @@ class Study(ABC):
         self.look = Look()
         self._models = list(models.values())
         self._cards = [Card(title, model) for title, model in models.items()]
-        self.layout = CardGrid(self._cards, n_columns=3).layout
+        # A grid's own display style would defeat `visible`.
+        grid = CardGrid(self._cards, n_columns=3).layout
+        self.layout = pn.Column(grid, sizing_mode="stretch_both", visible=False)
+        self.controls = side_by_side(*self.menus)
 
     @abstractmethod
     def fit(self, seed: int, widening: float) -> Fit:
@@ -72,6 +65,14 @@ class Study(ABC):
     @abstractmethod
     def _draw(self, showing: Showing) -> Sequence[Sequence[Key]]:
         """Update the plots, and give each card's legend."""
+
+    def opening(self, frames: Sequence[Any]) -> int:
+        """The frame to show first."""
+        return 0
+
+    def room(self) -> object:
+        """The size that text is fitted to. A change of it needs a new picture."""
+        return None
 
     def draw(self, showing: Showing) -> None:
         for card, legend in zip(self._cards, self._draw(showing), strict=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from bokeh.models import HSpan, Line, LogScale, Scatter, Segment, Step, VArea
+from bokeh.models import HSpan, Line, Scatter, Segment, Step, VArea
 
 from jumpforest.engine.density.plane import density_curve, density_grid
 from jumpforest.engine.density.rivals import Rivals, fit_rivals
@@ -21,7 +21,8 @@ from jumpforest.explorer.lab.plots import (
     signed,
 )
 from jumpforest.explorer.lab.recorder import Fit
-from jumpforest.explorer.lab.study import Showing, Study, menu
+from jumpforest.explorer.lab.study import Showing, Study
+from jumpforest.explorer.lab.widgets import menu
 from jumpforest.explorer.style import GREY
 from jumpforest.explorer.views.base import Key
 
@@ -34,9 +35,8 @@ class SupportStudy(Study):
     bandwidth_help = "Parzen's, as a multiple of its leave-one-out bandwidth."
 
     def __init__(self) -> None:
-        tubes = {f"{width:g} / √l": width for width in (0.3, 0.45, 0.6, 0.82, 1.36)}
-        self.menus = (menu("Tube σ, on one column", tubes),)
-        self.menus[0].value = 0.6
+        tubes = {f"{width:g} / √n": width for width in (0.3, 0.45, 0.6, 0.82, 1.36)}
+        self.menus = (menu("Tube σ, on one column", tubes, 0.6),)
         self._drawn: object = None
         self._peak = 0.0
 
@@ -68,13 +68,11 @@ class SupportStudy(Study):
 
         self._sparse = ContourPlot(MODEL, "sparse")
         rings = Scatter(x="x", y="y", size="size", fill_color=None, line_color=DIRECTION)
-        rings.line_width = 1.8
+        rings.line_width = 1.5
         self._rings = Layer(self._sparse.plot, "x y size", rings, name="support vectors")
         self._parzen = ContourPlot(RIVAL, "Parzen")
 
-        self._widths = widths = canvas(y_range=(0.02, 2), x_label="trial", y_label="kernel width γ")
-        widths.y_scale = LogScale()
-        widths.left[0].ticker = [0.03, 0.1, 0.3, 1]
+        self._widths = widths = canvas(y_range=(0, 1.6), x_label="trial", y_label="kernel width γ")
         self._chosen = Layer(widths, "y", HSpan(y="y", line_color=MODEL, line_dash="dashed"))
         marks = Scatter(x="x", y="y", size=10, marker="marker", fill_color="colour", line_width=2)
         marks.line_color = "colour"
@@ -128,16 +126,13 @@ class SupportStudy(Study):
         return [
             [vectors, Key("━", MODEL, "their density"), Key("╌", RIVAL, "Parzen")],
             [Key("━", "", "data"), Key("━", MODEL, "model"), sigma],
-            [Key("━", MODEL, "model"), sigma, remark("it may touch, not cross")],
-            [rings, remark(f"held-out log-likelihood {scores[0]}")],
-            [
-                remark(f"h = {parzen.bandwidth_:.2f}"),
-                remark(f"held-out log-likelihood {scores[1]}"),
-            ],
+            [Key("━", MODEL, "model"), sigma, remark("· it may touch, not cross")],
+            [rings, remark(f"· held-out log-likelihood {scores[0]}")],
+            [remark(f"h = {parzen.bandwidth_:.2f} · held-out log-likelihood {scores[1]}")],
             [
                 Key("●", MODEL, "fits the tube"),
                 Key("✕", GREY, "too wide"),
-                remark(f"γ = {line.sparse.bandwidth_:.2f}"),
+                remark(f"· γ = {line.sparse.bandwidth_:.2f}"),
             ],
         ]
 
@@ -171,5 +166,5 @@ class SupportStudy(Study):
         grid = density_grid(sparse, plane.rows, _GRID_POINTS)
         self._sparse.draw(plane.rows, grid)
         self._sparse.frame_columns(grid, specimen.names)
-        sizes = 4 + 12 * np.sqrt(sparse.weights_ / sparse.weights_.max())
+        sizes = 4 + 8 * np.sqrt(sparse.weights_ / sparse.weights_.max())
         self._rings.put(*sparse.support_vectors_.T, sizes)

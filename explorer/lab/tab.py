@@ -12,15 +12,15 @@ from jumpforest.engine.density.frames import angle_of, loadings_at
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.explorer.components import Lines
 from jumpforest.explorer.data_picker import OWN
-from jumpforest.explorer.lab.buttons import PlayButtons, button
 from jumpforest.explorer.lab.discriminant import DiscriminantStudy
 from jumpforest.explorer.lab.playhead import Playhead
 from jumpforest.explorer.lab.pursuit import PursuitStudy
 from jumpforest.explorer.lab.recorder import Recorder, Recording
-from jumpforest.explorer.lab.rows import RowsPicker, side_by_side
+from jumpforest.explorer.lab.rows import RowsPicker
 from jumpforest.explorer.lab.sliders import Sliders
 from jumpforest.explorer.lab.study import Showing, Study
 from jumpforest.explorer.lab.support import SupportStudy
+from jumpforest.explorer.lab.widgets import PlayButtons, button, side_by_side
 from jumpforest.explorer.style import Look
 from jumpforest.explorer.tabs import Host, Tab
 
@@ -43,7 +43,7 @@ class LabTab(Tab):
             "Discriminant": lambda: DiscriminantStudy(self._set_angle),
             "Support vectors": SupportStudy,
         }
-        self._studies: dict[str, tuple[Study, pn.Row]] = {}
+        self._studies: dict[str, Study] = {}
         self._switch = pmui.RadioButtonGroup(
             options=list(self._builders),
             value="Projection pursuit",
@@ -52,6 +52,7 @@ class LabTab(Tab):
             align="center",
             sx={"& .MuiToggleButton-root": {"padding": "3px 12px", "whiteSpace": "nowrap"}},
         )
+        self._study = self._chosen_study()
         self._buttons = PlayButtons(self.press)
         self._caption = Lines(
             sizing_mode="stretch_width",
@@ -80,19 +81,17 @@ class LabTab(Tab):
             margin=(6, 14),
         )
 
-    @property
-    def _study(self) -> Study:
-        """The chosen study, which is built when it is first needed."""
+    def _chosen_study(self) -> Study:
+        """A study is built when it is first needed."""
         name = self._switch.value
         if name not in self._studies:
-            study = self._builders[name]()
-            study.restyle(self._look)
-            study.layout.visible = False
-            self._studies[name] = study, side_by_side(*study.menus)
-        return self._studies[name][0]
+            self._studies[name] = self._builders[name]()
+            self._studies[name].restyle(self._look)
+        return self._studies[name]
 
     def is_stale(self, snapshot: Snapshot) -> bool:
-        study, seed = self._study, snapshot.recipe.seed
+        self._study = study = self._chosen_study()
+        seed = snapshot.recipe.seed
         rows, read, pair = self._rows.request(snapshot, must_be_flat=not study.is_search)
         asked = study, rows, seed, [each.value for each in study.menus]
         if asked != self._asked:
@@ -101,8 +100,7 @@ class LabTab(Tab):
         recording = self._recorder.recording
         if recording.frames and recording is not self._opened:
             self._opened = recording
-            if study.opens_at_end:
-                self._playhead.seek(len(recording.frames), recording.frames)
+            self._playhead.seek(study.opening(recording.frames), recording.frames)
         self._playhead.tick(recording.frames, time.monotonic(), more_to_come=recording.is_running)
         return self._state() != self._drawn
 
@@ -126,7 +124,7 @@ class LabTab(Tab):
 
     def restyle(self, look: Look) -> None:
         self._look, self._drawn = look, None
-        for study, _ in self._studies.values():
+        for study in self._studies.values():
             study.restyle(look)
 
     def notices(self) -> list[list[str]]:
@@ -173,7 +171,8 @@ class LabTab(Tab):
         recording, playhead = self._recorder.recording, self._playhead
         turning = playhead.turning(recording.frames) if playhead.playing else 0.0
         fit = recording, self._opened, recording.whole, len(recording.frames), recording.is_running
-        return fit, playhead.position, turning, playhead.playing, self._hand, self._sliders.widening
+        place = playhead.position, turning, playhead.playing, self._hand
+        return fit, place, self._sliders.widening, self._study.room()
 
     def _showing(self) -> Showing | None:
         recording = self._recorder.recording
@@ -185,15 +184,17 @@ class LabTab(Tab):
             loadings = self._playhead.loadings(frames)
             loadings = loadings_at(math.radians(self._hand or 0)) if by_hand else loadings
         position, widening = self._playhead.position, self._sliders.widening
-        return Showing(specimen, frames, position, widening, loadings, by_hand)
+        return Showing(
+            specimen, frames, position, widening, loadings, by_hand, recording.is_finished
+        )
 
     def _arrange(self, chosen: Study, *, has_plots: bool) -> None:
         self._buttons.layout.visible = chosen.is_search
-        for study, menus in self._studies.values():
-            if menus not in self._menus.objects:
-                self._menus.append(menus)
+        for study in self._studies.values():
+            if study.layout not in self._stage.objects:
+                self._menus.append(study.controls)
                 self._stage.append(study.layout)
-            menus.visible = study is chosen
+            study.controls.visible = study is chosen
             study.layout.visible = study is chosen and has_plots
 
     def _excuse(self) -> list[str]:

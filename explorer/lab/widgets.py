@@ -1,4 +1,4 @@
-"""The row of buttons that plays a recorded search."""
+"""The lab's menus and buttons."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,24 @@ import panel as pn
 import panel_material_ui as pmui
 
 _SMALL = {"whiteSpace": "nowrap", "padding": "2px 10px", "height": "30px"}
+
+
+def menu(label: str, options: dict[str, Any], value: Any = None) -> pmui.Select:
+    """A menu for the sidebar, on `value` or else its first option."""
+    return pmui.Select(
+        label=label,
+        options=options,
+        value=next(iter(options.values())) if value is None else value,
+        size="small",
+        sizing_mode="stretch_width",
+        margin=(6, 0),
+    )
+
+
+def side_by_side(*widgets: Any) -> pn.Row:
+    for widget in widgets:
+        widget.styles = {"flex": "1 1 0", "min-width": "0"}
+    return pn.Row(*widgets, sizing_mode="stretch_width", styles={"gap": "8px"})
 
 
 def button(label: str, act: Callable[[], None], **more: Any) -> pmui.Button:
