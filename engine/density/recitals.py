@@ -51,6 +51,8 @@ def recite_pursuit(
     for step in model.iter_fit(X):
         if step.stage in (REFITTING, "fitted"):
             break
+        if len(model.sphering_.kept) < 2:
+            raise ValueError("But for their outliers, they lie on a line.")
         has_searched |= isinstance(step, PursuitFrame)
         yield step
     if not has_searched:

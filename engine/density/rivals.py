@@ -35,12 +35,21 @@ class Rivals:
 
 
 def fit_rivals(X: Floats, seed: int, tube: float | None = None) -> Steps[Rivals]:
-    """Fit both to four fifths of X, or MAX_ROWS of it. σ is `tube`/√l, if that is given."""
+    """Fit both to four fifths of X, or MAX_ROWS of it. σ is `tube`/√l, if that is given.
+
+    If no width fits that tube, the kernels take Parzen's, and σ is as wide as they need.
+    """
     shuffled = np.random.default_rng(seed).permutation(X)
     rows, rest = np.split(shuffled, [min(MAX_ROWS, 4 * len(X) // 5)])
     sigma = "auto" if tube is None else tube / len(rows) ** 0.5
-    sparse = SupportVectorDensity(sigma=sigma, random_state=seed)
     parzen = ParzenDensity(random_state=seed)
-    yield from sparse.iter_fit(rows)
     yield from parzen.iter_fit(rows)
+    sparse = SupportVectorDensity(sigma=sigma, random_state=seed)
+    try:
+        yield from sparse.iter_fit(rows)
+    except ValueError:  # Parzen took these rows, so it is the tube that is too thin for them.
+        sparse.set_params(sigma="auto", bandwidth=parzen.bandwidth_)
+        refused = sparse.width_search_
+        yield from sparse.iter_fit(rows)
+        sparse.width_search_ = refused
     return Rivals(rows, rest[:_MOST_HELD_OUT], sparse, parzen)

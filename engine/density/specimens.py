@@ -8,8 +8,10 @@ import numpy as np
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.trees import Tree
 from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.density.columns import independent_columns, standardise
 from jumpforest.engine.density.examples import Example
+from jumpforest.engine.density.sphering import inlying
 from jumpforest.engine.features import FeatureTable
 
 MAX_ROWS = 5000
@@ -64,28 +66,36 @@ def _trimmed(X: Floats, names: Sequence[str], dataset: Dataset, seed: int) -> Sp
         notes.append(f"A random {MAX_ROWS:,} of the {len(X):,} rows are used.")
         chosen = np.random.default_rng(seed).choice(len(X), MAX_ROWS, replace=False)
         X, labels = X[chosen], labels[chosen]
-    present, labels = np.unique(labels, return_inverse=True)
     X = standardise(np.asarray(X, dtype=np.float64))
 
     columns: Ints = np.arange(len(names))
     room = min(MAX_COLUMNS, max(2, len(X) // _ROWS_PER_COLUMN))
     if len(columns) > room:
-        notes.append(f"Of {len(names):,} columns, the {room} whose class means differ most.")
+        notes.append(
+            f"Of {len(names):,} columns, the {room} whose class means differ most are used."
+        )
         columns = np.sort(np.argsort(-_between_classes(X, labels), kind="stable")[:room])
-    kept = columns[independent_columns(X[:, columns].T @ X[:, columns] / len(X))]
+    inliers = inlying(X[:, columns])
+    if not inliers.all():
+        notes.append(f"Left out: {counted(int((~inliers).sum()), 'gross outlier')}.")
+    X = standardise(X[inliers][:, columns])
+    present, labels = np.unique(labels[inliers], return_inverse=True)
+    kept = independent_columns(X.T @ X / len(X))
     if len(kept) < 2:
         raise DataError(
             "The lab needs two columns that are neither constant nor collinear, "
             f"and these rows have {len(kept)}."
         )
     if len(kept) < len(columns):
-        notes.append(f"Constant or collinear, and left out: {len(columns) - len(kept)}.")
+        notes.append(f"Left out: {counted(len(columns) - len(kept), 'redundant column')}.")
     class_names = tuple(dataset.class_names[label] for label in present)
-    return Specimen(X[:, kept], labels, tuple(names[c] for c in kept), class_names, tuple(notes))
+    return Specimen(
+        X[:, kept], labels, tuple(names[c] for c in columns[kept]), class_names, tuple(notes)
+    )
 
 
 def _between_classes(standardised: Floats, labels: Ints) -> Floats:
     """Each column's variance between the classes, up to a factor. A constant one comes last."""
-    members = (standardised[labels == label] for label in range(labels.max() + 1))
+    members = (standardised[labels == label] for label in np.unique(labels))
     between = sum(len(rows) * rows.mean(axis=0) ** 2 for rows in members)
     return np.where(standardised.any(axis=0), between, -1.0)

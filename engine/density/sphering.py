@@ -91,7 +91,7 @@ class SpheredTable:
         return replace(self, sphering=sphering, rows=self.rows @ self.sphering.unsphere)
 
 
-def _inliers(X: Floats) -> Bools:
+def inlying(X: Floats) -> Bools:
     """All but gross outliers, one of which would flatten every other row when sphering."""
     low, median, high = np.quantile(X, [0.1, 0.5, 0.9], axis=0, method="nearest")
     spread = np.where(high > low, high - low, np.inf)
@@ -131,7 +131,7 @@ def sphere_table(
     With `shrink`, a table of few rows for its columns is sphered only as far as they justify.
     With `jitter_repeats_alike`, repeated rows stay equal, so that a later fit can recognise them.
     """
-    inliers = _inliers(X)
+    inliers = inlying(X)
     bulk = X[inliers]
     varying = np.flatnonzero(varying_columns(bulk))
     if not len(varying):

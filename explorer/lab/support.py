@@ -100,6 +100,8 @@ class SupportStudy(Study):
 
     def caption(self, showing: Showing) -> str:
         line, plane = showing.frames
+        if not any(fits for _, fits in line.sparse.width_search_):
+            return "No kernel width fits this tube. The first column has Parzen's, and a wider σ."
         return (
             f"Parzen puts a kernel on all {len(line.rows)} rows. The support-vector density keeps "
             f"{len(line.sparse.support_)} on one column, and {len(plane.sparse.support_)} on two."

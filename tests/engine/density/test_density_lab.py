@@ -1,0 +1,96 @@
+"""The tables, sights and rival fits that the density lab draws."""
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from jumpforest.engine import DataError, Dataset, ParzenDensity, Tree, load_dataset
+from jumpforest.engine.density import sights, specimens
+from jumpforest.engine.density.base import finish
+from jumpforest.engine.density.examples import CLUSTERS, EXAMPLES, in_two_dimensions
+from jumpforest.engine.density.frames import PursuitFrame
+from jumpforest.engine.density.recitals import recite_discriminant, recite_pursuit
+from jumpforest.engine.density.rivals import fit_rivals
+
+
+def table(X):
+    names = tuple(f"c{number}" for number in range(X.shape[1]))
+    return Dataset("table", X, np.arange(len(X)) % 2, names, ("even", "odd"))
+
+
+def normal(*shape):
+    return np.random.default_rng(0).standard_normal(shape)
+
+
+def test_a_wide_table_keeps_the_columns_that_part_the_classes():
+    X = normal(50, 300)
+    X[::2, [17, 250]] += 3
+    specimen = specimens.from_dataset(table(X), seed=0)
+    assert specimen.X.shape == (50, 10)
+    assert {"c17", "c250"} <= set(specimen.names)
+    assert "Of 300 columns" in specimen.notes[0]
+
+
+def test_outliers_and_redundant_columns_are_left_out_and_named():
+    X = normal(200, 4)
+    X[:, 0], X[:, 2], X[7] = 5, -X[:, 1], 1e9
+    specimen = specimens.from_dataset(table(X), seed=0)
+    assert specimen.names == ("c1", "c3")
+    assert specimen.labels.tolist() == [row % 2 for row in range(200) if row != 7]
+    assert specimen.notes == ("Left out: 1 gross outlier.", "Left out: 2 redundant columns.")
+    with pytest.raises(DataError, match="needs two columns"):
+        specimens.from_dataset(table(X[:, :3]), seed=0)
+
+
+def test_a_forest_gives_the_products_of_its_leaves():
+    X = np.sign(normal(100, 6))
+    trees = [Tree.join(Tree.leaf(1), Tree.leaf(5)), Tree.leaf(3)]
+    specimen = specimens.from_forest(table(X), trees, seed=0)
+    assert specimen.names == ("c1·c5", "c3")
+    assert np.array_equal(np.sign(specimen.X), np.column_stack([X[:, 1] * X[:, 5], X[:, 3]]))
+
+
+@pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)
+def test_each_example_has_classes_and_a_density_in_two_dimensions(example):
+    flat = in_two_dimensions(example)
+    assert len(specimens.from_example(flat, seed=0).class_names) > 1
+    axis = np.linspace(-15, 15, 601)
+    grid = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
+    assert np.exp(flat.score_samples(grid)).sum() * 0.05**2 == pytest.approx(1, abs=0.01)
+
+
+def test_the_model_in_a_plane_comes_to_lie_under_the_rows():
+    steps = recite_pursuit(CLUSTERS.draw(2000, 0), "gaussian", "bfgs", 1, seed=0)
+    frames = [step for step in steps if isinstance(step, PursuitFrame)]
+
+    def log_likelihood(frame):
+        sight = sights.in_plane(frame.scene, *frames[-1].terms[:2])
+        x, y = np.searchsorted(sight.grid.x, sight.points).T
+        return np.log(sight.grid.density[y, x] + 1e-4).mean()
+
+    assert log_likelihood(frames[-1]) > log_likelihood(frames[0]) + 0.5
+
+
+def test_the_lab_s_lda_is_scikit_learn_s():
+    specimen = specimens.from_dataset(load_dataset("wine"), seed=0)
+    X, labels = specimen.X, specimen.labels
+    scene = finish(recite_discriminant(X, labels, "removal", "bfgs", 1, seed=0))[0].scene
+    ours = scene.project(sights.lda_loadings(scene))
+    theirs = LinearDiscriminantAnalysis().fit_transform(X, labels)
+    assert np.abs(np.corrcoef(ours.T, theirs.T).diagonal(2)) == pytest.approx(1, abs=1e-3)
+
+
+def test_widening_parzen_equals_a_refit_and_leaves_the_fit_alone():
+    rivals = finish(fit_rivals(normal(100, 1), seed=0))
+    before = rivals.parzen.score(rivals.held_out)
+    refit = ParzenDensity(3 * rivals.parzen.bandwidth_).fit(rivals.rows)
+    assert rivals.widened(3).score(rivals.held_out) == pytest.approx(refit.score(rivals.held_out))
+    assert rivals.parzen.score(rivals.held_out) == before
+    assert not np.isin(rivals.held_out, rivals.rows).any()
+
+
+def test_a_tube_that_nothing_fits_is_widened():
+    sparse = finish(fit_rivals(normal(100, 1), seed=0, tube=1e-4)).sparse
+    assert {fits for _, fits in sparse.width_search_} == {False}
+    tube = sparse.tube()
+    assert np.abs(tube.model - tube.empirical).max() <= sparse.sigma_ + 1e-6
