@@ -14,13 +14,19 @@ from jumpforest.engine.results.saved import SUFFIX, chain_file
 from jumpforest.engine.watch.snapshot import Timeline
 from jumpforest.explorer.components import Lines
 from jumpforest.explorer.player import Frame
-from jumpforest.explorer.results.shelf import shelve
+from jumpforest.explorer.results.shelf import shelve, shelved
 from jumpforest.explorer.results.widgets import SMALL, Download
 from jumpforest.explorer.scene import LARGEST_SEED
 from jumpforest.explorer.upload.dialog import PreviewDialog, upload_button
 from jumpforest.explorer.upload.reader import Reader
 
 OWN = "own"
+
+# They would leave room for three digits, and a result's chain has a seed of ten.
+_NO_STEPPERS = {
+    "& .MuiInputAdornment-root": {"display": "none"},
+    "& input": {"paddingLeft": "10px !important", "fontSize": "13px"},
+}
 
 
 class DataPicker:
@@ -40,7 +46,14 @@ class DataPicker:
         self._titles = {entry.title: key for key, entry in CATALOGUE.items()}
         self._choice = pmui.Select(label="Data set", options=self._titles, margin=0, **SMALL)
         self._seed = pmui.IntInput(
-            label="Seed", start=0, end=LARGEST_SEED, size="small", width=92, margin=(0, 0, 0, 8)
+            label="Seed",
+            start=0,
+            end=LARGEST_SEED,
+            size="small",
+            width=96,
+            format="0",
+            margin=(0, 0, 0, 8),
+            sx=_NO_STEPPERS,
         )
         self._about = Lines(sizing_mode="stretch_width", margin=(6, 0, 0, 0), css_classes=["about"])
         self._edit = pmui.Button(
@@ -102,6 +115,8 @@ class DataPicker:
         # The preview has shown its own notes, and the sidebar is short of room.
         notes = () if draft and draft.preview.dataset is dataset else dataset.notes
         lines = [["help", line] for line in (f"{shape} and {dataset.n_classes} classes.", *notes)]
+        if shelved(dataset):
+            lines.append(["help", "Its ranking is on the Results tab."])
         return lines + [["help warning", warning] for warning in dataset.warnings]
 
     def _watch(self, widget: Any, act: Callable[[Any], None]) -> None:

@@ -18,6 +18,7 @@ from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.records import Body, Record, find_delimiter, split_records
 
 _UNIT = re.compile("[%$€£¥]")
+_OWED = re.compile(r"\((.+)\)|(.+)-")
 _GAPS = frozenset({"", "NaN", *MISSING, *map(str.upper, MISSING)})
 # From version 3.1, pandas rounds correctly unasked.
 _EXACT = {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
@@ -51,6 +52,17 @@ def _without_unit(cells: list[str]) -> list[str]:
         return cells
     bare = [_UNIT.sub("", cell).strip() for cell in cells]
     return [short if is_number(short) else cell for short, cell in zip(bare, cells, strict=True)]
+
+
+def _with_minus(cells: list[str]) -> list[str]:
+    """Among plain numbers, (5) and 5- are an accountant's −5."""
+
+    def signed(cell: str) -> str:
+        found = _OWED.fullmatch(cell)
+        return number if found and is_number(number := f"-{found[1] or found[2]}") else cell
+
+    plain = [signed(cell) for cell in cells]
+    return plain if plain != cells and any(map(is_number, cells)) else cells
 
 
 def _read_cell(text: str, marks: set[str], where: Callable[[], str]) -> Cell:
@@ -138,16 +150,20 @@ def parse_delimited(
 
     columns: dict[int, Column] = {}
     written: dict[int, _Written] = {}
-    signed = []
+    signed, owed = [], []
     for place, (_, values) in enumerate(frame.items()):
         if values.dtype.kind in "iuf":
             columns[place] = Column(names[place], values.to_numpy(np.float64))
             continue
         picks, distinct = pd.factorize(values)
         cells = [tidy(str(cell)) for cell in distinct]
-        written[place] = _Written(_without_unit(cells), picks)
-        if written[place].cells != cells:
+        if (bare := _without_unit(cells)) != cells:
             signed.append(quoted(names[place]))
+        if (plain := _with_minus(bare)) != bare:
+            owed.append(quoted(names[place]))
+        written[place] = _Written(plain, picks)
+    if owed:
+        notes.append(f"A number such as (5) or 5- was read as negative in: {listed(owed)}.")
     if signed:
         notes.append(f"A per cent or currency sign was ignored in: {listed(signed)}.")
 

@@ -19,6 +19,7 @@ _MAX_STRAY_WORDS = 5
 _LARGEST_NUMBER = 1e150
 # In fewer rows than this, values can be consecutive or mostly different by chance.
 _FEW_ROWS = 10
+_DIGITS = re.compile(r"(?<![^\W\d])(?<![\d.,])\d[\d.,]*")
 _IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|row)|.*[a-z](Id|ID)")
 
 
@@ -72,7 +73,7 @@ def treat(whole: Column, rows: Bools, places: Places) -> Treatment:
     words = column.word_rows()
     if not words.size:
         return _as_numbers(column)
-    if _are_strays(column):
+    if _are_strays(column) and not _IDENTIFIER_NAME.fullmatch(column.name):
         where = places.name(int(np.flatnonzero(rows)[words[0]]))
         problem = (
             f"Column {quoted(column.name)} holds numbers, but {where} has "
@@ -103,7 +104,8 @@ def _are_strays(column: Column) -> bool:
     """Whether the words of a column are slips among its numbers."""
     assert column.codes is not None
     known, words = column.numbers[~np.isnan(column.numbers)], column.codes[column.word_rows()]
-    n_different_words = len(np.unique(words))
+    # Numbers with a mark or a unit, such as <0.05 and 12 mg, are one slip however many there are.
+    n_different_words = len({_DIGITS.sub("0", column.texts[word]) for word in np.unique(words)})
     is_numeric = known.size >= words.size or len(np.unique(known)) > n_different_words
     return is_numeric and n_different_words <= _MAX_STRAY_WORDS
 

@@ -54,7 +54,11 @@ def label_choices(columns: list[Column]) -> list[str]:
     ranked = sorted(columns, key=promise)[::-1]
     tried = dict.fromkeys([*ranked[:_MOST_TRIED], *columns[:_MOST_TRIED]])
     few = (c for c in tried if len(np.unique(c.numbers[:1000])) <= _MAX_CLASSES + 1)
-    return [c.name for c in few if not _objection(c, c.categories())] or [ranked[0].name]
+    return [c.name for c in few if holds_classes(c)] or [ranked[0].name]
+
+
+def holds_classes(column: Column) -> bool:
+    return not _objection(column, column.categories())
 
 
 def read_classes(column: Column, places: Places, notes: list[str]) -> Categories:

@@ -17,7 +17,7 @@ from jumpforest.engine.data.features import Treatment, feature_name, summarise, 
 from jumpforest.engine.data.formats import read_grid
 from jumpforest.engine.data.gaps import Filler
 from jumpforest.engine.data.label_files import LabelFile
-from jumpforest.engine.data.labels import label_choices, read_classes
+from jumpforest.engine.data.labels import holds_classes, label_choices, read_classes
 from jumpforest.engine.data.leaks import giveaways
 from jumpforest.engine.data.limits import check_shape, check_size
 from jumpforest.engine.data.phrases import listed, quoted
@@ -112,7 +112,7 @@ class Table:
         try:
             classes = read_classes(column, self.places, notes)
         except DataError as error:
-            return Preview(self.treatments([label, *drop]), [], None, str(error))
+            return Preview(self.treatments([label, *drop]), [], None, f"{error}{self._advice()}")
         rows = classes.codes >= 0
         treatments, y = self.treatments([label, *drop], rows), classes.codes[rows]
         if problems := [treatment.problem for treatment in treatments if treatment.problem]:
@@ -140,6 +140,12 @@ class Table:
             origin=Origin(*source, dropped, inputs, heading, tuple(row_names)),
         )
         return Preview(treatments, leaks, dataset)
+
+    def _advice(self) -> str:
+        if self.labels or holds_classes(self.column(self.suggested_label)):
+            return ""
+        turn = "" if self.is_transposed else " If the features are in rows, transpose the table."
+        return f" No other column holds classes: they can come from a file of labels.{turn}"
 
     def measurements(
         self, only: Sequence[str] = (), drop: Sequence[str] = ()

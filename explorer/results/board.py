@@ -5,6 +5,7 @@ from typing import Any
 import panel as pn
 from bokeh.models import Spacer
 
+from jumpforest.engine.results.ranking import Ranking
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.cards import Card
 from jumpforest.explorer.components import Lines
@@ -15,11 +16,17 @@ from jumpforest.explorer.style import Look
 _GRID = {
     "display": "grid",
     "grid-template-columns": "minmax(0, 6fr) minmax(0, 5fr)",
-    "grid-template-rows": "minmax(0, 5fr) minmax(0, 4fr)",
+    "grid-template-rows": "minmax(0, 3fr) minmax(0, 2fr)",
     "gap": "8px",
     "flex": "1 1 0",
     "min-height": "0",
 }
+_NO_RANKING = "Press “Select features”, on the left. The ranking appears here first."
+_NO_FOLDS = "Appears after the cross-validation."
+
+
+def _waiting(text: str) -> list[list[sheets.Cell]]:
+    return [[sheets.cell(text, "waiting")]]
 
 
 class Board:
@@ -28,7 +35,6 @@ class Board:
         self._figures: list[Any] = []
         self._errors = Card("Cross-validated error", Spacer())
         self._plane = Card("Rows on the best features", Spacer())
-        self._errors.set_legend(plots.ERROR_KEYS)
         self._ranking, ranking = self._sheet_card("Ranked features", sheets.MEASURES, "ranking")
         self._confusion, confusion = self._sheet_card(
             "Confusion matrix",
@@ -37,17 +43,23 @@ class Board:
         )
         self._confusion.fills = True
         cards = ranking, self._errors.layout, confusion, self._plane.layout
-        self.layout = pn.Column(*cards, sizing_mode="stretch_both", styles=_GRID, visible=False)
+        self.layout = pn.Column(*cards, sizing_mode="stretch_both", styles=_GRID)
         for card in (self._errors, self._plane):
             card.header.param.watch(self._arrange, "enlarged")
+        self.show(None, None)
 
-    def show(self, result: Result | None) -> None:
-        self.layout.visible = result is not None
+    def show(self, ranking: Ranking | None, result: Result | None) -> None:
+        """The ranking is known long before the folds have judged it."""
+        self._ranking.rows = sheets.ranking_rows(ranking) if ranking else _waiting(_NO_RANKING)
+        self._confusion.rows = sheets.confusion_rows(result) if result else _waiting(_NO_FOLDS)
         if result is None:
+            self._figures = []
+            for card in (self._errors, self._plane):
+                card.set_legend([["", "", _NO_FOLDS]])
+                card.show(Spacer())
             return
-        self._ranking.rows = sheets.ranking_rows(result)
-        self._confusion.rows = sheets.confusion_rows(result)
-        self._plane.set_legend(plots.class_keys(result))
+        self._errors.set_legend(plots.error_keys(result))
+        self._plane.set_legend(plots.plane_keys(result))
         self._figures = [plots.error_plot(result), plots.plane_plot(result)]
         self.restyle(self._look)
         for card, figure in zip((self._errors, self._plane), self._figures, strict=True):

@@ -12,19 +12,24 @@ from jumpforest.explorer.style import GREY, PRODUCT_COLOURS, SINGLE_COLOURS, cla
 _SELECTED, _F_TEST, _ALL = PRODUCT_COLOURS[0], SINGLE_COLOURS[0], "#2B8CD8"
 _MOST_CLASSES_NAMED = 10
 
-ERROR_KEYS = [
-    ["●", _SELECTED, "jump diffusion ± s.e."],
-    ["■", _F_TEST, "F-test"],
-    ["╍", _ALL, "all columns"],
-    ["┈", GREY, "guessing"],
-]
+
+def error_keys(result: Result) -> list[list[str]]:
+    return [
+        ["●", _SELECTED, "jump diffusion ± s.e."],
+        ["■", _F_TEST, "F-test"],
+        ["╍", _ALL, "all columns"],
+        ["┈", GREY, f"guessing: {result.errors.guessing:.0%}"],
+    ]
 
 
 def error_plot(result: Result) -> Any:
     errors = result.errors
     sizes, spread = errors.sizes, errors.standard_errors
     ends = (0.85, sizes[-1] * 1.15)
-    top = max(errors.guessing, errors.all_columns, *errors.f_test, *(errors.selected + spread))
+    top = max(errors.all_columns, *errors.f_test, *(errors.selected + spread))
+    # Far above the curves, the line of guessing would flatten them. The legend gives its value.
+    if not top or top < errors.guessing < 2 * top:
+        top = errors.guessing
 
     def level(error: float, colour: str, dash: str) -> Any:
         return hv.Curve((ends, [error] * 2)).opts(color=colour, line_dash=dash, backend="bokeh")
@@ -66,12 +71,19 @@ def plane_plot(result: Result) -> Any:
     )
     has_second = len(result.ranking.features) > 1
     second = {"ylabel": "feature ranked 2"} if has_second else {"yaxis": None}
-    return _render(dots, xlabel="feature ranked 1", padding=0.05, **second)
+    figure = _render(dots, xlabel="feature ranked 1", padding=0.05, **second)
+    figure.name = "plane"
+    return figure
 
 
-def class_keys(result: Result) -> list[list[str]]:
+def plane_keys(result: Result) -> list[list[str]]:
+    """The axes are named here, since an axis label would parse a user's text."""
     names = result.dataset.class_names[:_MOST_CLASSES_NAMED]
-    return [["●", class_colour(label), name] for label, name in enumerate(names)]
+    axes = zip("→↑", result.ranking.features, strict=False)
+    return [
+        *(["●", class_colour(label), name] for label, name in enumerate(names)),
+        *([arrow, GREY, feature.name] for arrow, feature in axes),
+    ]
 
 
 def _render(element: Any, **options: Any) -> Any:
@@ -79,6 +91,7 @@ def _render(element: Any, **options: Any) -> Any:
         responsive=True, show_grid=True, show_legend=False, backend="bokeh", **options
     )
     figure = holoviews.plotting.bokeh.BokehRenderer.instance().get_plot(shown).state
+    # With WebGL, which HoloViews asks for, a plot on the app's page can come out empty.
     figure.update(title=None, toolbar_location=None, tools=[], min_border_right=12)
-    figure.update(min_height=0, min_width=0, sizing_mode="stretch_both")
+    figure.update(min_height=0, min_width=0, sizing_mode="stretch_both", output_backend="canvas")
     return figure

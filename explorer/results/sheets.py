@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from jumpforest.engine.results.ranking import Ranking
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.style import PRODUCT_COLOURS, SINGLE_COLOURS
 
@@ -19,15 +20,14 @@ def cell(text: object, kind: str = "", style: str = "") -> Cell:
     return {"text": str(text), "kind": kind, "style": style}
 
 
-def ranking_rows(result: Result) -> list[list[Cell]]:
-    features = result.ranking.features
+def ranking_rows(ranking: Ranking) -> list[list[Cell]]:
+    features, n_chains = ranking.features, len(ranking.courses)
     heaviest = max(feature.weight for feature in features) or 1.0
     measures = [cell(name, "number") for name in ("Weight", "", "Occupation", "Agreement")]
     rows = [[cell("#", "number"), cell("Feature", "wide"), *measures]]
     for rank, feature in enumerate(features, 1):
         colour = (PRODUCT_COLOURS if len(feature.factors) > 1 else SINGLE_COLOURS)[0]
         bar = f"--bar: {colour}; --share: {feature.weight / heaviest:.0%}"
-        n_chains = result.work.request.chains
         rows.append(
             [
                 cell(rank, "number quiet"),

@@ -10,6 +10,7 @@ from jumpforest.engine import Dataset
 from jumpforest.engine.data.catalogue import CATALOGUE, load_dataset
 from jumpforest.engine.data.phrases import quoted
 from jumpforest.engine.results.exports import ranking_csv, transformed_csv
+from jumpforest.engine.results.ranking import Ranking
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.saved import result_file
 from jumpforest.engine.results.work import Request
@@ -31,6 +32,8 @@ _INVITATION = (
     "ranks what they find. It then repeats the whole search inside each fold, to measure the error "
     "on rows that it never saw, beside the F-test and all columns."
 )
+_FOLDS = "Even noise has a ranking. The cross-validation shows whether this one beats chance."
+_STEPPERS = {"& .MuiIconButton-root": {"color": "var(--muted)"}}
 _PAIRS = {"display": "grid", "grid-template-columns": "1fr 1fr", "gap": "6px"}
 
 
@@ -38,13 +41,22 @@ class ResultsTab(Tab):
     def __init__(self, host: Host) -> None:
         self._host, self._runner, self._board = host, Runner(), Board()
         self._dataset: Dataset | None = None
+        self._watched: Dataset | None = None
         self._result: Result | None = None
+        self._ranking: Ranking | None = None
         self._key, self._seed = "", 0
+        self._seeds: dict[int, int] = {}
         self._drawn: object = None
 
         self._counts = {
             name: pmui.IntInput(
-                label=label, value=getattr(Request, name), start=low, end=high, margin=0, **SMALL
+                label=label,
+                value=getattr(Request, name),
+                start=low,
+                end=high,
+                margin=0,
+                sx=_STEPPERS,
+                **SMALL,
             )
             for name, (label, low, high) in _COUNTS.items()
         }
@@ -63,8 +75,8 @@ class ResultsTab(Tab):
             sizing_mode="stretch_width",
             styles=_PAIRS,
             margin=(16, 0, 0, 0),
-            visible=False,
         )
+        self._offer_downloads()
         self.controls = pn.Column(
             pn.Row(*self._counts.values(), sizing_mode="stretch_width", styles={"gap": "6px"}),
             self._products,
@@ -87,18 +99,24 @@ class ResultsTab(Tab):
         return self._state(snapshot) != self._drawn
 
     def draw(self, snapshot: Snapshot) -> None:
-        self._drawn, self._seed = self._state(snapshot), snapshot.recipe.seed
         result = self._result
         # Watching one of the result's chains is no change of data.
-        if snapshot.dataset not in (self._dataset, result and result.dataset):
+        if snapshot.dataset not in (self._dataset, self._watched):
             result = self._change_data(snapshot.dataset)
+        self._follow_seed(snapshot.recipe.seed, result)
         task, is_running = self._runner.task, self._runner.is_running
-        if task and task.dataset is self._dataset and task.result:
-            result = task.result
-        if result is not self._result:
-            self._result = result
-            self._board.show(result)
-            self._downloads.visible = result is not None
+        # A number that was typed can reach the server after the click that follows it.
+        if is_running and task and task.request != self._request():
+            self._runner.start(task.dataset, self._request())
+            task = self._runner.task
+        self._drawn = self._state(snapshot)
+        for control in (*self._counts.values(), self._products):
+            control.disabled = is_running
+        # An earlier result stays until the new one has something to show.
+        if task and task.work and task.work.ranking:
+            self._show(task.work.ranking, task.result)
+        else:
+            self._show(result.ranking if result else None, result)
         stopped = self._dataset and self._runner.stopped_work(self._dataset, self._request())
         self._go.label = "Cancel" if is_running else "Continue" if stopped else "Select features"
         self._bar.param.update(visible=is_running, value=self._percent())
@@ -126,9 +144,25 @@ class ResultsTab(Tab):
     def close(self) -> None:
         self._runner.close()
 
+    def _follow_seed(self, seed: int, result: Result | None) -> None:
+        """A result's chain has a seed of its own, drawn from the one that repeats the result."""
+        if result and seed == result.ranking.courses[0].recipe.seed:
+            self._seeds = {seed: result.work.request.seed}
+        self._seed = self._seeds.get(seed, seed)
+
+    def _show(self, ranking: Ranking | None, result: Result | None) -> None:
+        if ranking is not self._ranking or result is not self._result:
+            self._ranking, self._result = ranking, result
+            self._board.show(ranking, result)
+            self._offer_downloads()
+
+    def _offer_downloads(self) -> None:
+        for button in self._downloads:
+            button.disabled = self._result is None
+
     def _state(self, snapshot: Snapshot) -> object:
         runner = self._runner
-        fit = runner.is_running, runner.n_done, self._percent(), self._request()
+        fit = runner.is_running, runner.task, runner.n_done, self._percent(), self._request()
         return snapshot.dataset, snapshot.recipe.seed, fit
 
     def _percent(self) -> int:
@@ -144,7 +178,7 @@ class ResultsTab(Tab):
 
     def _change_data(self, dataset: Dataset) -> Result | None:
         self._runner.cancel()
-        self._runner.task, self._dataset = None, dataset
+        self._runner.task, self._dataset, self._watched = None, dataset, None
         frame = self._host.player.frame
         key = frame.key if frame else ""
         self._key = key if key in CATALOGUE and load_dataset(key) is dataset else ""
@@ -156,6 +190,12 @@ class ResultsTab(Tab):
 
     def _sentences(self, dataset: Dataset) -> list[list[str]]:
         warnings = [["warning", warning] for warning in dataset.warnings]
+        if self._result is None and self._ranking:
+            return [
+                ["heading", "This ranking is yet to be judged."],
+                ["verdict", _FOLDS],
+                *warnings,
+            ]
         if self._result is None:
             heading = f"Which features of {quoted(dataset.name)} tell its classes apart?"
             return [["heading", heading], ["verdict", _INVITATION], *warnings]
@@ -171,7 +211,7 @@ class ResultsTab(Tab):
 
     def _watch(self) -> None:
         if result := self._result:
-            course = result.ranking.courses[0]
+            self._watched, course = result.dataset, result.ranking.courses[0]
             self._host.watch(result.dataset, course.recipe, course.n_steps)
 
     def _download(self, label: str, filename: str, make: Callable[[Result], bytes]) -> Any:

@@ -24,13 +24,13 @@ class Sheet(Piece):
 
 
 class Download(pmui.FileDownload):  # type: ignore[misc]
-    """A button that gives what `make` returns. The browser cannot point it at a file."""
+    """A button that gives what `make` returns."""
 
     def __init__(self, label: str, filename: str, make: Callable[[], bytes], **params: Any) -> None:
         async def fetch() -> io.BytesIO:
+            self.data = None  # The browser saves a file only when its content changes.
             return io.BytesIO(await asyncio.to_thread(make))
 
         params = SMALL | {"margin": 0} | params
         super().__init__(label=label, filename=filename, callback=fetch, **params)
         self.variant = "outlined"  # Given to the constructor, it sets off a deprecation warning.
-        self.param.file.constant = self.param.callback.constant = True

@@ -49,13 +49,15 @@ class PreviewDialog:
         self._columns = Sheet(
             margin=(8, 0), styles={"height": "42vh"}, css_classes=["columns"], **wide
         )
+        for control in (self._label, self._search, self._transpose, labels):
+            control.align = "center"
         self._choices = pn.Column(
             pn.Row(
                 self._label,
                 self._transpose,
                 labels,
                 self._search,
-                styles={"gap": "12px", "align-items": "center"},
+                styles={"gap": "12px"},
                 margin=(4, 0, 0, 0),
                 **wide,
             ),

@@ -18,10 +18,6 @@ def summary(draft: Draft) -> list[list[str]]:
     lines = [["heading", f"{table.name}: {shape}"]]
     if dataset is None:
         lines.append(["error", draft.preview.problem])
-        if not table.labels:
-            lines.append(
-                ["note", "Genes in rows, or classes in another file? See the buttons below."]
-            )
         return lines + [["help", note] for note in table.notes]
     sizes = zip(dataset.class_names, np.bincount(dataset.y), strict=False)
     classes = listed(f"{quoted(name)} ({size:,})" for name, size in sizes)
@@ -60,7 +56,7 @@ def column_rows(draft: Draft, search: str) -> list[list[Cell]]:
 def _row(draft: Draft, column: Column, treatment: Treatment | None) -> list[Cell]:
     box = cell("")
     if column.name == draft.label:
-        kind, fate = "label", cell("Gives the classes")
+        kind, fate = "label", cell("Gives the classes" if draft.preview.dataset else "")
     elif treatment is None:
         box, kind, fate = cell(column.name) | {"ticked": False}, "", cell("Dropped", "quiet")
     else:

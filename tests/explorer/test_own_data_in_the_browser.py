@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import pytest
 from bokeh.document import Document
 
 from jumpforest.engine import load_dataset, open_run, resume_chain
@@ -10,6 +9,13 @@ from jumpforest.explorer.results.widgets import Download
 from jumpforest.explorer.upload import reader
 
 MARKUP = "<img src=x onerror=console.error(1)>"
+VIEWS = ("tail", "cells", "sizes", "bands", "losses")
+COLOURED_PIXELS = """name => {
+    const plot = Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name(name))
+    const {canvas, ctx} = plot.export("png", false)
+    const {data} = ctx.getImageData(0, 0, canvas.width, canvas.height)
+    return data.filter((red, at) => at % 4 == 0 && Math.abs(red - data[at + 2]) > 60).length
+}"""
 
 
 def upload(app, name, content, place=0):
@@ -48,22 +54,35 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
     app.press("Use this table")
     wait_for(app, ".about", "90 rows, 4 features")
 
+    app.until(lambda: f"{MARKUP}a" in app.data("cells")["name"])
+    before = {view: app.data(view) for view in VIEWS}
+    app.play(20)
+    assert all(app.data(view) != before[view] for view in VIEWS)
+    app.page.mouse.move(*app.point("forest", 0.5, 0.5))
+    app.page.get_by_text(f"{MARKUP}a", exact=True).last.wait_for()
+
     app.press("Results")
     app.page.get_by_label("Chains").fill("1")
     app.page.get_by_label("Folds").fill("2")
+    assert app.button("Report").is_disabled()
     app.press("Select features")
     wait_for(app, ".verdicts", "beat chance")
     wait_for(app, ".ranking", f"{MARKUP}a")
     wait_for(app, ".confusion", MARKUP)
-    assert pd.read_csv(download(app, "Ranking", tmp_path)).feature[0] == f"{MARKUP}a"
+    for _ in range(2):  # The same file can be had again.
+        assert pd.read_csv(download(app, "Ranking", tmp_path)).feature[0] == f"{MARKUP}a"
     assert pd.read_csv(download(app, "Table", tmp_path)).shape == (90, 6)
-    assert "drop=['leak']" in download(app, "Python", tmp_path).read_text()
+    script = download(app, "Python", tmp_path).read_text()
+    assert "drop=['leak']" in script
+    assert "folds=2, chains=1" in script
+    app.until(lambda: app.page.evaluate(COLOURED_PIXELS, "plane") > 1000)
     report, saved = (download(app, label, tmp_path) for label in ("Report", "Save result"))
     verdict = app.page.locator(".verdicts p").first.text_content()
 
     other = open_app("data=toy")
     other.page.get_by_role("combobox", name="Data set").click()
-    assert "Yours" not in "".join(other.page.get_by_role("option").all_text_contents())
+    other.page.get_by_role("menuitem", name="Wine").wait_for()
+    assert "Yours" not in "".join(other.page.get_by_role("menuitem").all_text_contents())
     other.page.keyboard.press("Escape")
     upload(other, "result.jumpforest", saved.read_bytes())
     other.until(lambda: other.step == open_run(saved)[2])
@@ -104,11 +123,8 @@ def test_a_bad_upload_genes_in_rows_and_a_saved_chain(open_app, tmp_path):
 
 
 def test_the_browser_cannot_point_a_download_at_a_file():
-    button = Download("Save", "run", bytes)
-    button.get_root(Document())
-    for name, value in (("file", __file__), ("callback", None)):
-        with pytest.raises(TypeError, match="Constant"):
-            setattr(button, name, value)
+    shared = Download("Save", "run", bytes).get_root(Document()).data.properties()
+    assert {"filename", "file", "callback"} & set(shared) == {"filename"}
 
 
 def test_an_upload_past_the_limit_is_refused_by_the_server(monkeypatch):

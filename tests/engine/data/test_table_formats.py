@@ -143,6 +143,11 @@ def test_every_text_format_reads_as_windows_saves_it(table, labels, encoding, tm
     assert (data.X.tolist(), data.y.tolist()) == (X.tolist(), CODES)
 
 
+def test_a_matrix_without_labels_gets_advice(read_pair):
+    with pytest.raises(DataError, match=r"file of labels\. If the features are in rows"):
+        read_pair("gene,s1,s2\nTP53,1.5,2\nMYC,3,4.5\nKRAS,0.5,7\n", None)
+
+
 def test_samples_without_a_partner_are_listed(read_pair):
     data = read_pair(GENES.to_csv(), SHUFFLED.replace("s2", "s9").to_csv(index=False))
     assert data.origin.row_names == ("s0", "s1", "s3", "s4", "s5")

@@ -58,6 +58,8 @@ SAVED = {
     "dashes": "\n".join([HEADER, "-,-,-,-", *ROWS]),
     "thousands": CLEAN.replace("1200", '"1,200"').replace("4500.5", '"4,500.5"'),
     "thousands with points": SEMICOLONS.replace("1200", "1.200").replace("4500", "4.500"),
+    "negative in brackets": CLEAN.replace("-2.25", "(2.25)"),
+    "trailing minus": SEMICOLONS.replace("-2,25", "2,25-"),
     "true minus and exponent": CLEAN.replace("-2.25", "−225E-2"),
 }
 
@@ -83,6 +85,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         (SAVED["repeated header"], "repeat of the header: line 4"),
         ('x,kind,c\n1,a,"\n2,b,"\n3,a,u\n5,b,u\n6,b,u\n', "join lines 2 to 3"),
         ("400,410,kind\n1,7,a\n3,2,b\n", "Line 1 was taken as the header"),
+        (SAVED["negative in brackets"], "read as negative in: “size”"),
         (table(x=["0,5", "1,5"]), "decimal mark"),
         (table(kind=list("aaabbc")), "one row only: “c”"),
         (table(kind=list(range(12)) * 2), "unordered classes"),
@@ -105,6 +108,11 @@ REFUSED = {
     "open quote": (CLEAN.replace("1200,a", '1200,"a'), "Line 2 has a quotation mark"),
     "stray word": ("\n" + CLEAN.replace(",30,", ",thirty,"), "“mass”.*line 4 has “thirty”"),
     "mostly a word": (table(x=["ND", "ND", "ND", 1.5, 2.5]), "line 2 has “ND”"),
+    "detection limits": (
+        table(x=[*range(20, 40, 2), *(f"<0.{i}" for i in range(8))]),
+        "has “<0.0”",
+    ),
+    "some with units": (table(x=[*range(20, 40, 2), *(f"{i} mg" for i in range(8))]), "has “0 mg”"),
     "two currencies": (table(x=["$1", "€2", 3, 4]), "line 2 has"),
     "ambiguous comma": ('x,kind\n"1,234",a\n5,b\n', "could be 1.234 or 1234"),
     "ambiguous point": ("x;kind\n1.234;a\n5;b\n", "could be 1.234 or 1234"),
@@ -141,6 +149,7 @@ def test_text_that_does_not_state_its_wide_encoding_is_refused_with_the_fix():
     ("name", "values", "reason"),
     [
         ("sample", list("uvwx"), "as an identifier"),
+        ("sample_id", [17, "17b", 99, 4], "as an identifier"),
         ("PatientId", [17, 4, 99, 4], "as an identifier"),
         ("n", [3, 1, 2, *range(4, 13)], "as an identifier"),
         ("x", [2, 2, None, 2], "as constant"),
