@@ -179,6 +179,7 @@ class Explorer:
             self.clock.leave()
             self._tab.pause()
             return
+        self.clock.nudge()
         self._picker.poll()
         if frame := self.player.frame:
             if self._tab.is_stale(frame.snapshot):

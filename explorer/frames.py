@@ -13,6 +13,7 @@ TICK_MILLISECONDS = 15
 _SHORTEST_FRAME = 1 / 36
 _MOST_UNANSWERED = 2
 _SERVER_SHARE = 0.5
+_LONGEST_SILENCE = 0.25
 _ECHO = "const [sent] = cb_obj.tags; requestAnimationFrame(() => { echo.tags = [sent] })"
 
 
@@ -32,7 +33,7 @@ class FrameClock:
         self._echo = Spacer(tags=[0], visible=False, name="frames painted")
         self.model = Spacer(tags=[0], visible=False, name="frames sent")
         self.model.js_on_change("tags", CustomJS(args={"echo": self._echo}, code=_ECHO))
-        self._sent, self._last_start = 0, 0.0
+        self._sent, self._last_start, self._last_nudge = 0, 0.0, 0.0
 
     def draw(self, paint: Callable[[], Any], *, urgent: bool) -> None:
         """Call `paint` if it is this tab's turn. An urgent frame does not queue."""
@@ -56,6 +57,14 @@ class FrameClock:
             self.model.tags = [self._sent]
         self.seconds.append(time.perf_counter() - start)
         FrameClock._next_free = start + self.seconds[-1] / _SERVER_SHARE
+
+    def nudge(self) -> None:
+        """Break a silence. Panel can leave a message queued until the next one is written."""
+        now = time.perf_counter()
+        if now - max(self._last_start, self._last_nudge) > _LONGEST_SILENCE:
+            self._last_nudge = now
+            with pn.io.hold():
+                self.model.tags = [self._sent, now]
 
     def leave(self) -> None:
         """Give up this tab's place in the queue."""

@@ -4,6 +4,7 @@ import base64
 from typing import Any
 
 import panel_material_ui as pmui
+from panel.util import edit_readonly
 
 from jumpforest.explorer.components import asset
 from jumpforest.explorer.style import Look
@@ -51,7 +52,7 @@ def make_page(**areas: Any) -> pmui.Page:
         }
         for mode, dark in (("light", False), ("dark", True))
     }
-    return pmui.Page(
+    page = pmui.Page(
         title="jumpforest",
         favicon=icon,
         theme_config=themes,
@@ -63,6 +64,10 @@ def make_page(**areas: Any) -> pmui.Page:
         contextbar_open=False,
         **areas,
     )
+    # A page follows the whole server's busy flag, so any click would redraw every open tab twice.
+    with edit_readonly(page):
+        page.busy = False
+    return page
 
 
 def page_style(look: Look) -> dict[str, Any]:
