@@ -20,6 +20,11 @@ from jumpforest.engine.density import (
 from jumpforest.engine.density.examples import BANANA, CLUSTERS, XOR, two_normals
 
 
+def _more(seeds, times):
+    """`times` as many seeds, none of them shared with another range of `seeds`."""
+    return range(times * seeds.start, times * seeds.stop)
+
+
 def _held_out_scores(name, seed):
     problem = density_problem(name, seed)
     models = [
@@ -60,7 +65,7 @@ def soundness(seeds):
                 errors.append(abs(density.sum() * (axis[1] - axis[0]) ** 2 - 1))
     verdict("integrates to 1 within 2%", f"worst {max(errors):.2%}", max(errors) < 0.02)
     terms = []
-    for seed in range(10 * len(seeds)):
+    for seed in _more(seeds, 10):
         X = np.random.default_rng(seed).standard_normal((2000, (2, 5, 10)[seed % 3]))
         terms.append(ProjectionPursuitDensity(random_state=seed).fit(X).n_terms_)
     verdict("no term on Gaussian data", f"{terms.count(0)} of {len(terms)} fits", not any(terms))
@@ -69,7 +74,7 @@ def soundness(seeds):
 def directions(seeds):
     for n_rows, n_features, limit in ((2000, 20, 5), (400, 50, 15)):
         angles = []
-        for seed in range(5 * len(seeds)):
+        for seed in _more(seeds, 5):
             example = replace(XOR, n_features=n_features, rotation_seed=seed)
             model = ProjectionPursuitDiscriminant(random_state=seed)
             model.fit(*example.draw_labelled(n_rows, seed))
@@ -99,7 +104,7 @@ def directions(seeds):
 
 
 def support_vectors(seeds):
-    example, seeds = two_normals(6), range(3 * len(seeds))
+    example, seeds = two_normals(6), _more(seeds, 3)
     models = {
         "Parzen, fixed": ParzenDensity(),
         "Parzen, neighbours": ParzenDensity(widths="neighbours"),
@@ -124,10 +129,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, help="run one part")
     parser.add_argument("--seeds", type=int, default=3, help="how many seeds to average over")
+    parser.add_argument("--first-seed", type=int, default=0, help="defaults were tuned on 0 to 2")
     parser.add_argument("--timing", action="store_true", help="measure speed and memory instead")
     arguments = parser.parse_args()
     if arguments.timing:
         time_targets()
     else:
         for part in [PARTS[arguments.only]] if arguments.only else PARTS.values():
-            part(range(arguments.seeds))
+            part(range(arguments.first_seed, arguments.first_seed + arguments.seeds))
