@@ -33,7 +33,7 @@ _SEED = _whole("--seed", 0, 0, 2**32 - 1, "Fixes the result.")
 
 
 class _Commands(click.Group):
-    """Turns bad input into one line on standard error."""
+    """Turns any failure into one line on standard error."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -43,12 +43,13 @@ class _Commands(click.Group):
             raise
         except MemoryError as error:
             raise click.ClickException("Out of memory. Keep fewer rows or columns.") from error
-        except ValueError as error:
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception as error:
             from jumpforest.engine import DataError
 
-            if not isinstance(error, DataError):
-                raise
-            raise click.ClickException(" ".join(str(error).split())) from error
+            kind = "" if isinstance(error, DataError) else f"Unexpected {type(error).__name__}: "
+            raise click.ClickException(kind + " ".join(str(error).split())) from error
 
 
 @click.group(cls=_Commands)

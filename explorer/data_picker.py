@@ -17,7 +17,8 @@ from jumpforest.explorer.player import Frame
 from jumpforest.explorer.results.shelf import shelve, shelved
 from jumpforest.explorer.results.widgets import SMALL, Download
 from jumpforest.explorer.scene import LARGEST_SEED
-from jumpforest.explorer.upload.dialog import PreviewDialog, upload_button
+from jumpforest.explorer.upload.button import UploadButton
+from jumpforest.explorer.upload.dialog import PreviewDialog
 from jumpforest.explorer.upload.reader import Reader
 
 OWN = "own"
@@ -64,7 +65,7 @@ class DataPicker:
             pn.Row(self._choice, self._seed, sizing_mode="stretch_width"),
             self._about,
             pn.Row(
-                upload_button("Open a file", self._read, margin=0),
+                UploadButton("Open a file", self._read, self._refuse),
                 Download("Save run", f"run{SUFFIX}", self._saved),
                 sizing_mode="stretch_width",
                 styles={"gap": "6px"},
@@ -124,6 +125,10 @@ class DataPicker:
 
     def _read(self, content: bytes, name: str) -> None:
         self._reader.open(content, name)
+        self._preview()
+
+    def _refuse(self, reason: str) -> None:
+        self._reader.refuse(reason)
         self._preview()
 
     def _preview(self) -> None:

@@ -7,30 +7,11 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.data.limits import LARGEST_UPLOAD
 from jumpforest.explorer.components import Lines
 from jumpforest.explorer.results.widgets import SMALL, Sheet
 from jumpforest.explorer.upload import listing
+from jumpforest.explorer.upload.button import UploadButton
 from jumpforest.explorer.upload.reader import Reader
-
-
-def upload_button(label: str, on_file: Callable[[bytes, str], None], **params: Any) -> Any:
-    button = pmui.FileInput(
-        label=label,
-        uploaded_label=label,
-        max_file_size=LARGEST_UPLOAD,
-        variant="outlined",
-        **(SMALL | params),
-    )
-
-    def take(event: Any) -> None:
-        if event.new is not None:
-            on_file(event.new, str(button.filename))
-            # This frees the bytes, and lets the same file be chosen again.
-            button.param.update(value=None, filename=None)
-
-    button.param.watch(take, "value")
-    return button
 
 
 class PreviewDialog:
@@ -45,7 +26,7 @@ class PreviewDialog:
         self._label = pmui.Select(label="Label column", margin=0, **SMALL)
         self._search = pmui.TextInput(label="Find a column", margin=0, **SMALL)
         self._transpose = pmui.Checkbox(label="Features in rows", size="small", margin=0, width=150)
-        labels = upload_button("Add a file of labels", reader.add_labels, margin=0)
+        labels = UploadButton("Add a file of labels", reader.add_labels, reader.refuse)
         self._columns = Sheet(
             margin=(8, 0), styles={"height": "42vh"}, css_classes=["columns"], **wide
         )

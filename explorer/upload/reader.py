@@ -12,6 +12,11 @@ from jumpforest.engine.results.archive import is_run
 from jumpforest.engine.results.saved import SUFFIX, SavedRun, read_run
 from jumpforest.explorer.worker import Worker
 
+_LIMIT = (
+    f"An upload may be {LARGEST_UPLOAD // 2**20} MB at most. Compress a larger file with gzip, "
+    "or open it with jumpforest serve FILE."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
@@ -44,6 +49,12 @@ class Reader(Worker):
                 self.run = read_run(content)
             else:
                 self._start(read_table(content, name))
+
+        self.submit(job)
+
+    def refuse(self, reason: str) -> None:
+        def job() -> None:
+            raise DataError(f"The upload failed: {reason.rstrip('.')}. {_LIMIT}")
 
         self.submit(job)
 
@@ -83,7 +94,4 @@ class Reader(Worker):
 
 def _check_upload(content: bytes) -> None:
     if len(content) > LARGEST_UPLOAD:
-        raise DataError(
-            f"An upload may be {LARGEST_UPLOAD // 2**20} MB at most. Compress the file with gzip, "
-            "or open it with jumpforest serve FILE."
-        )
+        raise DataError(_LIMIT)

@@ -106,6 +106,20 @@ def test_bad_input_gives_one_line(arguments, cause):
     assert cause in done.stderr
 
 
+def test_a_fault_of_the_engine_gives_no_traceback(monkeypatch):
+    monkeypatch.setattr("jumpforest.explorer.commands.select.carry_out", lambda *_: 1 / 0)
+    done = run("select", FILE)
+    assert done.exit_code == 1
+    assert done.stderr.splitlines()[-1] == "Error: Unexpected ZeroDivisionError: division by zero"
+
+
+def test_no_products_ranks_single_columns():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["u", "v"])
+    table.assign(kind=table.u * table.v > 0).to_csv("xor.csv", index=False)
+    assert "·" in run("select", "xor.csv", *QUICK, "--steps", "60").stdout
+    assert "·" not in run("select", "xor.csv", *QUICK, "--steps", "60", "--no-products").stdout
+
+
 def test_a_run_that_is_killed_and_then_interrupted_ends_as_an_unbroken_one():
     arguments = ["select", FILE, *QUICK, "--steps", "600"]
     # A checkpoint after every slice, so that this does not depend on the machine's speed.

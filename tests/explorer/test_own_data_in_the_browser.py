@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pandas as pd
 from bokeh.document import Document
@@ -5,6 +7,7 @@ from bokeh.document import Document
 from jumpforest.engine import load_dataset, open_run, resume_chain
 from jumpforest.engine.results.work import Request
 from jumpforest.explorer.results import runner
+from jumpforest.explorer.results.tab import ResultsTab
 from jumpforest.explorer.results.widgets import Download
 from jumpforest.explorer.upload import reader
 
@@ -97,8 +100,14 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
 
 def test_a_bad_upload_genes_in_rows_and_a_saved_chain(open_app, tmp_path):
     app = open_app("data=toy")
-    upload(app, "empty.csv", b"\n")
+    upload(app, "empty.csv", b"")
     wait_for(app, ".preview", "The file is empty")
+    app.press("Close")
+    with (tmp_path / "huge.csv").open("wb") as sparse_file:
+        sparse_file.truncate(reader.LARGEST_UPLOAD + 1)
+    app.upload(tmp_path / "huge.csv")
+    wait_for(app, ".preview", "256 MB at most")
+    assert app.faults.pop().startswith("Upload error")  # The library logs it as well.
     app.press("Close")
 
     genes = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 12))).add_prefix("s")
@@ -135,6 +144,25 @@ def test_an_upload_past_the_limit_is_refused_by_the_server(monkeypatch):
     worker.open(b"x,kind\n1.5,a\n2,b\n", "table.csv")
     finish(worker)
     assert (worker.draft, "at most" in errors[0]) == (None, True)
+
+
+def test_an_error_in_a_selection_is_shown_and_the_next_one_runs(monkeypatch):
+    tab = ResultsTab(None)
+    data, request = load_dataset("toy"), Request(folds=2, chains=1, steps=20)
+
+    def select():
+        tab._runner.start(data, request)
+        while tab._runner.is_running:
+            time.sleep(0.01)
+        return tab.notices()[0]
+
+    with monkeypatch.context() as broken:
+        broken.setattr(runner, "carry_out", lambda *_: 1 / 0)
+        kind, text = select()
+    assert (kind, "ZeroDivisionError" in text) == ("error", True)
+    assert select()[0] == "note"
+    assert tab._runner.task.result
+    tab.close()
 
 
 def test_a_cancelled_selection_is_taken_up_where_it_stopped(monkeypatch):
