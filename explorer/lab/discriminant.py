@@ -127,7 +127,8 @@ class DiscriminantStudy(Study):
         self._before.draw(whole.project(plane), whole.labels)
         self._after.draw(sights.after_removal(whole, plane), whole.labels)
 
-        lda = list(map(sights.aligned, sights.lda_loadings(whole), found))
+        guides = plane if showing.by_hand else found
+        lda = list(map(sights.aligned, sights.lda_loadings(whole), guides))
         upward = lda[1] if len(lda) == 2 else sights.across(whole.sphering, lda[0])
         self._lda.plot.left[0].axis_label = "LDA 2" if len(lda) == 2 else "widest spread, across it"
         self._lda.draw(whole.project(np.array([lda[0], upward])), whole.labels)

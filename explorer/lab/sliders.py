@@ -33,7 +33,7 @@ class Sliders:
         self._angle = pmui.IntSlider(
             label="Angle of θ, in degrees",
             start=0,
-            end=180,
+            end=179,
             visible=False,
             css_classes=["knob-angle"],
             **_COMPACT,
@@ -56,6 +56,6 @@ class Sliders:
         if follow and angle is not None:
             self._following = True
             try:
-                self._angle.value = round(angle)
+                self._angle.value = round(angle) % 180
             finally:
                 self._following = False

@@ -164,7 +164,7 @@ class LabTab(Tab):
 
     def _set_angle(self, degrees: float) -> None:
         self._playhead.seek(self._playhead.position, self._recorder.recording.frames)
-        self._hand = min(max(round(degrees), 0), 180)
+        self._hand = min(max(round(degrees), 0), 179)
 
     def _state(self) -> tuple[Any, ...]:
         """All that a picture depends on."""

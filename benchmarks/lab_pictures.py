@@ -1,0 +1,34 @@
+"""Makes the pictures of docs/density-lab.md: python benchmarks/lab_pictures.py"""
+
+from driver import App, Server, chromium, serving
+from playwright.sync_api import Browser
+
+
+def caption(app: App) -> str:
+    return " ".join(app.page.locator(".caption p").all_text_contents())
+
+
+def make(browser: Browser, server: Server) -> None:
+    from pictures import keep  # It imports this module in turn.
+
+    app = App(browser, server.url, "tab=density")
+    app.until(lambda: "Term 1" in caption(app))
+    app.choose("Columns", "Two")
+    app.until(lambda: app.data("pursuit angles")["angle"] and "Space plays" in app.notices)
+    for _ in range(3):
+        before = caption(app)
+        app.press("Skip")
+        app.until(lambda before=before: caption(app) != before)
+    keep(app, "lab-pursuit")
+
+    app.choose("Columns", "All")
+    app.choose("Rows", "Example: XOR")
+    app.press("Discriminant")
+    app.until(lambda: (app.data("discriminant loadings") or {}).get("loading"))
+    keep(app, "lab-discriminant")
+    app.page.close()
+
+
+if __name__ == "__main__":
+    with serving() as server, chromium() as browser:
+        make(browser, server)
