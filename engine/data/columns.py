@@ -17,6 +17,8 @@ Cell = float | str | None
 MISSING = frozenset({"na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "?"})
 # Among words these can be real categories, as in none/mild/severe or +/-.
 _MISSING_AMONG_NUMBERS = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
+IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|row)|.*[a-z](Id|ID)")
+_CODE = re.compile(r"0\d+|\d{16,}")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 
@@ -27,6 +29,11 @@ def tidy(text: str) -> str:
     The apostrophe that keeps a spreadsheet from running a cell is not part of the text either.
     """
     return _FORMULA_GUARD.sub("", _BLANKS.sub(" ", unicodedata.normalize("NFC", text)).strip())
+
+
+def holds_codes(name: str, cells: Iterable[object]) -> bool:
+    """Whether these are identifiers such as 007, which would lose digits as numbers."""
+    return bool(IDENTIFIER_NAME.fullmatch(name)) and any(_CODE.fullmatch(str(c)) for c in cells)
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:

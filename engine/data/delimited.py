@@ -11,7 +11,7 @@ import pandas as pd
 from packaging.version import Version
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.data.columns import MISSING, Cell, Column, Grid, Places, tidy
+from jumpforest.engine.data.columns import MISSING, Cell, Column, Grid, Places, holds_codes, tidy
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.numerals import COMMA, POINT, is_number, proven_marks, read_number
 from jumpforest.engine.data.phrases import listed, quoted
@@ -81,6 +81,10 @@ def _read_cell(text: str, marks: set[str], where: Callable[[], str]) -> Cell:
     )
 
 
+def _is_whole(cell: str) -> bool:
+    return POINT not in cell and COMMA not in cell
+
+
 def _check_header(header: Record, columns: list[list[str]], notes: list[str]) -> None:
     """Refuse a first row that is a sample, since it would be lost as the header."""
     named = [(name, cells) for name, cells in zip(header.cells, columns, strict=True) if name]
@@ -91,7 +95,13 @@ def _check_header(header: Record, columns: list[list[str]], notes: list[str]) ->
         values = [
             read_number(name, POINT) or read_number(name, COMMA) or 0 for name in over_numbers
         ]
-        is_header = len(set(np.sign(np.diff(values)))) == 1 and bool(recurs) and not any(recurs)
+        is_ordered = len(set(np.sign(np.diff(values)))) == 1
+        # The numbers of samples come in any order, but are whole and stand over fractions.
+        over_fractions = {
+            name for name, cells in named if name.isdigit() and not all(map(_is_whole, cells))
+        }
+        are_samples = len(over_numbers) > 3 and len(over_fractions) == len(over_numbers)
+        is_header = (is_ordered or are_samples) and bool(recurs) and not any(recurs)
         notes.append(f"Line {header.line} was taken as the header, though it holds numbers.")
     else:
         is_header = not all(recurs)
@@ -114,7 +124,8 @@ def _read_body(body: Body, sample: list[list[str]], delimiter: str, mark: str) -
         return not all(cell in _GAPS or is_number(cell) for cell in cells)
 
     places = range(len(body.header.cells))
-    texts = {place for place in places if is_text(sample[place])}
+    names = body.header.cells
+    texts = {p for p in places if is_text(sample[p]) or holds_codes(names[p], sample[p])}
     gaps = ["", *(_GAPS & {cell for cells in sample for cell in cells})]
     # pandas takes the width from the first line, so it is given a full one.
     content = (
@@ -157,6 +168,9 @@ def parse_delimited(
             continue
         picks, distinct = pd.factorize(values)
         cells = [tidy(str(cell)) for cell in distinct]
+        if holds_codes(names[place], cells):
+            columns[place] = Column.of(names[place], cells, picks)
+            continue
         if (bare := _without_unit(cells)) != cells:
             signed.append(quoted(names[place]))
         if (plain := _with_minus(bare)) != bare:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.data.columns import Categories, Column, Places
+from jumpforest.engine.data.columns import IDENTIFIER_NAME, Categories, Column, Places
 from jumpforest.engine.data.phrases import listed, quoted
 
 GAP = ""
@@ -20,7 +20,6 @@ _LARGEST_NUMBER = 1e150
 # In fewer rows than this, values can be consecutive or mostly different by chance.
 _FEW_ROWS = 10
 _DIGITS = re.compile(r"(?<![^\W\d])(?<![\d.,])\d[\d.,]*")
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|row)|.*[a-z](Id|ID)")
 
 
 @dataclass(eq=False)
@@ -73,7 +72,7 @@ def treat(whole: Column, rows: Bools, places: Places) -> Treatment:
     words = column.word_rows()
     if not words.size:
         return _as_numbers(column)
-    if _are_strays(column) and not _IDENTIFIER_NAME.fullmatch(column.name):
+    if _are_strays(column) and not IDENTIFIER_NAME.fullmatch(column.name):
         where = places.name(int(np.flatnonzero(rows)[words[0]]))
         problem = (
             f"Column {quoted(column.name)} holds numbers, but {where} has "
@@ -94,7 +93,7 @@ def _is_numbering(column: Column) -> bool:
     known = column.numbers[np.isfinite(column.numbers)]
     if not known.size or np.any(known != np.floor(known)):
         return False
-    if _IDENTIFIER_NAME.fullmatch(column.name):
+    if IDENTIFIER_NAME.fullmatch(column.name):
         return True
     spans_its_rows = known.size >= _FEW_ROWS and known.max() == known.min() + known.size - 1
     return bool(spans_its_rows and len(np.unique(known)) == known.size)
@@ -137,7 +136,7 @@ def _as_text(column: Column) -> Treatment:
         return _set_aside(column, "empty")
     if n_values == 1 and n_known == n_rows:
         return _set_aside(column, "constant")
-    if n_values == n_rows or _IDENTIFIER_NAME.fullmatch(column.name):
+    if n_values == n_rows or IDENTIFIER_NAME.fullmatch(column.name):
         return _set_aside(column, "identifier", "an identifier")
     if n_values > min(_MAX_CATEGORIES, max(_FEW_ROWS, n_known // 2)):
         return _set_aside(column, "free text", "text with too many different values")

@@ -16,6 +16,7 @@ from jumpforest.engine.data.phrases import listed, quoted
 
 _CLS = re.compile(r"\s*\d+[ \t]+\d+[ \t]+1\s+#")
 _ONE_COLUMN = re.compile(r"[^\t,;|]*")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d+$)")
 _MOST_KEYS = 5
 
 
@@ -38,7 +39,7 @@ class LabelFile:
 
     def names_the_columns(self, grid: Grid) -> bool:
         """Whether the samples of this file are the columns of `grid`, and not its rows."""
-        header = typed_column("", np.array([column.name for column in grid.columns], object))
+        header = typed_column("id", np.array([column.name for column in grid.columns], object))
         return len(self._columns) > 1 and (
             self._best_match([header])[0] > self._best_match(grid.columns)[0]
         )
@@ -99,7 +100,8 @@ def _key_columns(columns: list[Column]) -> list[Column]:
 
 
 def _keys(column: Column) -> list[object]:
-    return [category_key(cell) for cell in column.cells()]
+    """A spreadsheet may have turned 007 into 7 in one of the files."""
+    return [category_key(_LEADING_ZEROS.sub("", cell)) for cell in column.cells()]
 
 
 def _pick(column: Column, picks: Ints) -> Column:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jumpforest.engine.data.columns import Cell, Column, Grid, Places, tidy
+from jumpforest.engine.data.columns import Cell, Column, Grid, Places, holds_codes, tidy
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.limits import check_shape, check_size
 from jumpforest.engine.data.numerals import POINT, read_number
@@ -25,6 +25,9 @@ _MATLAB_COMPRESSED = 15
 
 
 def typed_column(name: object, values: Any) -> Column:
+    if holds_codes(str(name), values):
+        picks, distinct = pd.factorize(values)
+        return Column.of(tidy(str(name)), [tidy(str(value)) for value in distinct], picks)
     if values.dtype.kind in "iuf":
         return Column(tidy(str(name)), pd.Series(values).to_numpy(np.float64, na_value=np.nan))
     picks, distinct = pd.factorize(values)

@@ -148,6 +148,17 @@ def test_a_matrix_without_labels_gets_advice(read_pair):
         read_pair("gene,s1,s2\nTP53,1.5,2\nMYC,3,4.5\nKRAS,0.5,7\n", None)
 
 
+@pytest.mark.parametrize("first", ["000", "12345678901234567"])
+def test_identifiers_keep_their_digits(first, read_pair):
+    codes = tuple(f"{first}{row}" for row in (3, 1, 4, 0, 5, 2))
+    frame = FRAME.assign(patient_id=codes)
+    for content in (frame.to_csv(index=False).encode(), frame.to_parquet()):
+        assert read_table(content, "file").to_dataset("label").origin.row_names == codes
+    labels = pd.DataFrame({"id": map(int, codes), "type": LABELS})[::-1].to_csv(index=False)
+    data = read_pair(GENES.set_axis(codes, axis=1).to_csv(), labels)
+    assert (data.origin.row_names, data.y.tolist()) == (codes, CODES)
+
+
 def test_samples_without_a_partner_are_listed(read_pair):
     data = read_pair(GENES.to_csv(), SHUFFLED.replace("s2", "s9").to_csv(index=False))
     assert data.origin.row_names == ("s0", "s1", "s3", "s4", "s5")
