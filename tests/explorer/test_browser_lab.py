@@ -101,7 +101,7 @@ def test_each_method_is_shown_beside_its_rival(lab):
     assert lab.data("sparse contours") == sparse
 
 
-def test_a_slow_fit_is_cancelled_and_the_forest_is_fitted(lab):
+def test_the_user_s_rows_are_fitted_and_a_slow_fit_is_cancelled(lab, tmp_path):
     lab.choose("Optimiser", "Newton")
     lab.choose("Rows", "The data set's columns")
     lab.page.locator(".specimen").get_by_text("Of 100 columns").wait_for()
@@ -113,16 +113,14 @@ def test_a_slow_fit_is_cancelled_and_the_forest_is_fitted(lab):
     press_for(lab, "Discriminant", "θ₁ parts the classes")
     assert len(lab.until(lambda: lab.data("classes along θ"))["ys"]) == 3
 
-
-def test_names_stay_text_and_a_bad_choice_is_explained(lab, tmp_path):
     rows = np.random.default_rng(0).standard_normal((120, 3))
     table = pd.DataFrame(rows, columns=[MARKUP, TEX, "plain"])
     table["label"] = np.where(rows[:, 2] > 0, "<b>up</b>", "*down*")
     table.to_csv(tmp_path / "odd.csv", index=False)
     lab.upload(tmp_path / "odd.csv")
     lab.press("Use this table")
-    lab.until(lambda: TEX in column(lab, "pursuit loadings", "text"))
-    press_for(lab, "Discriminant", "θ₁ parts the classes")
+    lab.choose("Rows", "The data set's columns")
+    lab.until(lambda: TEX in column(lab, "discriminant loadings", "text"))
     lab.page.locator(".legend:visible").get_by_text("<b>up</b>").wait_for()
 
     lab.choose("Columns", "Two")
