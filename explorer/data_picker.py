@@ -51,7 +51,7 @@ class DataPicker:
             start=0,
             end=LARGEST_SEED,
             size="small",
-            width=96,
+            width=92,
             format="0",
             margin=(0, 0, 0, 8),
             sx=_NO_STEPPERS,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import chdtrc, xlogy
+from sklearn.utils.extmath import randomized_svd
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.features import FeatureTable
@@ -17,7 +18,7 @@ _MOST_TESTED = 20
 _JOINT_SIZES = (2, 3, 4, 5)
 _LEAST_ROWS_PER_CELL = 5
 _MOST_CELLS = 2**22
-_SHUFFLES = 499
+_SHUFFLES = 999
 # The shares of the level: one test for a single strong feature, one for many weak ones.
 _STRONG_SHARE = 0.5
 
@@ -76,16 +77,29 @@ def _g_test(bins: Ints, labels: Ints) -> float:
 
 
 def _shuffled_p(table: FeatureTable, rng: np.random.Generator) -> float:
-    """A permutation test of Σ η⁴ over the columns, which many weak ones raise together."""
+    """A permutation test of Σ η⁴ over the columns, which many weak ones raise together.
+
+    It is taken with and without the first principal component, since one nuisance that all the
+    columns share, such as the brightness of an array, can drown the rest.
+    """
     rows = capped_rows(table.labels, max(200, _MOST_CELLS // table.n_columns))
     values, labels = table.columns[:, rows], table.labels[rows]
-    values -= values.mean(axis=1, keepdims=True)
-    values /= np.maximum(values.std(axis=1, keepdims=True), 1e-6)
+    values = _standardised(values)
+    shared = randomized_svd(values, 1, random_state=0)[2]
+    versions = values, _standardised(values - (values @ shared.T) @ shared)
     shuffles = np.array([labels, *(rng.permutation(labels) for _ in range(_SHUFFLES))])
     n_parts = math.ceil(len(shuffles) * max(values.shape) / _MOST_CELLS)
     parts = np.array_split(shuffles, min(n_parts, len(shuffles)))
-    totals = np.concatenate([_separation(values, part) for part in parts])
-    return float(np.mean(totals >= totals[0] * (1 - 1e-5)))
+    totals = np.array([np.concatenate([_separation(v, part) for part in parts]) for v in versions])
+    n_as_high = (totals[:, None, :] >= totals[:, :, None] * (1 - 1e-5)).sum(axis=2).min(axis=0)
+    return float(np.mean(n_as_high <= n_as_high[0]))
+
+
+def _standardised(values: Floats) -> Floats:
+    centred = values - values.mean(axis=1, keepdims=True)
+    spreads = centred.std(axis=1, keepdims=True)
+    scaled: Floats = centred / np.where(spreads > 1e-4, spreads, np.inf)
+    return scaled
 
 
 def _separation(values: Floats, labellings: Ints) -> Floats:
