@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 run: $(VENV)/.app
 	$(BIN)/jumpforest serve $(ARGS)
 
+# Two processes share the tests, so a second thread in each would only slow them.
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 # mypy finds packages by folder name, so it reads the source through links named as it installs.
 lint: $(VENV)/.dev

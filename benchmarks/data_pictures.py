@@ -4,9 +4,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pictures
 from driver import App, Server
 from playwright.sync_api import Browser
+from shots import FOLDER, keep
 from sklearn.datasets import load_breast_cancer
 
 
@@ -35,7 +35,7 @@ def make(browser: Browser, server: Server) -> None:
         wait_for(".preview", "569 rows")
     # The dialog alone: in 256 colours, the shaded page behind it comes out in blotches.
     app.page.wait_for_timeout(2000)
-    app.page.locator(".MuiDialog-paper").screenshot(path=pictures.FOLDER / "preview.png")
+    app.page.locator(".MuiDialog-paper").screenshot(path=FOLDER / "preview.png")
     app.page.get_by_label("Use treatment").click()
     wait_for(".preview", "Dropped")
     app.press("Use this table")
@@ -44,5 +44,5 @@ def make(browser: Browser, server: Server) -> None:
     wait_for(".verdicts", "biopsies.csv")
     app.press("Select features")
     wait_for(".verdicts", "held-out rows")
-    pictures.keep(app, "results")
+    keep(app, "results")
     app.page.close()

@@ -1,7 +1,8 @@
-"""Makes the pictures of docs/density-lab.md: python benchmarks/lab_pictures.py"""
+"""The pictures of the density lab. `pictures.py` calls `make`."""
 
-from driver import App, Server, chromium, serving
+from driver import App, Server
 from playwright.sync_api import Browser
+from shots import keep
 
 
 def caption(app: App) -> str:
@@ -9,8 +10,6 @@ def caption(app: App) -> str:
 
 
 def make(browser: Browser, server: Server) -> None:
-    from pictures import keep  # It imports this module in turn.
-
     app = App(browser, server.url, "tab=density")
     app.until(lambda: "Term 1" in caption(app))
     app.choose("Columns", "Two")
@@ -27,8 +26,3 @@ def make(browser: Browser, server: Server) -> None:
     app.until(lambda: (app.data("discriminant loadings") or {}).get("loading"))
     keep(app, "lab-discriminant")
     app.page.close()
-
-
-if __name__ == "__main__":
-    with serving() as server, chromium() as browser:
-        make(browser, server)

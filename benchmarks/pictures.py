@@ -1,26 +1,11 @@
 """Makes the pictures of the docs again, from the real app: python benchmarks/pictures.py"""
 
-import io
 import time
-from pathlib import Path
 
+import data_pictures
+import lab_pictures
 from driver import App, chromium, serving
-from PIL import Image
-
-FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-
-
-def shot(app: App, width: int = 1440) -> Image.Image:
-    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
-    return picture.resize(
-        (width, width * picture.height // picture.width), Image.Resampling.LANCZOS
-    )
-
-
-def keep(app: App, name: str) -> None:
-    app.page.mouse.move(700, 20)
-    time.sleep(2)
-    shot(app).quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png", optimize=True)
+from shots import FOLDER, keep, shot
 
 
 def animation(app: App) -> None:
@@ -68,6 +53,9 @@ def main() -> None:
         app.until(lambda: app.step > 4000)
         app.press("Pause")
         keep(app, "lesson")
+        app.page.close()
+        lab_pictures.make(browser, server)
+        data_pictures.make(browser, server)
 
 
 if __name__ == "__main__":

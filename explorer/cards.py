@@ -20,7 +20,8 @@ _CARD = {
     "height": "auto",
     "align-self": "stretch",
 }
-_BODY = {"min-height": "0", "flex": "1 1 0", "container-type": "size"}
+_FILLING = {"min-height": "0", "flex": "1 1 0"}
+_BODY = _FILLING | {"container-type": "size"}
 
 
 class Card:
@@ -53,7 +54,9 @@ class Card:
 class CardGrid:
     def __init__(self, cards: Sequence[Card], n_columns: int) -> None:
         self._cards, self._n_columns = cards, n_columns
-        self.layout = pn.Column(*(card.layout for card in cards), sizing_mode="stretch_both")
+        self._grid = pn.Column(*(card.layout for card in cards), sizing_mode="stretch_both")
+        # The grid's own `display` would override `visible`, so a plain column holds it.
+        self.layout = pn.Column(self._grid, sizing_mode="stretch_both", styles=_FILLING)
         for card in cards:
             card.header.param.watch(self._arrange, "enlarged")
         self._arrange()
@@ -64,11 +67,9 @@ class CardGrid:
             card.layout.visible = not enlarged or card in enlarged
         n_columns = 1 if enlarged else self._n_columns
         n_rows = 1 if enlarged else -(-len(self._cards) // self._n_columns)
-        self.layout.styles = {
+        self._grid.styles = _FILLING | {
             "display": "grid",
             "grid-template-columns": f"repeat({n_columns}, minmax(0, 1fr))",
             "grid-template-rows": f"repeat({n_rows}, minmax(0, 1fr))",
             "gap": "8px",
-            "flex": "1 1 0",
-            "min-height": "0",
         }

@@ -28,7 +28,7 @@ _SAME_FEATURE = 1 - 1e-4
 _SECOND_FORM = 5.0
 """The gain, in nats, that another form of a product already chosen must bring."""
 _STEADYING = 10.0
-POWER = 1
+"""Added to both sums of the dispersion, which is noise when few rows are in doubt."""
 _REDUNDANT = -1e6
 
 
@@ -116,7 +116,7 @@ class _Logistic:
         # Once many rows are fitted well, noise gains less than the likelihood supposes.
         observed = float(np.square(self.residuals).sum()) / (n_classes - 1)
         expected = float(curvatures.sum())
-        self.dispersion = min(1.0, (observed + _STEADYING) / (expected + _STEADYING)) ** POWER
+        self.dispersion = min(1.0, (observed + _STEADYING) / (expected + _STEADYING))
 
 
 class _Candidates:

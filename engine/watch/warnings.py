@@ -53,7 +53,8 @@ def _faults(
 
     has_jumped = any(mark.accepted for moment in recent[1:] for mark in moment.marks)
     if not has_jumped and np.abs(now.weights - first.weights).sum() / 2 < _STILL:
-        text = f"The chain is frozen: nothing has moved in {len(recent)} steps. Raise α or σ."
+        knob = "Lower γ, or raise α or σ" if settings.step_decay else "Raise α or σ"
+        text = f"The chain is frozen: nothing has moved in {len(recent)} steps. {knob}."
         yield ChainWarning("frozen", text)
 
     travel = fmean(moment.travel for moment in recent)

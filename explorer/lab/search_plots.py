@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from bokeh.events import Tap
+from bokeh.events import DoubleTap, Tap
 from bokeh.models import FixedTicker, HBar, HSpan, Line, Scatter, VSpan
 
 from jumpforest.engine.arrays import Floats
@@ -49,7 +49,8 @@ class DirectionPlot:
         self._round = round_ = graph("angle of θ, in degrees", index, (0, 180), name=f"{name} dial")
         round_.below[0].ticker = FixedTicker(ticks=[0, 45, 90, 135, 180])
         round_.update(visible=False, min_border_right=14)
-        round_.on_event(Tap, lambda event: on_angle(event.x))
+        for click in (Tap, DoubleTap):  # Bokeh takes any quick second click for a double one.
+            round_.on_event(click, lambda event: on_angle(event.x))
         curve = themed(Line(x="angle", y="index", line_width=2), line_color="ink")
         self._curve = Layer(round_, "angle index", curve, name=f"{name} angles")
         dashes = VSpan(x="x", line_color=RIVAL, line_width=2, line_dash="dashed")

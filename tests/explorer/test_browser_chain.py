@@ -122,6 +122,8 @@ def test_every_control_on_an_uploaded_table(open_app, tmp_path):
     (tmp_path / "mine.csv").write_text("\n".join(lines))
     app = open_app("data=toy")
     app.upload(tmp_path / "mine.csv")
+    app.page.locator(".preview").get_by_text("200 rows and 31 columns").wait_for()
+    app.press("Use this table")
     app.until(lambda: "|F| = 30" in app.status)
     assert MARKUP in app.data("cells")["name"]
     app.page.mouse.move(*app.point("forest", 0.5, 0.5))

@@ -177,6 +177,9 @@ def test_diagnostics_run_several_chains_and_export_them(open_app, tmp_path):
     download.value.save_as(tmp_path / "chains.nc")
     with xarray.open_datatree(tmp_path / "chains.nc", engine="h5netcdf") as tree:
         assert tree.posterior["n_trees"].sizes["chain"] == 4
+    app.press("Chain")
+    app.page.locator(".agreement").wait_for(state="hidden")
+    assert app.page.locator(".bk-Canvas:visible").count() == 11
 
 
 def test_a_fitted_selector_opens_from_python_and_a_closed_tab_stops_its_chain(open_app):

@@ -1,4 +1,4 @@
-"""What the estimators find, with fresh data and a fresh seed at every run."""
+"""What the estimators find. `pytest --seed N` draws other data and other chains."""
 
 import numpy as np
 import pytest
@@ -18,10 +18,8 @@ QUICK = {"n_steps": 100, "n_chains": 1}
 
 
 @pytest.fixture
-def seed():
-    drawn = int(np.random.default_rng().integers(2**31))
-    print(f"seed {drawn}")
-    return drawn
+def seed(pytestconfig):
+    return pytestconfig.getoption("seed")
 
 
 @pytest.fixture
@@ -149,6 +147,13 @@ def test_columns_that_work_only_together_are_something(rng, seed):
 def test_many_weak_columns_are_something(rng, seed):
     y = np.arange(100) % 2
     X = rng.normal(size=(100, 1000)) + 0.2 * y[:, np.newaxis]
+    assert JumpDiffusionSelector(5, random_state=seed, n_steps=10).fit(X, y).found_signal_
+
+
+def test_weak_columns_show_beneath_a_shared_nuisance(rng, seed):
+    y = np.arange(100) % 2
+    brightness = 3 * rng.normal(size=(100, 1))
+    X = rng.normal(size=(100, 1000)) + brightness + np.outer(y, rng.choice([-0.2, 0.2], 1000))
     assert JumpDiffusionSelector(5, random_state=seed, n_steps=10).fit(X, y).found_signal_
 
 

@@ -1,0 +1,23 @@
+"""Screenshots of the app, small enough to keep in the docs."""
+
+import io
+import time
+from pathlib import Path
+
+from driver import App
+from PIL import Image
+
+FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
+
+
+def shot(app: App, width: int = 1440) -> Image.Image:
+    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
+    return picture.resize(
+        (width, width * picture.height // picture.width), Image.Resampling.LANCZOS
+    )
+
+
+def keep(app: App, name: str) -> None:
+    app.page.mouse.move(700, 20)
+    time.sleep(2)
+    shot(app).quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png", optimize=True)
