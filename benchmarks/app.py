@@ -3,7 +3,8 @@
 python benchmarks/app.py frames     frame rate, server time, Pause and the first picture
 python benchmarks/app.py rewind     reaching any step of a run of 100,000
 python benchmarks/app.py memory     the server's memory over ten minutes of play
-python benchmarks/app.py classroom  twenty tabs on one server
+python benchmarks/app.py classroom  twenty tabs on one server, nineteen of them without a browser
+python benchmarks/app.py crowd      twenty tabs, all in Chromium on the server's cores
 """
 
 import argparse
@@ -14,6 +15,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -21,6 +23,7 @@ import numpy as np
 import psutil
 from driver import App, Server, chromium, launch_options, serving
 from playwright.sync_api import Browser
+from pupils import attending
 
 # From the click until the frame that shows the button changed has been painted.
 _PAUSE = """button => new Promise(done => {
@@ -160,38 +163,51 @@ def memory() -> None:
             print(f"minute {minute}: step {app.step:,}, {sizes}", flush=True)
 
 
-def classroom(n_tabs: int = 20) -> None:
-    """The teacher has a browser of their own. All browsers share the server's cores."""
+@contextmanager
+def crowding(browser: Browser, url: str, n_tabs: int) -> Iterator[list[App]]:
+    """Playing tabs in a second Chromium, which takes most of the server's cores for itself."""
+    with browser.browser_type.launch(**launch_options()) as other:
+        tabs = [App(other, url, f"seed={n + 1}", (1280, 720)).ready() for n in range(n_tabs)]
+        for app in tabs:
+            app.page.keyboard.press(" ")
+        yield tabs
+
+
+def classroom(*, in_chromium: bool = False, n_tabs: int = 20) -> None:
+    """The teacher's tab is in Chromium. Two classes come and go, to show that memory is reused."""
     with serving() as server, chromium() as browser:
         teacher = App(browser, server.url).ready()
         teacher.play(100)
-        alone = megabytes(server)
-        others = browser.browser_type.launch(**launch_options())
-        pupils = [
-            App(others, server.url, f"seed={n}", (1280, 720)).ready() for n in range(1, n_tabs)
-        ]
-        tabs = [teacher, *pupils]
-        for app in tabs:
-            app.button("Play").dispatch_event("click")
-        time.sleep(10)
-        before = [(app.step, time.perf_counter()) for app in tabs]
-        time.sleep(20)
-        speeds = [
-            (app.step - step) / (time.perf_counter() - start)
-            for app, (step, start) in zip(tabs, before, strict=True)
-        ]
-        pauses = pause_milliseconds(teacher, 9)
-        crowded = megabytes(server)
-        others.close()
-        time.sleep(60)  # Bokeh keeps a closed tab's document for up to half a minute.
-        print(f"{n_tabs} tabs, steps/s: slowest {min(speeds):.0f}, median {median(speeds):.0f}.")
-        print(f"Pause: median {median(pauses):.0f} ms, worst {max(pauses):.0f} ms.")
-        after = megabytes(server)
-        print(f"Server, MB: {alone:.0f} with one tab, {crowded:.0f} with all, {after:.0f} after.")
+        print(f"One tab: {megabytes(server):.0f} MB.")
+        joining = partial(crowding, browser) if in_chromium else attending
+        for _ in range(1 if in_chromium else 2):
+            teacher.press("Play")
+            with joining(server.url, n_tabs - 1) as pupils:
+                tabs = [teacher, *pupils]
+                teacher.until(lambda tabs=tabs: all(tab.step > 0 for tab in tabs))
+                before = [(tab.step, time.perf_counter()) for tab in tabs]
+                time.sleep(30)
+                speeds = [
+                    (tab.step - step) / (time.perf_counter() - start)
+                    for tab, (step, start) in zip(tabs, before, strict=True)
+                ]
+                pauses, crowded = pause_milliseconds(teacher, 9), megabytes(server)
+            teacher.press("Pause")
+            time.sleep(60)  # Bokeh keeps a closed tab's document for up to half a minute.
+            print(
+                f"{n_tabs} tabs: steps/s at least {min(speeds):.0f}, median {median(speeds):.0f}; "
+                f"Pause median {median(pauses):.0f} ms, worst {max(pauses):.0f} ms; "
+                f"{crowded:.0f} MB, and {megabytes(server):.0f} MB once they close.",
+                flush=True,
+            )
+
+
+def crowd() -> None:
+    classroom(in_chromium=True)
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (frames, rewind, memory, classroom)}
+    studies = {study.__name__: study for study in (frames, rewind, memory, classroom, crowd)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

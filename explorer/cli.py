@@ -169,4 +169,6 @@ def serve(
     click.echo(f"jumpforest is at {url} (Ctrl-C stops it)")
     if show:
         server.io_loop.add_callback(webbrowser.open, url)
+    # Each write to a socket lets go of the GIL, and a chain would then keep it for 5 ms.
+    sys.setswitchinterval(0.0005)
     server.run_until_shutdown()

@@ -24,7 +24,7 @@ WINDOW = 150
 """The recent steps that are kept one by one."""
 
 _FIRST_SPACING = 100
-_MOST_CHECKPOINTS = 400
+_MOST_CHECKPOINTS = 640
 _SIZES_KEPT = 2**20
 
 
@@ -40,7 +40,7 @@ class Run:
         self.screen = screen or Screen(FeatureTable(dataset.X, dataset.y))
         self.ghost: Trace | None = None
         """The run that the last change after a rewind replaced."""
-        self._sizes = np.zeros(_SIZES_KEPT, dtype=np.int32)
+        self._sizes = np.empty(_SIZES_KEPT, dtype=np.int32)  # Untouched pages cost no memory.
         self._start()
 
     def _start(self) -> None:
