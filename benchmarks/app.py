@@ -193,7 +193,7 @@ def classroom(*, in_chromium: bool = False, n_tabs: int = 20) -> None:
                 ]
                 pauses, crowded = pause_milliseconds(teacher, 9), megabytes(server)
             teacher.press("Pause")
-            time.sleep(60)  # Bokeh keeps a closed tab's document for up to half a minute.
+            time.sleep(60)  # The server keeps a closed tab's document for up to 45 s.
             print(
                 f"{n_tabs} tabs: steps/s at least {min(speeds):.0f}, median {median(speeds):.0f}; "
                 f"Pause median {median(pauses):.0f} ms, worst {max(pauses):.0f} ms; "

@@ -35,9 +35,12 @@ class Pupil:
         self.step = -1
 
     async def attend(self, url: str, query: str) -> None:
-        page = await AsyncHTTPClient().fetch(f"{url}?{query}", request_timeout=300)
+        patience: dict[str, Any] = {"connect_timeout": 300, "request_timeout": 300}
+        page = await AsyncHTTPClient().fetch(f"{url}?{query}", **patience)
         token = _first(r'"token":\s*"([^"]+)"', page.body.decode())
-        request = HTTPRequest(f"ws{url.removeprefix('http')}ws", headers={"Origin": url})
+        request = HTTPRequest(
+            f"ws{url.removeprefix('http')}ws", headers={"Origin": url}, **patience
+        )
         self._socket = await websocket_connect(request, subprotocols=["bokeh", token])
         try:
             await self._follow()
@@ -83,7 +86,9 @@ def attending(url: str, n_pupils: int) -> Iterator[list[Pupil]]:
         asyncio.run_coroutine_threadsafe(pupil.attend(url, f"seed={seed}"), loop)
         for seed, pupil in enumerate(pupils, 1)
     ]
-    yield pupils
-    for visit in visits:
-        if not visit.cancel():
-            visit.result()
+    try:
+        yield pupils
+    finally:
+        for visit in visits:
+            if not visit.cancel():
+                visit.result()

@@ -175,7 +175,7 @@ class Explorer:
     def _tick(self) -> None:
         session = getattr(self._document.session_context, "session", None)
         if session is not None and session.connection_count == 0:
-            # Bokeh destroys a document only half a minute after its tab has closed.
+            # Bokeh destroys a document only most of a minute after its tab has closed.
             self.clock.leave()
             self._tab.pause()
             return

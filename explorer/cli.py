@@ -170,5 +170,5 @@ def serve(
     if show:
         server.io_loop.add_callback(webbrowser.open, url)
     # Each write to a socket lets go of the GIL, and a chain would then keep it for 5 ms.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.001)
     server.run_until_shutdown()

@@ -30,6 +30,9 @@ def make_server(
         address=address,
         port=port,
         websocket_origin=[*hosts, *origins],
+        # When a class opens the page at once, the first tab waits long for its socket.
+        unused_session_lifetime_milliseconds=40_000,
+        check_unused_sessions_milliseconds=5000,
         title="jumpforest",
         location=False,
         start=False,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from bokeh.core.properties import field
 from bokeh.events import Tap
-from bokeh.models import FixedTicker, HStrip, LinearColorMapper, Scatter, Segment
+from bokeh.models import Dodge, FixedTicker, HStrip, LinearColorMapper, Scatter, Segment
 
 from jumpforest.engine import Move
 from jumpforest.engine.watch.moments import Mark
@@ -43,8 +43,9 @@ class JumpsView(View):
 
         colours = LinearColorMapper([move_colour(move) for move in Move], low=-0.5, high=9.5)
         by_lane = field("lane", colours)
-        tick = Segment(x0="x", x1="x", y0="top", y1="bottom", line_color=by_lane, line_alpha=0.6)
-        self._rejected = Layer(plot, "x lane top bottom", tick, name="rejected")
+        top, bottom = (field("lane", Dodge(value=offset)) for offset in (-0.22, 0.22))
+        tick = Segment(x0="x", x1="x", y0=top, y1=bottom, line_color=by_lane, line_alpha=0.6)
+        self._rejected = Layer(plot, "x lane", tick, name="rejected")
         mark = Scatter(
             x="x",
             y="lane",
@@ -65,8 +66,7 @@ class JumpsView(View):
         rejected = {
             (mark.step - now, int(mark.move)) for mark in snapshot.marks if not mark.accepted
         }
-        steps, lanes = np.array(sorted(rejected)).reshape(-1, 2).T
-        self._rejected.put(steps, lanes, lanes - 0.22, lanes + 0.22)
+        self._rejected.put(*np.array(sorted(rejected)).reshape(-1, 2).T)
         accepted = {
             (mark.step - now, mark.move): snapshot.selected in (*mark.added, *mark.removed)
             for mark in snapshot.marks
