@@ -33,7 +33,6 @@ def make(browser: Browser, server: Server) -> None:
         write_biopsies(path := Path(folder, "biopsies.csv"))
         app.upload(path)
         wait_for(".preview", "569 rows")
-    # The dialog alone: in 256 colours, the shaded page behind it comes out in blotches.
     app.page.wait_for_timeout(2000)
     app.page.locator(".MuiDialog-paper").screenshot(path=FOLDER / "preview.png")
     app.page.get_by_label("Use treatment").click()

@@ -35,7 +35,7 @@ def main() -> None:
             app.until(lambda: app.step >= step)
             return app
 
-        animation(opened("first_jump_step=150"))
+        animation(opened(""))
         app = opened("", 900)
         keep(app, "explorer")
         marks = app.data("accepted")

@@ -1,4 +1,4 @@
-"""Screenshots of the app, small enough to keep in the docs."""
+"""Screenshots of the app for the docs."""
 
 import io
 import time
@@ -20,4 +20,4 @@ def shot(app: App, width: int = 1440) -> Image.Image:
 def keep(app: App, name: str) -> None:
     app.page.mouse.move(700, 20)
     time.sleep(2)
-    shot(app).quantize(256, Image.Quantize.FASTOCTREE).save(FOLDER / f"{name}.png", optimize=True)
+    shot(app).save(FOLDER / f"{name}.png", optimize=True)

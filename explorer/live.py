@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from bokeh.models import Plot
+
 from jumpforest.engine import Tree
 from jumpforest.engine.watch.moments import Mark
 from jumpforest.engine.watch.snapshot import Snapshot
@@ -24,8 +26,6 @@ class LiveViews:
         self, player: Player, on_select: Callable[[Tree], None], on_inspect: Callable[[Mark], None]
     ) -> None:
         forest = ForestView(on_select, player.toggle_pin)
-        # Names and nodes are sized to the room that they have, so a new size needs a new frame.
-        forest.plot.on_change("inner_width", lambda attr, old, new: player.refresh())
         self._views: list[View] = [
             SimplexView(),
             JumpsView(on_inspect),
@@ -34,6 +34,10 @@ class LiveViews:
             WeightsView(),
             MarginalsView(),
         ]
+        # Names and nodes are sized to the room that they have, so a new size needs a new frame.
+        for plot in (plot for view in self._views for plot in view.model.select({"type": Plot})):
+            for side in ("inner_width", "inner_height"):
+                plot.on_change(side, lambda attr, old, new: player.refresh())
         self._cards = [Card(view.title, view.model) for view in self._views]
         self.layout = CardGrid(self._cards, n_columns=3).layout
         self._n_frames = 0

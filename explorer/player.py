@@ -105,7 +105,12 @@ class Player(Worker):
         self._command(job)
 
     def pause(self) -> None:
-        self._command(lambda _: self._halt())
+        def job(watcher: Watcher) -> None:
+            if self.playing:  # The marginals may be of an earlier forest.
+                watcher.pursue()
+            self._halt()
+
+        self._command(job)
 
     def step(self) -> None:
         def job(watcher: Watcher) -> None:
@@ -151,11 +156,6 @@ class Player(Worker):
             run.change(changed(run.settings, values))
 
         self._command(job)
-
-    def refresh(self) -> None:
-        """Publish a new frame of the same moment."""
-        error = self.error
-        self.submit(lambda: setattr(self, "error", error))
 
     def focus(self, **values: Any) -> None:
         self._refocus(lambda focus, _: replace(focus, **values))

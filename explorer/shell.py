@@ -25,7 +25,7 @@ HEADER_TABS: dict[str, Any] = {
             "fontSize": "14px",
             "whiteSpace": "nowrap",
         },
-        "& .MuiToggleButton-root.Mui-selected": {
+        "& .Mui-selected": {
             "color": "#fff !important",
             "background": "#ffffff26 !important",
             "borderRadius": "6px",

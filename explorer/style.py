@@ -1,7 +1,10 @@
 """Colours and type. A move, a class or a kind of tree has one colour everywhere."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
+from unicodedata import east_asian_width
 
 from bokeh.model import Model
 from bokeh.models import Axis, Grid, Legend, Plot, Title
@@ -59,8 +62,20 @@ def tree_colour(tree: Tree, shade: int = 0) -> str:
     return (PRODUCT_COLOURS if tree.children else SINGLE_COLOURS)[shade % 2]
 
 
+def percent(share: float) -> str:
+    return f"{share:.{(share < 0.0995) + (share < 0.00995)}%}"
+
+
 def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: max(length - 1, 1)].rstrip() + "…"
+    """`text`, cut to the width of about `length` small letters."""
+    widths = list(accumulate(map(_width, text[: length + 1])))
+    if not widths or widths[-1] <= length:
+        return text
+    return text[: max(bisect_right(widths, length - 1), 1)].rstrip() + "…"
+
+
+def _width(letter: str) -> float:
+    return 1.9 if east_asian_width(letter) in "WF" else 1.25 if letter.isupper() else 1.0
 
 
 @dataclass(frozen=True)

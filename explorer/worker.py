@@ -18,6 +18,10 @@ thread then competes with one of them, and not with a whole class."""
 _log = logging.getLogger(__name__)
 
 
+def _nothing() -> None:
+    pass
+
+
 class Worker:
     """Runs jobs in order, and `work` between them. It never touches a Bokeh model."""
 
@@ -34,6 +38,10 @@ class Worker:
     def submit(self, job: Job) -> None:
         self.n_submitted += 1
         self._jobs.put(job)
+
+    def refresh(self) -> None:
+        """Have `after` called once more. Unlike a job, this leaves an error on the page."""
+        self.submit(_nothing)
 
     def close(self) -> None:
         self._closed = True
@@ -61,7 +69,8 @@ class Worker:
                 self._attempt(lambda: self.after(was_job=False))
                 continue
             if job is not None:
-                self.error = ""
+                if job is not _nothing:
+                    self.error = ""
                 self._attempt(job)
                 self.n_done += 1
                 self._attempt(lambda: self.after(was_job=True))

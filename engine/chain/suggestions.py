@@ -1,5 +1,6 @@
 """Settings to start from, read off the shape and kind of a table."""
 
+import math
 from dataclasses import replace
 
 from jumpforest.engine.chain.settings import Settings
@@ -21,11 +22,13 @@ def suggest_settings(dataset: Dataset) -> Settings:
     is_discrete = bool(table.is_discrete.all())
     settings = Settings(loss="hamming" if is_discrete else "euclidean")
     if n_columns > _WIDE and (n_columns > table.n_rows or table.is_indicator.all()):
+        # Any warmer, and the first steps would be shortened to keep the weights from flattening.
+        warmest = float(f"{0.68 / math.sqrt(n_columns):.2g}")
         return replace(
             settings,
             loss="ridge",
             subset_size=24,
-            sigma=0.012 if n_columns < table.n_rows else 0.025,
+            sigma=min(warmest, 0.012 if n_columns < table.n_rows else 0.025),
             expected_trees=30.0,
             jump_rate=20.0,
             first_jump_step=50,

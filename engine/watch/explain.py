@@ -45,6 +45,12 @@ def running_totals(jump: Jump) -> Floats:
     return np.cumsum([0.0, *jump.terms])
 
 
+def causes(jump: Jump) -> list[float]:
+    """The terms of the energy, and then log R as one, since its parts often cancel."""
+    *of_energy, odds, jacobian, reference = jump.terms
+    return [*of_energy, odds + jacobian + reference]
+
+
 def step_path(diffusion: Diffusion, preferred: Sequence[Tree]) -> tuple[tuple[Tree, ...], Floats]:
     """Three trees, and their point on the triangle at the start and after each part of a step."""
     forest = diffusion.forest

@@ -114,14 +114,15 @@ class DiagnosticsTab(Tab):
             [named, *chains, ("■", GREY, "warm-up")],
             [named, ("╌", GREY, "flat, if the chains agree")],
             [named, ("", "", "a fast fall means good mixing")],
-            [("", "", f"R-hat above {LARGEST_RHAT}: the chains have not mixed")],
+            [("", "", f"R-hat stays under {LARGEST_RHAT} if the chains mix")],
             [*chains, ("", "", f"{findings.unresolved.mean():.0%} unresolved")],
             [("", "", "the heaviest features"), *chains],
         )
         for card, legend in zip(self._cards, legends, strict=True):
             card.set_legend(legend)
         agreement = (
-            f"Two chains give {findings.agreement:.0%} of their weight to the same features."
+            f"On average, two chains give {findings.agreement:.0%} of their weight "
+            "to the same features."
         )
         unresolved = ", ".join(f"{share:.0%}" for share in findings.unresolved)
         self._summary.lines = [

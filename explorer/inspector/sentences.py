@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from jumpforest.engine import Jump, Move, Tree
 from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.watch.explain import causes
 from jumpforest.engine.watch.moments import Mark
 from jumpforest.explorer.style import family
 
@@ -22,9 +23,7 @@ _REASONS = (
     ("", "the change in error is too uncertain"),
     ("it shortens the forest's description", "it lengthens the forest's description"),
     ("it gains mutual information", "it loses mutual information"),
-    ("it would be easy to undo", "it would be hard to undo"),
-    ("its Jacobian favours it", "its Jacobian is against it"),
-    ("the measure favours the larger simplex", "the measure favours the larger simplex"),
+    ("its reverse is the likelier proposal", "its reverse is the rarer proposal"),
 )
 _GROUNDS = {
     Basis.IMPOSSIBLE: "An impossible proposal is a rejection: a redraw would change the ratio.",
@@ -63,7 +62,7 @@ def verdict(jump: Jump, names: Sequence[str]) -> str:
     outcome = (
         f"The proposal to {action(jump, names)} was {'accepted' if jump.accepted else 'rejected'}"
     )
-    terms = list(jump.terms)
+    terms = causes(jump)
     if not any(terms):
         return f"{outcome}, since it changes nothing."
     if jump.accepted and sum(terms) < 0:

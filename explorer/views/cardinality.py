@@ -20,7 +20,7 @@ class CardinalityView(View):
 
     def __init__(self, on_zoom: Callable[[tuple[int, int] | None], None]) -> None:
         self._on_zoom = on_zoom
-        self._whole = whole = canvas(x_label="", y_label="trees, whole run", name="cardinality")
+        self._whole = whole = canvas(x_label="", y_label="trees", name="cardinality")
         self._part = part = canvas(x_label="step", y_label="trees, zoom", share=1.05, name="zoom")
         self.model = stacked(whole, part)
         for plot in (whole, part):

@@ -23,6 +23,7 @@ from jumpforest.explorer.style import (
     SINGLE_COLOURS,
     family,
     move_colour,
+    percent,
     shorten,
     tree_colour,
 )
@@ -70,7 +71,7 @@ class ForestView(View):
             dh=_PICTURE[2],
             color_mapper=grey,
             origin="top_left",
-            anchor="top_left",
+            anchor="bottom_left",
         )
         self._pictures = Layer(plot, "image x y", picture, name="pictures")
         ends = {end: end for end in ("x0", "y0", "x1", "y1")}
@@ -133,7 +134,7 @@ class ForestView(View):
     ) -> None:
         self._cells.append((x, y, tree))
         weight = snapshot.now.weight_of(tree)
-        share = "removed" if weight is None else f"{weight:.{0 if weight >= 0.0995 else 1}%}"
+        share = "removed" if weight is None else percent(weight)
         colour = move_colour(news.move) if news else GREY
         edge = HIGHLIGHT if tree == snapshot.selected else colour if news else None
         box = x + 0.015, x + 0.985, y + 0.04, y + 0.96
@@ -154,8 +155,9 @@ class ForestView(View):
         rows["nodes"].append((*shape.root, diameter, fill))
         if diameter >= _NODE_FOR_TEXT * self.look.scale:
             rows["shares"].append((*shape.root, share, "#FFFFFF" if tree.children else "#1F2630"))
-        elif weight is not None:
-            rows["notes"].append((x + 0.125, y + 0.86, share, "center"))
+        elif weight is not None:  # The corner is free, unless a picture is there.
+            left, align = (0.03, "left") if edges else (0.965, "right")
+            rows["notes"].append((x + left, y + 0.8, share, align))
         length = characters(self.plot, 0.16 if edges else 0.31, self.look.scale)
         for leaf_x, leaf_y, column in shape.leaves:
             name = shorten(snapshot.dataset.feature_names[column], length)

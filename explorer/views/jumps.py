@@ -15,7 +15,7 @@ from jumpforest.explorer.drawing import Layer, canvas, text
 from jumpforest.explorer.style import FAMILY_MARKERS, HIGHLIGHT, MOVE_NAMES, family, move_colour
 from jumpforest.explorer.views.base import ChangeMarks, Key, View, stacked
 
-_LEFT, _RIGHT = -1.3 * WINDOW, 0.46 * WINDOW
+_LEFT, _RIGHT = -1.4 * WINDOW, 0.52 * WINDOW
 _CLICK_STEPS = 4
 
 

@@ -7,7 +7,7 @@ from jumpforest.engine import Tree
 from jumpforest.engine.watch.run import WINDOW
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.engine.watch.ternary import VERTICES, guide_lines
-from jumpforest.explorer.drawing import Layer, canvas, characters, text, themed
+from jumpforest.explorer.drawing import Layer, canvas, characters, measured, set_span, text, themed
 from jumpforest.explorer.style import (
     FAMILY_COLOURS,
     FAMILY_MARKERS,
@@ -16,14 +16,17 @@ from jumpforest.explorer.style import (
     PRODUCT_COLOURS,
     family,
     move_colour,
+    percent,
     shorten,
     tree_colour,
 )
 from jumpforest.explorer.views.base import Key, View, stacked
 
-_LABELS = ((0.5, 0.965, "center"), (-0.05, -0.105, "left"), (1.05, -0.105, "right"))
+_HEIGHT = float(VERTICES[0, 1])
+_LABEL_PIXELS = 40
+_LETTER_PIXELS = 8.5
 _PIECES = 10
-_MOST_MARKS = 60
+_MOST_MARKS = 30
 
 
 class SimplexView(View):
@@ -31,21 +34,22 @@ class SimplexView(View):
 
     def __init__(self) -> None:
         self.plot = plot = canvas((-0.07, 1.07), (-0.19, 1.05), name="simplex")
-        # The triangle keeps its shape in a wide card.
-        plot.styles = {**plot.styles, "width": "min(100cqw, 105cqh)", "align-self": "center"}
         self.model = stacked(plot)
         shades = LinearColorMapper(
             [f"{PRODUCT_COLOURS[0]}{alpha:02x}" for alpha in range(0, 180, 4)], low=0, high=1
         )
-        gibbs = Image(image="image", x=0, y=0, dw=1, dh=VERTICES[0, 1], color_mapper=shades)
+        gibbs = Image(image="image", x=0, y=0, dw=1, dh=_HEIGHT, color_mapper=shades)
         self._gibbs = Layer(plot, "image", gibbs, name="gibbs density")
+        # The image's pixels stick out of the slanting sides, and are papered over.
+        Layer(plot, "x y", themed(Patch(x="x", y="y", line_color=None), fill_color="paper")).put(
+            [-0.02, 0, 0.5, 1, 1.02, 1.02, -0.02], [0, 0, _HEIGHT, 0, 0, 0.9, 0.9]
+        )
         guide = themed(Segment(x0="x0", y0="y0", x1="x1", y1="y1"), line_color="faint")
         Layer(plot, "x0 y0 x1 y1", guide).put(*guide_lines().T)
         outline = themed(Patch(x="x", y="y", fill_color=None, line_width=1.5), line_color="muted")
         Layer(plot, "x y", outline).put(*VERTICES.T)
         ticks = [
-            (0.5 * share - 0.02, VERTICES[0, 1] * share, f"{share:.0%}")
-            for share in (0.25, 0.5, 0.75)
+            (0.5 * share - 0.02, _HEIGHT * share, f"{share:.0%}") for share in (0.25, 0.5, 0.75)
         ]
         Layer(plot, "x y text", text("right", "muted", 10)).put_rows(ticks)
 
@@ -55,7 +59,7 @@ class SimplexView(View):
             x="x",
             y="y",
             marker="marker",
-            size=9,
+            size=8,
             fill_color="colour",
             fill_alpha="alpha",
             line_color=None,
@@ -114,13 +118,33 @@ class SimplexView(View):
         labels = [
             self._label(snapshot, *pair) for pair in zip(path.corners, path.weights, strict=True)
         ]
+        places = self._fit(labels[1:])
         self._names.put_rows(
-            [(x, y, label, align) for (x, y, align), label in zip(_LABELS, labels, strict=False)]
+            [(x, y, label, align) for (x, y, align), label in zip(places, labels, strict=False)]
+        )
+
+    def _fit(self, lower_labels: list[str]) -> tuple[tuple[float, float, str], ...]:
+        """Make the triangle equilateral and as large as its labels allow, and place those."""
+        width, height = measured(self.plot)
+        margin = _LABEL_PIXELS * self.look.scale
+        side = max(min(width / 1.14, (height - 2 * margin) / _HEIGHT), 30)
+        across, up = width / side / 2, height / side / 2
+        set_span(self.plot.x_range, 0.5 - across, 0.5 + across)
+        set_span(self.plot.y_range, _HEIGHT / 2 - up, _HEIGHT / 2 + up)
+        longest = max(
+            (len(line) for label in lower_labels for line in label.split("\n")), default=0
+        )
+        reach = min(max(_LETTER_PIXELS * self.look.scale * longest / side, 0.56), across - 0.02)
+        lift = (margin / 2 + 4) / side
+        return (
+            (0.5, _HEIGHT + lift, "center"),
+            (0.5 - reach, -lift, "left"),
+            (0.5 + reach, -lift, "right"),
         )
 
     def _label(self, snapshot: Snapshot, tree: Tree, weight: float | None) -> str:
-        name = shorten(snapshot.name(tree), characters(self.plot, 0.42, self.look.scale))
-        state = "removed" if weight is None else f"P = {weight:.2f}"
+        name = shorten(snapshot.name(tree), characters(self.plot, 0.38, self.look.scale))
+        state = "removed" if weight is None else f"P = {percent(weight)}"
         return f"{name}\n{state}{', pinned' if tree in snapshot.pinned else ''}"
 
     def legend(self, snapshot: Snapshot) -> list[Key]:

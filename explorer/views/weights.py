@@ -9,6 +9,7 @@ from jumpforest.explorer.drawing import (
     canvas,
     characters,
     hold_span,
+    measured,
     round_up,
     set_span,
     text,
@@ -25,7 +26,7 @@ from jumpforest.explorer.style import (
 from jumpforest.explorer.views.base import ChangeMarks, Key, View, stacked
 
 _FILLED = 0.72  # The rest of the width is kept for names.
-_NAME_GAP = 0.075
+_LINE_PIXELS = 12.5
 
 
 class WeightsView(View):
@@ -35,6 +36,7 @@ class WeightsView(View):
         self._top = top = canvas(y_label="share of the weight", share=1.55, name="weights")
         self._bottom = bottom = canvas(x_label="step", y_label="loss", name="loss")
         top.left[0].formatter = NumeralTickFormatter(format="0%")
+        bottom.left[0].ticker.desired_num_ticks = 2
         top.x_range, top.min_border_right = bottom.x_range, bottom.min_border_right
         self.model = stacked(top, bottom)
 
@@ -68,8 +70,10 @@ class WeightsView(View):
         n_living = sum(snapshot.now.weight_of(tree) is not None for tree in snapshot.bands)
         if n_others := len(snapshot.now.trees) - n_living:
             names.append(f"{n_others:,} other{'s' * (n_others > 1)}")
-        heights = _spread(((levels[:-1, -1] + levels[1:, -1]) / 2).tolist()[: len(names)])
-        self._names.put([now] * len(names), heights, names)
+        middles = ((levels[:-1, -1] + levels[1:, -1]) / 2).tolist()
+        gap = _LINE_PIXELS * self.look.scale / measured(self._top)[1]
+        names = names[: int(1 / gap)]
+        self._names.put([now] * len(names), _spread(middles[: len(names)], gap), names)
 
         self._losses.put(timeline.steps, timeline.losses)
         ghost = Timeline.of(snapshot.ghost) if snapshot.ghost else None
@@ -77,8 +81,13 @@ class WeightsView(View):
         losses = np.append(timeline.losses, ghost.losses if ghost else [])
         if len(losses):
             hold_span(self._bottom.y_range, float(losses.min()), float(losses.max()), 0.02)
+        low, high = self._bottom.y_range.start, self._bottom.y_range.end
+        edge = 0.6 * _LINE_PIXELS * self.look.scale * (high - low) / measured(self._bottom)[1]
         self._last_loss.put_rows(
-            [(now, float(loss), f"{loss:.3f}") for loss in timeline.losses[-1:]]
+            [
+                (now, min(max(loss, low + edge), high - edge), f"{loss:.3f}")
+                for loss in timeline.losses[-1:].tolist()
+            ]
         )
         for marks in self._changes:
             marks.draw(snapshot)
@@ -93,14 +102,14 @@ class WeightsView(View):
         ]
 
 
-def _spread(heights: list[float]) -> list[float]:
+def _spread(heights: list[float], gap: float) -> list[float]:
     """Move rising labels apart as little as keeps them legible and inside the plot."""
-    floor = _NAME_GAP / 2
+    floor = gap / 2
     for place, height in enumerate(heights):
         heights[place] = max(height, floor)
-        floor = heights[place] + _NAME_GAP
-    ceiling = 1 - _NAME_GAP / 2
+        floor = heights[place] + gap
+    ceiling = 1 - gap / 2
     for place in reversed(range(len(heights))):
         heights[place] = min(heights[place], ceiling)
-        ceiling = heights[place] - _NAME_GAP
+        ceiling = heights[place] - gap
     return heights

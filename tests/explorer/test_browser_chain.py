@@ -1,9 +1,11 @@
 """The live chain in real Chromium: transport, widgets and the six views."""
 
+import io
 import re
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from jumpforest.engine import Chain, load_dataset
@@ -103,6 +105,13 @@ def test_every_control_on_digits(open_app):
     app.choose("Data set", "Digits")
     app.until(lambda: app.data("edges")["x0"])
     assert len(app.data("class marginals")["ys"]) == 10
+
+    def brightness(x, y):
+        screen = Image.open(io.BytesIO(app.page.screenshot())).convert("L")
+        return screen.getpixel(tuple(map(round, app.point("forest", x, y))))
+
+    # The picture of the last row lies in its cell, under the edges, and not above it.
+    app.until(lambda: brightness(0.62, 3.8) < 128 < brightness(0.62, 3.0), 20)
     exercise(app, first_jump=50)
 
 

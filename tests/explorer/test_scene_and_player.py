@@ -1,16 +1,19 @@
 import math
 import threading
 import time
+from dataclasses import replace
 
 import pytest
 
 from jumpforest.engine import Chain, DataError, Settings, load_dataset
-from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.chain.events import Basis, Terms
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.explorer.inspector.sentences import grounds, verdict
 from jumpforest.explorer.knobs import KNOBS
 from jumpforest.explorer.player import Player, Source, changed
 from jumpforest.explorer.scene import Scene, parse_query
+from jumpforest.explorer.style import shorten
+from jumpforest.explorer.worker import Worker
 
 QUICK = Settings(subset_size=2, subsets_per_step=4, first_jump_step=20, max_leaves=2, sigma=0.2)
 
@@ -133,6 +136,37 @@ def test_both_ends_of_every_knob_run(geometry):
         ):
             chain = Chain(load_dataset("wine"), changed(base, {knob.name: value}), seed=0)
             assert [chain.step() for _ in range(3)][-1].weights.sum() == pytest.approx(1)
+
+
+def test_a_refresh_leaves_an_error_on_the_page():
+    worker = Worker("test")
+    worker.submit(lambda: load_dataset("no such set"))
+    worker.refresh()
+    while worker.n_done < 2:
+        time.sleep(0.01)
+    worker.close()
+    assert "no such set" in worker.error
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("mean radius", "mean radius"),
+        ("GLUTATHIONE", "GLUTATHI…"),
+        ("平均半径の標準偏差", "平均半径の…"),
+    ],
+)
+def test_wide_letters_take_more_room(name, shown):
+    assert shorten(name, 11) == shown
+
+
+def test_terms_that_cancel_are_not_given_as_the_reason():
+    dataset = load_dataset("wine")
+    chain = Chain(dataset, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
+    jump = next(jump for jump in chain.step().jumps if jump.basis != Basis.IMPOSSIBLE)
+    terms = Terms(error=-1.8, odds=-0.5, jacobian=2.4, reference=-2.4)
+    sentence = verdict(replace(jump, terms=terms, accepted=False), dataset.feature_names)
+    assert sentence.endswith("mainly because it raises the error.")
 
 
 def test_a_verdict_is_one_sentence_that_says_what_it_rests_on():
