@@ -131,9 +131,7 @@ class SimplexView(View):
         across, up = width / side / 2, height / side / 2
         set_span(self.plot.x_range, 0.5 - across, 0.5 + across)
         set_span(self.plot.y_range, _HEIGHT / 2 - up, _HEIGHT / 2 + up)
-        longest = max(
-            (len(line) for label in lower_labels for line in label.split("\n")), default=0
-        )
+        longest = max(map(len, "\n".join(lower_labels).split("\n")))
         reach = min(max(_LETTER_PIXELS * self.look.scale * longest / side, 0.56), across - 0.02)
         lift = (margin / 2 + 4) / side
         return (

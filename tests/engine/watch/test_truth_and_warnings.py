@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jumpforest.engine import Chain, Dataset, Settings, load_dataset, suggest_settings
+from jumpforest.engine import Dataset, Settings, load_dataset, suggest_settings
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.chain.trees import leaf_table
 from jumpforest.engine.chain.verdict import all_subsets
@@ -117,5 +117,5 @@ def test_a_wide_table_opens_cold_enough_for_whole_steps():
     rng = np.random.default_rng(0)
     names = tuple(map(str, range(4000)))
     wide = Dataset("wide", rng.normal(size=(40, 4000)), np.arange(40) % 2, names, ("a", "b"))
-    settings = suggest_settings(wide)
-    assert Chain(wide, settings, seed=0).step().diffusion.step_size == settings.step_size
+    run = Run(wide, Recipe(0, suggest_settings(wide)))
+    assert not run.advance().shortened
