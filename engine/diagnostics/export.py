@@ -1,16 +1,23 @@
 """Writes the draws as the netCDF file that ArviZ opens."""
 
 import io
+from importlib.util import find_spec
 
-import h5netcdf
-import h5py
 import numpy as np
 
 from jumpforest.engine.diagnostics.findings import Findings
 
 
+def obstacle() -> str:
+    """Why nothing can be exported, if that is so."""
+    return "" if find_spec("h5py") else "Exporting needs a library. Run: pip install h5py"
+
+
 def to_netcdf(findings: Findings) -> bytes:
     """Groups `posterior` and `warmup_posterior`, with `loss`, `n_trees` and `weight`."""
+    import h5netcdf
+    import h5py
+
     loss, size, *weights = (quantity.values for quantity in findings.quantities)
     variables = {"loss": loss, "n_trees": size, "weight": np.stack(weights, axis=-1)}
     n_draws = findings.ensemble.n_warm_draws

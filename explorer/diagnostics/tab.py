@@ -1,12 +1,11 @@
 """Several chains with the present settings: traces, ranks, R-hat, acceptance and agreement."""
 
-import io
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
-from jumpforest.engine.diagnostics.export import to_netcdf
+from jumpforest.engine.diagnostics.export import obstacle, to_netcdf
 from jumpforest.engine.diagnostics.findings import LARGEST_RHAT, Findings
 from jumpforest.engine.watch.snapshot import Snapshot
 from jumpforest.explorer.cards import Card, CardGrid
@@ -14,6 +13,7 @@ from jumpforest.explorer.components import Lines
 from jumpforest.explorer.diagnostics import plots
 from jumpforest.explorer.diagnostics.runner import Runner
 from jumpforest.explorer.drawing import Layer, canvas, text
+from jumpforest.explorer.results.widgets import Download
 from jumpforest.explorer.style import GREY, Look, shorten
 from jumpforest.explorer.tabs import Host, Tab
 
@@ -50,13 +50,8 @@ class DiagnosticsTab(Tab):
         cancel = pmui.Button(
             label="Cancel", variant="text", on_click=lambda _: self._runner.cancel(), **common
         )
-        self._export = pmui.FileDownload(
-            callback=self._netcdf,
-            filename="chains.nc",
-            label="Export for ArviZ",
-            variant="outlined",
-            disabled=True,
-            **common,
+        self._export = Download(
+            "Export for ArviZ", "chains.nc", self._netcdf, disabled=True, **common
         )
         self._summary = Lines(
             lines=[["help", _ABOUT]],
@@ -92,7 +87,7 @@ class DiagnosticsTab(Tab):
                 options=names, value=min(self._quantity.value, len(names) - 1)
             )
         self._drawn = findings, self._quantity.value
-        self._export.disabled = findings is None
+        self._export.disabled = findings is None or bool(obstacle())
         models = (
             self._plots(findings, everything=is_new) if findings else [_waiting() for _ in _TITLES]
         )
@@ -158,7 +153,7 @@ class DiagnosticsTab(Tab):
             return [["busy", f"Running {len(ensemble.seeds)} chains: {progress}"]]
         warnings = runner.findings.warnings if runner.findings else []
         return [["warning", warning.text] for warning in warnings] or [
-            ["note", "Space runs the chains again."]
+            ["note", f"Space runs the chains again. {obstacle()}"]
         ]
 
     def press(self, key: str) -> None:
@@ -177,8 +172,8 @@ class DiagnosticsTab(Tab):
         self._asked = problem = snapshot.dataset, snapshot.settings, snapshot.recipe.seed
         self._runner.start(*problem, self._n_chains.value, self._n_steps.value)
 
-    def _netcdf(self) -> io.BytesIO:
-        return io.BytesIO(to_netcdf(self._runner.findings) if self._runner.findings else b"")
+    def _netcdf(self) -> bytes:
+        return to_netcdf(self._runner.findings) if self._runner.findings else b""
 
 
 def _waiting() -> Any:
