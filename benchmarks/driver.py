@@ -155,7 +155,14 @@ class App:
 
     def choose(self, menu: str, option: str) -> None:
         self.page.get_by_role("combobox", name=menu).click()
-        self.page.get_by_role("menuitem", name=option, exact=True).click()
+        self.options(option).click()
+
+    def options(self, name: str | None = None) -> Locator:
+        """Those of an open menu. Their role depends on the version of the widgets."""
+        older, newer = (
+            self.page.get_by_role(role, name=name, exact=True) for role in ("menuitem", "option")
+        )
+        return older.or_(newer)
 
     def upload(self, path: Path) -> None:
         self.page.locator("input[type=file]").first.set_input_files(path)

@@ -14,11 +14,11 @@ from jumpforest.engine import Chain, JumpDiffusionSelector, load_dataset
 from jumpforest.explorer import explore
 from jumpforest.explorer.scene import parse_query
 
-EXACT = ("tail", "rejected", "accepted", "rates", "sizes", "bands", "losses", "corners")
+EXACT = ("tail", "rejected", "accepted", "rates", "sizes", "bands", "losses")
 
 
 def drawn(app):
-    return {name: app.data(name) for name in EXACT}
+    return {name: app.data(name) for name in EXACT} | {"corners": app.data("corners")["text"]}
 
 
 def opened_at(open_app, query, step):

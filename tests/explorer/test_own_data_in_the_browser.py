@@ -84,8 +84,8 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
 
     other = open_app("data=toy")
     other.page.get_by_role("combobox", name="Data set").click()
-    other.page.get_by_role("menuitem", name="Wine").wait_for()
-    assert "Yours" not in "".join(other.page.get_by_role("menuitem").all_text_contents())
+    other.options("Wine").wait_for()
+    assert "Yours" not in "".join(other.options().all_text_contents())
     other.page.keyboard.press("Escape")
     upload(other, "result.jumpforest", saved.read_bytes())
     other.until(lambda: other.step == open_run(saved)[2])
