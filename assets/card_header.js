@@ -47,7 +47,15 @@ export function render({model}) {
     return key
   }))
   model.on("keys", show)
-  model.on("enlarged", () => { enlarge.textContent = model.enlarged ? "close_fullscreen" : "open_in_full" })
+  // Bokeh 3.10 misses a change of size that comes with a change of style, so it is told.
+  let wasToggled = false
+  new ResizeObserver(() => {
+    if (wasToggled) requestAnimationFrame(() => Bokeh.index.find_one_by_id(model.target)?.invalidate_layout())
+  }).observe(header)
+  model.on("enlarged", () => {
+    wasToggled = true
+    enlarge.textContent = model.enlarged ? "close_fullscreen" : "open_in_full"
+  })
   show()
   return header
 }

@@ -10,6 +10,7 @@ import panel as pn
 import panel_material_ui as pmui
 from bokeh.document import Document
 from bokeh.themes import Theme
+from panel.io.state import set_curdoc
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.chain.recipe import Recipe
@@ -96,7 +97,7 @@ class Explorer:
             json={"attrs": {name: {} for name in ("Axis", "Grid", "Legend", "Plot", "Title")}}
         )
         # A frame sent before the page is ready would never be echoed.
-        pn.state.onload(lambda: document.add_periodic_callback(self._tick, TICK_MILLISECONDS))
+        pn.state.onload(lambda: document.add_periodic_callback(self._on_loop, TICK_MILLISECONDS))
         document.on_session_destroyed(self._close)
 
     def open(self, scene: Scene) -> None:
@@ -161,7 +162,7 @@ class Explorer:
     def _show_tab(self, key: str) -> None:
         self._tab.pause()
         self._chain.inspector.open("")
-        with pn.io.hold(freeze=True):
+        with pn.io.hold():
             if key not in self._tabs:
                 self._tabs[key] = tab = build_tab(key, Host(self.player, self.watch))
                 tab.restyle(self._look)
@@ -171,6 +172,11 @@ class Explorer:
             for tab in self._tabs.values():
                 tab.layout.visible = tab.controls.visible = tab is self._tab
             self._chain.transport.layout.visible = key == "chain"
+
+    async def _on_loop(self) -> None:
+        """A coroutine, since Bokeh 3.10 hands any other callback to a pool of threads."""
+        with set_curdoc(self._document):
+            self._tick()
 
     def _tick(self) -> None:
         session = getattr(self._document.session_context, "session", None)

@@ -88,6 +88,7 @@ def _serve(run: "Opening | None", port: int, started: "Future[Any]") -> None:
         return
     started.set_result(server)
     server.io_loop.start()
-    for session in server.get_sessions():
-        session.destroy()
     server.stop()
+    for session in server.get_sessions():
+        if not session.destroyed:
+            session.destroy()

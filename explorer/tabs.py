@@ -35,7 +35,7 @@ class Host:
 
 
 class Tab(ABC):
-    """Every method is called on the server's thread. Slow work belongs on a `Worker`."""
+    """Every method is called under the document's lock. Slow work belongs on a `Worker`."""
 
     layout: Any
     """Fills the main area."""

@@ -66,7 +66,10 @@ class _Logistic:
 
         self._labels = np.unique(labels, return_inverse=True)[1]
         self._targets = np.eye(self._labels.max() + 1)[self._labels]
-        self._model: Any = LogisticRegression(C=1 / PENALTY, warm_start=True, tol=3e-4)
+        self._model: Any = LogisticRegression(warm_start=True, tol=3e-4)
+        # scikit-learn 1.10 replaces C by its inverse, alpha.
+        strength = {"alpha": PENALTY} if hasattr(self._model, "alpha") else {"C": 1 / PENALTY}
+        self._model.set_params(**strength)
         self._design = np.ones((1, len(labels)), dtype=np.float32)
         self._linearise(np.tile(self._targets.mean(axis=0), (len(labels), 1)))
 

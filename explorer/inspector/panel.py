@@ -50,7 +50,7 @@ class Inspector:
             return
         if not kind:
             self._player.focus(selected=None)
-        with pn.io.hold(freeze=True):
+        with pn.io.hold():
             if kind and kind not in self._pages:
                 self._add_page(kind)
             for name, page in self._pages.items():
