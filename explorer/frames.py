@@ -51,8 +51,7 @@ class FrameClock:
                 return
         self.leave()
         self._last_start = start
-        # Freezing makes a frame that adds models walk the document once, and not for each.
-        with pn.io.hold(freeze=self._sent == 0):
+        with pn.io.hold():
             paint()
             self._sent += 1
             self.model.tags = [self._sent]

@@ -92,7 +92,7 @@ class DiagnosticsTab(Tab):
             self._plots(findings, everything=is_new) if findings else [_waiting() for _ in _TITLES]
         )
         self._models[: len(models)] = models
-        with pn.io.hold(freeze=True):
+        with pn.io.hold():
             for card, model in zip(self._cards, models, strict=False):
                 self._look.apply(model)
                 card.show(model)
