@@ -172,5 +172,17 @@ class App:
         left, top = self.page.evaluate(_SCREEN, [plot, x, y])
         return left, top
 
+    def hover(self, plot: str, x: float, y: float, tip: str) -> None:
+        """Point until this tooltip shows. A dialog that is closing may be in the way at first."""
+
+        def shows() -> bool:
+            left, top = self.point(plot, x, y)
+            self.page.mouse.move(left + 2, top)
+            self.page.mouse.move(left, top)
+            self.page.wait_for_timeout(200)
+            return self.page.get_by_text(tip, exact=True).last.is_visible()
+
+        self.until(shows)
+
     def click(self, plot: str, x: float, y: float) -> None:
         self.page.mouse.click(*self.point(plot, x, y))

@@ -111,7 +111,7 @@ def test_every_control_on_digits(open_app):
         return screen.getpixel(tuple(map(round, app.point("forest", x, y))))
 
     # The picture of the last row lies in its cell, under the edges, and not above it.
-    app.until(lambda: brightness(0.62, 3.8) < 128 < brightness(0.62, 3.0), 20)
+    app.until(lambda: brightness(0.62, 3.8) < 128 < brightness(0.62, 3.0))
     exercise(app, first_jump=50)
 
 
@@ -135,8 +135,7 @@ def test_every_control_on_an_uploaded_table(open_app, tmp_path):
     app.press("Use this table")
     app.until(lambda: "|F| = 30" in app.status)
     assert MARKUP in app.data("cells")["name"]
-    app.page.mouse.move(*app.point("forest", 0.5, 0.5))
-    app.page.get_by_text(MARKUP, exact=True).last.wait_for()
+    app.hover("forest", 0.5, 0.5, MARKUP)
     exercise(app, first_jump=90)
 
 
@@ -157,7 +156,7 @@ def test_the_six_views_fit_the_screen_and_the_pairs_grow(open_app):
                 for box in boxes
             )
 
-        app.until(fits, 20)
+        app.until(fits)
 
     paper = app.model("simplex", "background_fill_color")
     app.press("Toggle theme")

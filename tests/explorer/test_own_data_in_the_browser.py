@@ -61,8 +61,7 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
     before = {view: app.data(view) for view in VIEWS}
     app.play(20)
     assert all(app.data(view) != before[view] for view in VIEWS)
-    app.page.mouse.move(*app.point("forest", 0.5, 0.5))
-    app.page.get_by_text(f"{MARKUP}a", exact=True).last.wait_for()
+    app.hover("forest", 0.5, 0.5, f"{MARKUP}a")
 
     app.press("Results")
     app.page.get_by_label("Chains").fill("1")
