@@ -174,13 +174,13 @@ def crowding(browser: Browser, url: str, n_tabs: int) -> Iterator[list[App]]:
 
 
 def classroom(*, in_chromium: bool = False, n_tabs: int = 20) -> None:
-    """The teacher's tab is in Chromium. Two classes come and go, to show that memory is reused."""
+    """The teacher's tab is in Chromium. Four classes come and go, to show where memory settles."""
     with serving() as server, chromium() as browser:
         teacher = App(browser, server.url).ready()
         teacher.play(100)
         print(f"One tab: {megabytes(server):.0f} MB.")
         joining = partial(crowding, browser) if in_chromium else attending
-        for _ in range(1 if in_chromium else 2):
+        for _ in range(1 if in_chromium else 4):
             teacher.press("Play")
             with joining(server.url, n_tabs - 1) as pupils:
                 tabs = [teacher, *pupils]
