@@ -24,28 +24,22 @@ _FILLING = {"min-height": "0", "flex": "1 1 0"}
 _BODY = _FILLING | {"container-type": "size"}
 
 
+def _pane(model: LayoutDOM) -> pn.pane.Bokeh:
+    return pn.pane.Bokeh(model, sizing_mode="stretch_both", margin=0, autodispatch=False)
+
+
 class Card:
     def __init__(self, title: str, model: LayoutDOM) -> None:
         self.header = CardHeader(
             title=title, target=model.id, sizing_mode="stretch_width", margin=0
         )
-        self._model = model
-        self._body = pn.Column(sizing_mode="stretch_both", styles=_BODY)
+        self._body = pn.Column(_pane(model), sizing_mode="stretch_both", styles=_BODY)
         self.layout = pn.Column(self.header, self._body, sizing_mode="stretch_both", styles=_CARD)
-
-    def mount(self) -> None:
-        """Put the plot in, once the page is up: each widget that appears lays out every plot."""
-        if not self._body.objects:
-            plot = pn.pane.Bokeh(
-                self._model, sizing_mode="stretch_both", margin=0, autodispatch=False
-            )
-            self._body.append(plot)
 
     def show(self, model: LayoutDOM) -> None:
         """Replace the plot."""
-        self._model, self.header.target = model, model.id
-        self._body.clear()
-        self.mount()
+        self.header.target = model.id
+        self._body.objects = [_pane(model)]
 
     def set_legend(self, keys: Sequence[Sequence[str]]) -> None:
         self.header.keys = [list(key) for key in keys]
@@ -56,10 +50,18 @@ class CardGrid:
         self._cards, self._n_columns = cards, n_columns
         self._grid = pn.Column(*(card.layout for card in cards), sizing_mode="stretch_both")
         # The grid's own `display` would override `visible`, so a plain column holds it.
-        self.layout = pn.Column(self._grid, sizing_mode="stretch_both", styles=_FILLING)
+        self.layout = pn.Column(sizing_mode="stretch_both", styles=_FILLING)
         for card in cards:
             card.header.param.watch(self._arrange, "enlarged")
         self._arrange()
+
+    def mount(self) -> None:
+        """Put the cards in, together and once the page is up.
+
+        Each piece that appears makes the browser lay out every plot, and the server list them.
+        """
+        if not self.layout.objects:
+            self.layout.append(self._grid)
 
     def _arrange(self, *_: Any) -> None:
         enlarged = [card for card in self._cards if card.header.enlarged]

@@ -39,7 +39,8 @@ class LiveViews:
             for side in ("inner_width", "inner_height"):
                 plot.on_change(side, lambda attr, old, new: player.refresh())
         self._cards = [Card(view.title, view.model) for view in self._views]
-        self.layout = CardGrid(self._cards, n_columns=3).layout
+        self._grid = CardGrid(self._cards, n_columns=3)
+        self.layout = self._grid.layout
         self._n_frames = 0
 
     def draw(self, snapshot: Snapshot, *, everything: bool) -> None:
@@ -51,7 +52,7 @@ class LiveViews:
             if is_due and card.layout.visible:
                 view.draw(snapshot)
                 card.set_legend(view.legend(snapshot))
-                card.mount()
+        self._grid.mount()
 
     def restyle(self, look: Look) -> None:
         for view in self._views:

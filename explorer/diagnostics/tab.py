@@ -69,7 +69,8 @@ class DiagnosticsTab(Tab):
             sizing_mode="stretch_width",
         )
         self._cards = [Card(title, canvas()) for title in _TITLES]
-        self.layout = CardGrid(self._cards, n_columns=3).layout
+        self._grid = CardGrid(self._cards, n_columns=3)
+        self.layout = self._grid.layout
 
     def is_stale(self, snapshot: Snapshot) -> bool:
         if self._asked != (snapshot.dataset, snapshot.settings, snapshot.recipe.seed):
@@ -96,6 +97,7 @@ class DiagnosticsTab(Tab):
             for card, model in zip(self._cards, models, strict=False):
                 self._look.apply(model)
                 card.show(model)
+            self._grid.mount()
 
     def _plots(self, findings: Findings, *, everything: bool) -> list[Any]:
         chosen = self._quantity.value

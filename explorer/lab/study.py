@@ -49,9 +49,8 @@ class Study(ABC):
         self.look = Look()
         self._models = list(models.values())
         self._cards = [Card(title, model) for title, model in models.items()]
-        # A grid's own display style would defeat `visible`.
-        grid = CardGrid(self._cards, n_columns=3).layout
-        self.layout = pn.Column(grid, sizing_mode="stretch_both", visible=False)
+        self._grid = CardGrid(self._cards, n_columns=3)
+        self.layout = pn.Column(self._grid.layout, sizing_mode="stretch_both", visible=False)
         self.controls = side_by_side(*self.menus)
 
     @abstractmethod
@@ -77,7 +76,7 @@ class Study(ABC):
     def draw(self, showing: Showing) -> None:
         for card, legend in zip(self._cards, self._draw(showing), strict=True):
             card.set_legend(legend)
-            card.mount()
+        self._grid.mount()
 
     def restyle(self, look: Look) -> None:
         self.look = look
