@@ -52,6 +52,7 @@ class Explorer:
         self._tabs: dict[str, Tab] = {"chain": self._chain}
         self._tab: Tab = self._chain
         self._picker = DataPicker(
+            self.scene.data,
             self._open_named,
             self._open_own,
             self.player.reset,

@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 from bokeh.models import LayoutDOM
 
-from jumpforest.explorer.components import CardHeader
+from jumpforest.explorer.components import CardHeader, Lines
 
 _CARD = {
     "background": "var(--paper)",
@@ -49,8 +49,9 @@ class CardGrid:
     def __init__(self, cards: Sequence[Card], n_columns: int) -> None:
         self._cards, self._n_columns = cards, n_columns
         self._grid = pn.Column(*(card.layout for card in cards), sizing_mode="stretch_both")
+        waiting = Lines(lines=[["waiting", "Nothing to draw yet."]], sizing_mode="stretch_width")
         # The grid's own `display` would override `visible`, so a plain column holds it.
-        self.layout = pn.Column(sizing_mode="stretch_both", styles=_FILLING)
+        self.layout = pn.Column(waiting, sizing_mode="stretch_both", styles=_FILLING)
         for card in cards:
             card.header.param.watch(self._arrange, "enlarged")
         self._arrange()
@@ -60,8 +61,8 @@ class CardGrid:
 
         Each piece that appears makes the browser lay out every plot, and the server list them.
         """
-        if not self.layout.objects:
-            self.layout.append(self._grid)
+        if self._grid not in self.layout:
+            self.layout.objects = [self._grid]
 
     def _arrange(self, *_: Any) -> None:
         enlarged = [card for card in self._cards if card.header.enlarged]

@@ -33,6 +33,7 @@ _NO_STEPPERS = {
 class DataPicker:
     def __init__(
         self,
+        key: str,
         on_named: Callable[[str], None],
         on_own: Callable[[str, Callable[[], Dataset]], None],
         on_seed: Callable[[int], None],
@@ -45,7 +46,9 @@ class DataPicker:
         self._dialog: PreviewDialog | None = None
         self._following = False
         self._titles = {entry.title: key for key, entry in CATALOGUE.items()}
-        self._choice = pmui.Select(label="Data set", options=self._titles, margin=0, **SMALL)
+        self._choice = pmui.Select(
+            label="Data set", options=self._titles, value=key, margin=0, **SMALL
+        )
         self._seed = pmui.IntInput(
             label="Seed",
             start=0,

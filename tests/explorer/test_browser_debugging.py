@@ -9,6 +9,7 @@ import pytest
 import xarray
 from driver import serving
 from PIL import Image
+from playwright.sync_api import expect
 
 from jumpforest.engine import Chain, JumpDiffusionSelector, load_dataset
 from jumpforest.explorer import explore
@@ -227,13 +228,11 @@ def test_the_page_says_so_while_kernels_compile_and_when_data_is_missing(open_ap
         **dict.fromkeys(("no_proxy", "NO_PROXY"), ""),
     }
     with deaf, serving(environment=environment) as server:
-        app = open_app("data=toy", url=server.url)
-        app.until(lambda: "Compiling" not in app.notices and "Loading" not in app.notices)
-        app.choose("Data set", "Leukemia")
+        app = open_app("data=leukemia", url=server.url, ready=False)
         app.until(lambda: "JUMPFOREST_DATA" in app.notices)
-        app.press("Classifier")
-        app.choose("Classifier", "Linear (ridge)")
-        app.press("Step")
+        expect(app.page.locator(".notices .error")).to_have_css("color", "rgb(31, 38, 48)")
+        expect(app.page.get_by_role("combobox", name="Data set")).to_have_text("Leukemia")
+        app.choose("Data set", "Wine")
         app.until(lambda: "Compiling the kernels" in app.notices)
-        app.until(lambda: app.step == 1)
+        app.until(lambda: "|F| = 13" in app.status and "Compiling" not in app.notices)
         app.page.close()
