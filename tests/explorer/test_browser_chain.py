@@ -140,8 +140,8 @@ def test_every_control_on_an_uploaded_table(open_app, tmp_path):
 
 
 def test_the_six_views_fit_the_screen_and_the_pairs_grow(open_app):
-    app = open_app("step=1200")  # What 20 seconds give at the opening speed.
-    app.until(lambda: app.step == 1200)
+    app = open_app()
+    app.play(1200)  # What 20 seconds give at the opening speed.
     planted = {"X1·X5", "X3·X7", "X2·X4", "X6·X8", "X1·X8", "X4·X9"}
     assert len(planted & set(app.data("cells")["name"][:8])) >= 4
     assert app.data("sizes")["size"][-1] < 20
