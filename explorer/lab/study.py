@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import panel as pn
 import panel_material_ui as pmui
 from bokeh.models import LayoutDOM
 
@@ -50,7 +49,8 @@ class Study(ABC):
         self._models = list(models.values())
         self._cards = [Card(title, model) for title, model in models.items()]
         self._grid = CardGrid(self._cards, n_columns=3)
-        self.layout = pn.Column(self._grid.layout, sizing_mode="stretch_both", visible=False)
+        self.layout = self._grid.layout
+        self.layout.visible = False
         self.controls = side_by_side(*self.menus)
 
     @abstractmethod
