@@ -17,12 +17,12 @@ from jumpforest.engine.density.discriminant.estimator import ProjectionPursuitDi
 from jumpforest.engine.density.kernels.parzen import ParzenDensity
 from jumpforest.engine.density.kernels.support_vector import SupportVectorDensity
 from jumpforest.engine.density.pursuit.estimator import ProjectionPursuitDensity
+from jumpforest.engine.estimators.classifier import JumpDiffusionClassifier
+from jumpforest.engine.estimators.regressor import JumpDiffusionRegressor
+from jumpforest.engine.estimators.selector import JumpDiffusionSelector
 from jumpforest.engine.features.trees import Forest, Tree
-from jumpforest.engine.selection.classifier import JumpDiffusionClassifier
-from jumpforest.engine.selection.objective_choice import suggest_settings
-from jumpforest.engine.selection.regressor import JumpDiffusionRegressor
-from jumpforest.engine.selection.selecting import select_features
-from jumpforest.engine.selection.selector import JumpDiffusionSelector
+from jumpforest.engine.fitting.objective_choice import suggest_settings
+from jumpforest.engine.results.select import select_features
 from jumpforest.engine.settings import Settings
 from jumpforest.engine.storage.saved import open_run, resume_chain
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.datasets.downloads import cache_folder
 from jumpforest.engine.data.tables import read_file
-from jumpforest.engine.selection.state import SelectionState
+from jumpforest.engine.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.records import fingerprint
 from jumpforest.engine.storage.saved import SUFFIX, checkpoint_file, read_checkpoint

@@ -11,7 +11,7 @@ import pandas as pd
 
 from jumpforest.engine.data.readers.columns import unique_names
 from jumpforest.engine.data.readers.numerals import is_number
-from jumpforest.engine.selection.result import Result
+from jumpforest.engine.results.result import Result
 
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 

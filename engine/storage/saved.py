@@ -13,8 +13,8 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.chain.recipe import Branch, Recipe
 from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
 from jumpforest.engine.data.tables import FilePath, read_file
-from jumpforest.engine.selection.result import Result
-from jumpforest.engine.selection.state import SelectionState
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.state import SelectionState
 from jumpforest.engine.storage import records
 from jumpforest.engine.storage.archive import pack, unpack
 from jumpforest.engine.storage.selections import read_selection, write_selection

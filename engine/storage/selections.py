@@ -6,11 +6,11 @@ import numpy as np
 
 from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
-from jumpforest.engine.selection.ranking.ranked import Ranking, responses
-from jumpforest.engine.selection.running import FitProgress
-from jumpforest.engine.selection.state import FoldPredictions, Request, SelectionState
+from jumpforest.engine.fitting.ranking import Ranking, responses
+from jumpforest.engine.fitting.scheduler import FitProgress
+from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
     are_within,

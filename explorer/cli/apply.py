@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jumpforest.engine import DataError
 from jumpforest.engine.data.tables import open_table, read_file
-from jumpforest.engine.selection.applying import apply_result
+from jumpforest.engine.results.applying import apply_result
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.cli.output import check_outputs, tell, write

@@ -13,11 +13,11 @@ from tqdm import tqdm
 from jumpforest.engine import Dataset
 from jumpforest.engine.data.cleaning.labels import Task
 from jumpforest.engine.data.tables import read_dataset
-from jumpforest.engine.selection.ranking.text import effect_unit, likely_interactions, ranking_lines
-from jumpforest.engine.selection.result import Result
-from jumpforest.engine.selection.selecting import prepare, run_selection
-from jumpforest.engine.selection.state import Request, SelectionState
-from jumpforest.engine.selection.verdict import provenance
+from jumpforest.engine.fitting.text import effect_unit, likely_interactions, ranking_lines
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.select import prepare, run_selection
+from jumpforest.engine.results.state import Request, SelectionState
+from jumpforest.engine.results.summary import provenance
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv
 from jumpforest.engine.storage.saved import result_file

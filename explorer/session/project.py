@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from jumpforest.engine import Dataset, load_dataset, suggest_settings
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch, Recipe
-from jumpforest.engine.selection.result import Result
-from jumpforest.engine.selection.state import Request, SelectionState
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.state import Request, SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_recipe

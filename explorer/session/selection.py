@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from jumpforest.engine.selection.selecting import prepare, run_selection
-from jumpforest.engine.selection.state import Request, SelectionState
+from jumpforest.engine.results.select import prepare, run_selection
+from jumpforest.engine.results.state import Request, SelectionState
 from jumpforest.explorer.session.project import Project, SelectionTask
 from jumpforest.explorer.session.worker import CancelledError, Worker
 

@@ -137,7 +137,7 @@ def test_a_run_that_is_killed_and_then_interrupted_ends_as_an_unbroken_one():
     # A checkpoint after every slice, so that this does not depend on the machine's speed.
     program = (
         "from jumpforest.engine.storage import checkpoints; checkpoints._SECONDS_APART = 0;"
-        "from jumpforest.engine.selection import running; running._ROUND_SECONDS = 0.005;"
+        "from jumpforest.engine.fitting import scheduler; scheduler._ROUND_SECONDS = 0.005;"
         "from jumpforest.explorer.cli.main import main; main()"
     )
     command = [sys.executable, "-c", program, *arguments]

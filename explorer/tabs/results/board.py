@@ -7,8 +7,8 @@ import panel as pn
 from bokeh.models import Spacer
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.selection.ranking.ranked import Ranking
-from jumpforest.engine.selection.result import Result
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.results.result import Result
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.widgets.cards import Card
 from jumpforest.explorer.widgets.components import Lines, TextTable

@@ -7,8 +7,8 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
-from jumpforest.engine.selection.selecting import fitted_to
-from jumpforest.engine.selection.state import Request
+from jumpforest.engine.results.select import fitted_to
+from jumpforest.engine.results.state import Request
 from jumpforest.explorer.widgets.buttons import SMALL
 
 _COUNTS = {"top": ("Features", 1, 1000), "chains": ("Chains", 1, 16), "folds": ("Folds", 2, 20)}

@@ -6,8 +6,8 @@ import holoviews as hv
 import holoviews.plotting.bokeh
 from bokeh.models import FixedTicker, NumeralTickFormatter
 
-from jumpforest.engine.selection.ranking import text
-from jumpforest.engine.selection.result import Result
+from jumpforest.engine.fitting import text
+from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, SINGLE_COLOURS, class_colour
 
 _SELECTED, _F_TEST, _ALL = PRODUCT_COLOURS[0], SINGLE_COLOURS[0], "#2B8CD8"

@@ -6,8 +6,8 @@ import jinja2
 from bokeh.embed import json_item
 from bokeh.resources import Resources
 
-from jumpforest.engine.selection.result import Result
-from jumpforest.engine.selection.verdict import cautions, data_summary, provenance
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.summary import cautions, data_summary, provenance
 from jumpforest.engine.storage.records import fingerprint
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.tabs.results.script import python_script

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from jumpforest.engine.selection.result import Result
+from jumpforest.engine.results.result import Result
 from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.explorer.session.scripts import data_source, settings_source
 

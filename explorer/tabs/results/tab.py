@@ -8,10 +8,10 @@ import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.data.phrases import quoted
-from jumpforest.engine.selection.ranking.ranked import Ranking
-from jumpforest.engine.selection.result import Result
-from jumpforest.engine.selection.state import Request
-from jumpforest.engine.selection.verdict import cautions, provenance
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.state import Request
+from jumpforest.engine.results.summary import cautions, provenance
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
 from jumpforest.engine.storage.saved import SUFFIX, result_file
 from jumpforest.explorer.session.history.snapshot import Snapshot

@@ -5,14 +5,14 @@ from typing import Any
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.selection.ranking.ranked import Ranking
-from jumpforest.engine.selection.ranking.text import (
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.fitting.text import (
     effect_text,
     effect_unit,
     figure,
     likely_interactions,
 )
-from jumpforest.engine.selection.result import Result
+from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
 
 Cell = dict[str, Any]

@@ -9,9 +9,9 @@ import pytest
 from jumpforest.engine import DataError, open_run, resume_chain
 from jumpforest.engine.data.dataset import Origin
 from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.selection.applying import apply_result
-from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
-from jumpforest.engine.selection.state import Request
+from jumpforest.engine.evaluation.cross_validation import curve_sizes
+from jumpforest.engine.results.applying import apply_result
+from jumpforest.engine.results.state import Request
 from jumpforest.engine.storage.archive import unpack
 from jumpforest.engine.storage.saved import read_run
 

@@ -15,9 +15,9 @@ from jumpforest.engine import Chain, DataError, Settings, load_dataset, open_run
 from jumpforest.engine.chain.progress import ChainProgress, advance
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.selection import running
-from jumpforest.engine.selection.selecting import run_selection
-from jumpforest.engine.selection.state import SelectionState
+from jumpforest.engine.fitting import scheduler
+from jumpforest.engine.results.select import run_selection
+from jumpforest.engine.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
@@ -168,7 +168,7 @@ def test_a_selection_resumed_in_mid_fit_equals_an_unbroken_one(
 
     checkpoint = Checkpoint(data, fresh, told.append)
     with monkeypatch.context() as slow, pytest.raises(InterruptedError):
-        slow.setattr(running, "_ROUND_SECONDS", 0.0) or run_selection(data, fresh, stop)
+        slow.setattr(scheduler, "_ROUND_SECONDS", 0.0) or run_selection(data, fresh, stop)
     work = Checkpoint(data, fresh, told.append).state
     assert 0 < work.progress.n_steps < work.progress.total_steps
     resumed = run_selection(data, work)

@@ -7,7 +7,7 @@ from waiting import finish, settled
 from jumpforest.engine import JumpDiffusionSelector, load_dataset
 from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
-from jumpforest.engine.selection.state import Request
+from jumpforest.engine.results.state import Request
 from jumpforest.explorer.app import notebook
 from jumpforest.explorer.session import selection
 from jumpforest.explorer.session.project import Opening

@@ -21,3 +21,7 @@ def named_loss(table: FeatureTable, settings: Settings, classifier: Any = None) 
     if classifier is None:
         return loss_types()[settings.loss](table, settings)
     return BlackBoxLoss(table, settings, classifier)
+
+
+def compiled_losses() -> list[str]:
+    return [name for name, kind in loss_types().items() if kind.is_compiled]

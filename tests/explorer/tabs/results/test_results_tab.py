@@ -8,7 +8,7 @@ from waiting import finish, settled
 from jumpforest.engine import Settings, load_dataset
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.selection import selecting
+from jumpforest.engine.results import select
 from jumpforest.explorer.session.project import OWN, Opening
 from jumpforest.explorer.session.workspace import Workspace
 from jumpforest.explorer.tabs.base import AppContext
@@ -52,9 +52,9 @@ class Desk:
 
 @pytest.fixture
 def desk(monkeypatch):
-    search = selecting.search
+    search = select.search
     monkeypatch.setattr(
-        selecting, "search", lambda data, how, *rest: search(data, replace(how, n_steps=20), *rest)
+        select, "search", lambda data, how, *rest: search(data, replace(how, n_steps=20), *rest)
     )
     desk = Desk()
     desk.open("toy", load_dataset("toy"))

@@ -1,0 +1,104 @@
+"""The vote of the evidence's chains, for a numeric target."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from sklearn.base import RegressorMixin
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.estimators.base import ChainEstimator
+from jumpforest.engine.fitting.scheduler import Callback, FitProgress
+
+
+class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[misc]
+    """Predicts a number by the posterior mean over forests of rules and products.
+
+    Parameters
+    ----------
+    compose, n_chains, n_steps, settings
+        The chains, as for `JumpDiffusionSelector`. Their objective is the evidence.
+    moves, energies, max_time, verbose, n_jobs, random_state
+        How they are run, as for `JumpDiffusionSelector`.
+
+    Attributes
+    ----------
+    features_, rules_, probabilities_, coefficients_, intervals_
+        The features that are more likely than not, as for `JumpDiffusionSelector`. The vote also
+        draws on the rarer trees.
+    interactions_, column_probabilities_, objective_, found_signal_, p_value_, stopped_by_
+        As for `JumpDiffusionSelector`.
+    dataset_, recipes_, n_steps_, ledgers_
+        As for `JumpDiffusionSelector`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).integers(2, size=(300, 6))
+    >>> y = 5.0 * X[:, 0] * X[:, 1] + np.random.default_rng(1).normal(size=300)
+    >>> JumpDiffusionRegressor(random_state=0).fit(X, y).features_
+    [(0, 1)]
+    """
+
+    objective, task = "evidence", "regression"
+    estimator, information_weight, anneal, loss = "auto", 0.0, False, None
+
+    def __init__(
+        self,
+        *,
+        compose: bool = True,
+        n_chains: int = 2,
+        n_steps: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        moves: Any = None,
+        energies: Any = None,
+        max_time: float | None = None,
+        verbose: bool | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.compose = compose
+        self.n_chains = n_chains
+        self.n_steps = n_steps
+        self.settings = settings
+        self.moves = moves
+        self.energies = energies
+        self.max_time = max_time
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        callback: Callback | None = None,
+        resume: FitProgress | None = None,
+    ) -> Self:
+        """Run the chains, and average their forests.
+
+        Parameters
+        ----------
+        X, y, groups, callback, resume
+            As for `JumpDiffusionSelector.fit`.
+        """
+        self._check_parameters()
+        dataset = self._training_set(X, y, groups, 1)
+        self._keep_vote(self._search(dataset, self._options(), callback, resume))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """The posterior mean of the target.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_columns)
+            Rows with the columns that `fit` was given.
+        """
+        vote, columns = self._vote_on(X)
+        predicted: Floats = vote.predict(columns)[0]
+        return predicted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_vote")

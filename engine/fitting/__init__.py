@@ -1,0 +1,1 @@
+"""One fit: plan the chains, run them, and summarise what they saw."""

@@ -1,0 +1,225 @@
+"""Settings and the length of a run, from the table's shape and a short pilot."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from jumpforest.engine.chain.progress import ChainProgress
+from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.evaluation.measures import has_rare_class
+from jumpforest.engine.features.rows import Minibatches
+from jumpforest.engine.features.table import FeatureTable
+from jumpforest.engine.features.trees import Tree, leaf_table
+from jumpforest.engine.fitting.options import FitOptions
+from jumpforest.engine.objectives.subsets.losses.named import compiled_losses, named_loss
+from jumpforest.engine.screening.screen import Screen, product_tree
+from jumpforest.engine.settings import Settings
+
+_EVIDENCE_STEPS, _STEPS_PER_ROW, _EVIDENCE_CELL_STEPS = (300, 600), 0.5, 5e7
+"""More rows sharpen the posterior, which then needs more steps, as far as the work allows."""
+_EVIDENCE_WARM_UP = 0.45
+"""Of the run. Forests change form most easily then, so it takes nearly all of the burn-in."""
+
+# The pilot.
+_PILOT_BATCHES = 24
+"""The losses are compared by their means over this many minibatches, since one is noisy."""
+_PILOT_COLUMNS, _PILOT_SIZES = 24, (3, 6, 10)
+"""A linear loss is tried on this many of the best columns, and neighbours on these few."""
+_LEAST_LEAD, _LEAST_GAP = 0.2, 0.005
+"""Nearest neighbours must lead a linear loss by this share of their gain over chance, and gap."""
+_FEWEST_ROWS_FOR_NEIGHBOURS = 100
+"""In fewer rows the nearest ones are not near, and a pilot could not tell the losses apart."""
+
+# Every loss.
+_BATCH_ROWS_PER_CLASS = 16
+"""Many classes enlarge the minibatch, so that each class has neighbours in it."""
+_START_SIZE = 100
+"""From more columns, a short run would be spent on suppressing them."""
+_MOST_PAIRS = 24
+"""Half the default: a jump that is still in doubt by then changes the loss little."""
+_BUD_ODDS = 0.15
+"""Below rebirth's 0.25, since screened rebirths find products sooner than buds do."""
+_WARM_UP_PARTS = 8
+"""Jumps wait for one part in this many of the run, until the weights tell good trees from bad."""
+_WARMEST, _COLDEST = 1e-3, 4e-5
+"""Temperatures. A feature must lower the loss by about this much to be kept."""
+_NEIGHBOUR_FEATURES, _NEIGHBOUR_STEPS = 10, 400
+"""Distances blur among more features, and so small a forest settles within these steps."""
+_LINEAR_FEATURES, _LINEAR_SUBSET = (32, 200), (24, 40)
+"""The range of a linear loss's forest and of its subsets, whose cost grows as their square."""
+_STEPS_PER_FEATURE, _MOST_LINEAR_STEPS = 20, 2000
+"""A larger forest needs more steps for each of its trees to be challenged as often."""
+_BLACK_BOX_STEPS = 100
+"""A call to scikit-learn costs as much as a hundred compiled losses."""
+_ANNEALING_STAGES, _FINAL_SIGMA_SHARE = 8, 0.1
+
+
+def plan_chains(screen: Screen, options: FitOptions, seeds: Sequence[int]) -> list[ChainProgress]:
+    """A chain for each seed, before its first step."""
+    settings, n_steps = plan_settings(screen, options)
+    # Worked out once here, and shared by the chains.
+    if settings.objective == "subsets":
+        screen.shortlists(settings)
+        screen.start_columns(settings)
+    elif settings.screen_interactions:
+        _ = screen.interacting_triples
+    settings = options.plugins.completed(settings)
+    recipe = Recipe(0, settings, classifier=options.classifier, plugins=options.plugins)
+    # Annealing takes σ to a tenth, in equal ratios over the last quarter of the run.
+    for stage in range(_ANNEALING_STAGES if options.anneal else 0):
+        start = math.ceil(n_steps * (3 + stage / _ANNEALING_STAGES) / 4)
+        sigma = settings.sigma * _FINAL_SIGMA_SHARE ** ((stage + 1) / _ANNEALING_STAGES)
+        if start < n_steps:
+            recipe = recipe.with_change(start, replace(settings, sigma=sigma))
+    return [ChainProgress(replace(recipe, seed=seed), n_steps, n_steps // 2) for seed in seeds]
+
+
+def plan_settings(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
+    """The settings and the length of each chain, once the objective is decided."""
+    if options.objective == "subsets":
+        return _for_subsets(screen, options)
+    n_rows, n_columns = screen.table.n_rows, screen.table.n_columns
+    wanted = min(_STEPS_PER_ROW * n_rows, _EVIDENCE_CELL_STEPS / (n_rows * n_columns))
+    n_steps = options.n_steps or int(np.clip(wanted, *_EVIDENCE_STEPS))
+    warm_up = int(_EVIDENCE_WARM_UP * n_steps)
+    chosen = {"max_leaves": 4 if options.compose else 1, "warm_up_steps": warm_up}
+    return Settings(**{"objective": "evidence", **chosen, **options.overrides}), n_steps
+
+
+def pilot_loss(screen: Screen, options: FitOptions) -> Settings:
+    """The minibatches, and the compiled loss that does best on what the screen likes best."""
+    counts = np.bincount(screen.table.labels)
+    counts = counts[counts > 0]
+    base = Settings(
+        batch_rows=max(Settings.batch_rows, _BATCH_ROWS_PER_CLASS * len(counts)),
+        max_pairs=_MOST_PAIRS,
+        balanced_batches=has_rare_class(screen.table.labels),
+    )
+    return _pilot(screen, base, options.loss, options.compose) if _is_compiled(options) else base
+
+
+def _is_compiled(options: FitOptions) -> bool:
+    return options.classifier is None and options.loss in ("auto", *compiled_losses())
+
+
+def _for_subsets(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
+    table, base, is_compiled = screen.table, pilot_loss(screen, options), _is_compiled(options)
+    if is_compiled and base.loss == "ridge":
+        settings, n_steps = _for_many_features(table, base, options.n_features)
+    else:
+        settings, n_steps = _for_few_features(screen, base)
+    n_steps = min(n_steps, 100 + 10 * table.n_columns)  # A narrow table has little to search.
+    if not is_compiled:
+        settings = replace(settings, subsets_per_step=8, max_pairs=_MOST_PAIRS // 2)
+        n_steps = _BLACK_BOX_STEPS
+
+    # With fewer rows than columns, products fit noise unless one of them stands out.
+    is_tall = table.n_rows > table.n_columns
+    composes = options.compose and (is_tall or _has_leading_interaction(screen))
+    max_leaves = min(4 if table.is_discrete.any() else 3, table.n_columns) if composes else 1
+    n_steps = options.n_steps or n_steps
+    chosen: dict[str, Any] = {
+        "loss": settings.loss if options.loss == "auto" else options.loss,
+        "max_leaves": max_leaves,
+        "p_bud": _BUD_ODDS * (max_leaves > 1),
+        "p_cut": _BUD_ODDS * (max_leaves > 1),
+        "screen_interactions": True,
+        "robust_coding": bool(table.recoded),
+        "first_jump_step": n_steps // _WARM_UP_PARTS,
+        "subset_size": min(settings.subset_size, max(2, table.n_columns)),
+    }
+    settings = replace(settings, **(chosen | dict(options.overrides)))
+    if settings.information_weight > 0 and options.n_steps is None:
+        n_steps *= 3  # Rewarded pairs bud by chance, which takes longer than a screened rebirth.
+    return settings, n_steps
+
+
+def _for_few_features(screen: Screen, base: Settings) -> tuple[Settings, int]:
+    """Nearest neighbours see interactions, but only among about ten features."""
+    settings = replace(
+        base,
+        subset_size=_NEIGHBOUR_FEATURES,
+        sigma=math.sqrt(2 * _WARMEST),
+        expected_trees=float(_NEIGHBOUR_FEATURES),
+        jump_rate=8.0,
+        start_size=min(max(len(screen.clear_columns), 4), _START_SIZE),
+    )
+    return settings, _NEIGHBOUR_STEPS
+
+
+def _for_many_features(
+    table: FeatureTable, base: Settings, n_features: int | None
+) -> tuple[Settings, int]:
+    """A linear loss adds up weak features. Each then matters less, so the chain is colder."""
+    n_kept = min(int(np.clip(n_features or 0, *_LINEAR_FEATURES)), table.n_columns)
+    subset_size = min(int(np.clip(n_kept * 2 // 5, *_LINEAR_SUBSET)), max(4, table.n_rows // 3))
+    # With few rows a cold chain, or a light penalty, fits the accidents of the sample.
+    temperature = min(_WARMEST, max(_COLDEST, 0.05 / table.n_rows)) * min(1.0, 100 / n_kept)
+    penalty = base.ridge_penalty * min(10.0, max(1.0, table.n_columns / table.n_rows))
+    settings = replace(
+        base,
+        subset_size=subset_size,
+        sigma=math.sqrt(2 * temperature),
+        ridge_penalty=penalty,
+        expected_trees=float(n_kept),
+        jump_rate=10.0,
+        start_size=max(_START_SIZE, 2 * n_kept),
+    )
+    return settings, min(_STEPS_PER_FEATURE * n_kept, _MOST_LINEAR_STEPS)
+
+
+def _has_leading_interaction(screen: Screen) -> bool:
+    """Whether some pair or triple stands clear of noise, and of every single column."""
+    return any(
+        len(sets.clear) and sets.surprise[0] > screen.main_effects.surprise[0]
+        for sets in (screen.interacting_pairs, screen.interacting_triples)
+    )
+
+
+def _pilot(screen: Screen, base: Settings, loss: str, compose: bool) -> Settings:
+    """Try the losses on what the screen likes best, and keep the better with its neighbours."""
+    table = screen.table
+    linear = replace(base, loss="ridge")
+    if loss == "ridge" or (loss == "auto" and table.n_rows < _FEWEST_ROWS_FOR_NEIGHBOURS):
+        return linear
+    best = screen.best_columns(_PILOT_COLUMNS).tolist()
+    joint = list(dict.fromkeys(screen.clear_columns + best))
+    is_discrete = table.is_discrete[joint[:_NEIGHBOUR_FEATURES]].all()
+    if loss == "hamming" or (loss == "auto" and is_discrete):
+        # A small table of many cells is blurred by a wide vote.
+        trials = [replace(base, loss="hamming", neighbours=count) for count in (12, 4)]
+    else:
+        trials = [replace(base, loss="euclidean")]
+    best_leaves, joint_leaves = ([Tree.leaf(column) for column in part] for part in (best, joint))
+    subsets = [trees[:size] for trees in (best_leaves, joint_leaves) for size in _PILOT_SIZES]
+    losses = [_least_loss(table, settings, subsets) for settings in trials]
+    if loss == "auto":
+        for_ridge = [best_leaves[:6], best_leaves]
+        if compose:
+            clear = screen.interacting_pairs.clear[:8], screen.interacting_triples.clear[:4]
+            products = [product_tree(columns) for sets in clear for columns in sets.tolist()]
+            for_ridge.append(best_leaves[:12] + products)
+        rows = Minibatches(table.labels, base.batch_rows, base.balanced_batches).draw(1, _rng())
+        chance = (1 - np.square(np.bincount(table.labels[rows[0]]) / rows.size).sum()) / 2
+        local, straight = min(losses), _least_loss(table, linear, for_ridge)
+        if straight - local <= max(_LEAST_LEAD * (chance - local), _LEAST_GAP):
+            return linear
+    return trials[int(np.argmin(losses))]
+
+
+def _least_loss(
+    table: FeatureTable, settings: Settings, subsets: Sequence[Sequence[Tree]]
+) -> float:
+    loss, means = named_loss(table, settings), []
+    for trees in subsets:
+        batches = np.tile(np.arange(len(trees)), (_PILOT_BATCHES, 1, 1))
+        means.append(float(loss(leaf_table(trees), batches, _rng()).mean()))
+    return min(means)
+
+
+def _rng() -> np.random.Generator:
+    """Every trial of the pilot sees the same rows."""
+    return np.random.default_rng(0)

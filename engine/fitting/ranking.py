@@ -1,0 +1,103 @@
+"""What a search found, as plain data, which can be saved and applied to new rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.chain.progress import ChainProgress
+from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.evaluation.models import EffectsModel, Model
+from jumpforest.engine.features.leaves import Feature, feature_matrix, narrowed, used_columns
+from jumpforest.engine.features.rules import named
+from jumpforest.engine.fitting.scheduler import Stop
+
+_EFFECT_HEADINGS = "effect", "effect low", "effect high"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    features: tuple[Feature, ...]
+    """The best first."""
+    p_value: float
+    courses: tuple[ChainProgress, ...]
+    """The chains that ran on all rows."""
+    cv_results: dict[str, Any] | None = None
+    """The curve that the number of features was read from, if that number was left open."""
+    stopped_by: Stop | None = None
+    interactions: Mapping[tuple[str, ...], float] = field(default_factory=dict)
+    """Under the evidence, the probability that each set of input columns forms a tree."""
+    warning: str = ""
+    """A sentence, if the chains disagree so much that those probabilities mean little."""
+
+    @staticmethod
+    def of(selector: Any, dataset: Dataset, courses: tuple[ChainProgress, ...]) -> "Ranking":
+        """The features of a selector that was fitted on `dataset.X`, under that table's names."""
+        return Ranking(named(selector.fitted_features_, dataset), selector.p_value_, courses)
+
+    @property
+    def objective(self) -> str:
+        return self.courses[0].recipe.settings.objective
+
+    @property
+    def columns(self) -> list[int]:
+        return used_columns(self.features)
+
+    def narrowed(self) -> "Ranking":
+        """The same features, of a table that has only `columns`."""
+        return replace(self, features=narrowed(self.features))
+
+    def transform(self, X: Floats) -> Floats:
+        """Shape (n_rows, n_features)."""
+        return feature_matrix(self.features, X)
+
+    def predictor(self, training: Dataset, size: int | None = None) -> "FeatureModel":
+        """The model of the first `size` features. `training` holds the rows that it learns from.
+
+        Under the evidence it is linear, and for all the features it has their reported effects.
+        """
+        features = self.features[:size]
+        values, effects = _bounded(features, training.X), [f.effect for f in features]
+        if len(features) == len(self.features) and effects and None not in effects:
+            return FeatureModel(features, EffectsModel(values, training, np.array(effects)))
+        return FeatureModel(features, Model(values, training, self.objective == "evidence"))
+
+    def table(self, dataset: Dataset) -> pd.DataFrame:
+        """A row for each feature. Under the evidence, it has probabilities and effects too."""
+        measures = ["weight", "occupation", "agreement", "source", "formula"]
+        frame = pd.DataFrame(
+            [(f.name, *(getattr(f, name) for name in measures)) for f in self.features],
+            columns=["feature", *measures],
+        )
+        frame.insert(0, "rank", range(1, len(frame) + 1))
+        if self.objective == "evidence":
+            frame["probability"] = [feature.probability for feature in self.features]
+            names = responses(dataset)
+            for place, name in enumerate(names):
+                headings = [f"{h} ({name})" if len(names) > 1 else h for h in _EFFECT_HEADINGS]
+                effects = [feature.effect_on(place) for feature in self.features]
+                frame[headings] = np.reshape(effects, (-1, 3))
+        return frame
+
+
+class FeatureModel(NamedTuple):
+    features: tuple[Feature, ...]
+    model: Model | EffectsModel
+
+    def predict(self, X: Floats) -> Floats:
+        """The class probabilities of each row, or its value of a numeric target."""
+        return self.model.predict(_bounded(self.features, X))
+
+
+def responses(dataset: Dataset) -> tuple[str, ...]:
+    """What each of a feature's effects is on: the target, the second of two classes, or each."""
+    if dataset.is_numeric:
+        return (dataset.origin.label if dataset.origin else "the target",)
+    return dataset.class_names[1:] if dataset.n_classes == 2 else dataset.class_names
+
+
+def _bounded(features: Sequence[Feature], X: Floats) -> Floats:
+    return np.reshape([feature.bounded_values(X) for feature in features], (-1, len(X))).T

@@ -1,0 +1,67 @@
+"""A ranking as text."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.phrases import quoted
+from jumpforest.engine.features.leaves import Feature
+from jumpforest.engine.fitting.ranking import responses
+
+_LEAST_LISTED, _MOST_LISTED = 0.05, 20
+
+
+def figure(value: float) -> str:
+    """Three digits of a quantity in the target's units, with no exponent for a large one."""
+    text = f"{value:,.0f}" if 1e3 <= round(abs(value)) < 1e9 else f"{value:#.3g}"
+    return text.removesuffix(".")
+
+
+def effect_unit(dataset: Dataset) -> str:
+    """What a feature's effect adds to."""
+    if dataset.is_numeric:
+        return quoted(dataset.origin.label) if dataset.origin else "the target"
+    if dataset.n_classes == 2:
+        return f"the log odds of {quoted(dataset.class_names[1])}"
+    return "the log odds of the class that it tells most about"
+
+
+def effect_text(feature: Feature, dataset: Dataset) -> tuple[str, str]:
+    """Its effect and that effect's interval. Of several, the one that is most clearly not 0."""
+    names = responses(dataset)
+    effects = np.array([feature.effect_on(place) for place in range(len(names))])
+    place = int(np.argmax(np.abs(effects[:, 0]) / (effects[:, 2] - effects[:, 1] + 1e-300)))
+    effect, low, high = effects[place]
+    on = f" on {names[place]}" if len(names) > 1 else ""
+    return f"{'+' * int(effect > 0)}{figure(effect)}{on}", f"{figure(low)} to {figure(high)}"
+
+
+def likely_interactions(sets: Mapping[tuple[str, ...], float]) -> list[tuple[str, float]]:
+    """The sets of several columns that are worth a look, the likeliest first."""
+    found = [(" × ".join(s), p) for s, p in sets.items() if len(s) > 1 and p >= _LEAST_LISTED]
+    return sorted(found, key=lambda entry: -entry[1])[:_MOST_LISTED]
+
+
+def ranking_lines(features: Sequence[Feature], dataset: Dataset) -> list[str]:
+    """A heading and a line for each feature. The name comes last, as it may be of any width."""
+    if not features:
+        return ["No feature was selected."]
+    if features[0].probability is None:
+        heading, cells = "weight  occupation  agreement", [_visits(f) for f in features]
+    else:
+        rows = [("probability", "effect", "95% interval")]
+        rows += [(f"{f.probability:.2f}", *effect_text(f, dataset)) for f in features]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        heading, *cells = ("  ".join(map(str.rjust, row, widths)) for row in rows)
+    lines = zip(cells, features, strict=True)
+    return [
+        f"rank  {heading}  feature",
+        *(f"{rank:4}  {text}  {feature.name}" for rank, (text, feature) in enumerate(lines, 1)),
+    ]
+
+
+def _visits(feature: Feature) -> str:
+    if feature.source == "screen":
+        return "from the screen".rjust(29)
+    return f"{feature.weight:6.3f}  {feature.occupation:10.2f}  {feature.agreement:9.2f}"

@@ -1,0 +1,1 @@
+"""What the chains' draws say: probabilities, predictions, and a short list of features."""

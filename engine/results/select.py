@@ -1,0 +1,165 @@
+"""Ranking the features of a data set, and repeating the whole search inside each fold."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
+from jumpforest.engine.evaluation.cross_validation import (
+    Fold,
+    curve_sizes,
+    make_folds,
+    predict_by_size,
+)
+from jumpforest.engine.evaluation.models import Model
+from jumpforest.engine.features.scores import f_test_order
+from jumpforest.engine.fitting.fit import search
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.fitting.scheduler import FitProgress
+from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
+from jumpforest.engine.settings import Settings
+
+Observer = Callable[[SelectionState], object]
+"""Told of the state several times a second. It may raise, and the state can be taken up later."""
+
+
+def select_features(
+    dataset: Dataset,
+    *,
+    top: int = Request.top,
+    seed: int = Request.seed,
+    folds: int = Request.folds,
+    chains: int = Request.chains,
+    steps: int | None = None,
+    products: bool = True,
+    objective: str = Request.objective,
+    settings: Settings | None = None,
+) -> Result:
+    """The best features of a table, with the error of the same search on rows that it did not see.
+
+    This is what the Results tab and ``jumpforest select`` run. To feed a model of your own, put
+    `JumpDiffusionSelector` in a pipeline.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The table and its target, as `read_dataset` or `load_dataset` gives them. If it has
+        `groups`, each is held out whole.
+    top : int
+        How many features to rank, up to the number of columns.
+    seed : int
+        Fixes the result.
+    folds : int
+        The search runs once on all rows, and once in each fold.
+    chains : int
+        The chains of each search.
+    steps : int, optional
+        The length of each chain. By default it follows from the data.
+    products : bool
+        False ranks single columns only.
+    objective : {"auto", "subsets", "evidence"}
+        What the chains seek, as for `JumpDiffusionSelector`.
+    settings : Settings, optional
+        Those of every chain, with their objective. By default they follow from the data.
+
+    Returns
+    -------
+    Result
+        With `table()`, `verdict()`, the cross-validated `errors`, and `ranking.transform(X)`.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import load_dataset
+    >>> result = select_features(load_dataset("xor"), top=1, folds=2, chains=1, steps=40)
+    >>> result.table()["feature"].tolist(), result.beats_chance
+    (['z(X1)·z(X2)'], True)
+    """
+    request = Request(
+        top=top,
+        seed=seed,
+        folds=folds,
+        chains=chains,
+        steps=steps,
+        products=products,
+        objective=objective,
+        settings=settings,
+    )
+    return run_selection(*prepare(dataset, request))
+
+
+def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
+    """The data as the search takes it, and the request cut to its size."""
+    groups = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+    unit = "rows" if dataset.groups is None else "groups"
+    if dataset.is_numeric and request.fit_options().objective == "subsets":
+        raise DataError("The paper's objective needs classes. For a number, use the evidence.")
+    # With less, the training rows of some fold would have one class, or one value.
+    n_groups = pd.Series(groups).groupby(dataset.strata).nunique()
+    if dataset.is_numeric and (n_groups.sum() - n_groups.max() < 2 or len(set(groups)) < 4):
+        raise DataError(f"Cross-validation needs at least four {unit} whose targets vary.")
+    if not dataset.is_numeric and (n_groups >= 2).sum() < 2:
+        raise DataError(f"Cross-validation needs two classes with at least two {unit} each.")
+    return _in_name_order(dataset), SelectionState(fitted_to(dataset, request))
+
+
+def fitted_to(dataset: Dataset, request: Request) -> Request:
+    """No more features than columns, and no more folds than rows or groups."""
+    n_units = len(dataset.y) if dataset.groups is None else len(pd.unique(dataset.groups))
+    top, folds = min(request.top, dataset.X.shape[1]), min(request.folds, max(n_units, 2))
+    return replace(request, top=top, folds=folds)
+
+
+def _in_name_order(dataset: Dataset) -> Dataset:
+    """So that the order of the columns in a user's file does not change the result."""
+    order = np.argsort([name.casefold() for name in dataset.feature_names], kind="stable")
+    return with_columns(dataset, order.tolist()) if dataset.origin else dataset
+
+
+def run_selection(
+    dataset: Dataset, state: SelectionState, observe: Observer = lambda _: None
+) -> Result:
+    """Finish a selection. However often it was stopped and taken up, the result is the same."""
+    if state.ranking is None:
+        state = replace(state, ranking=_rank(dataset, state, observe), progress=None)
+        observe(state)
+    for fold in make_folds(dataset, state.request.folds, state.request.seed)[len(state.folds) :]:
+        predictions = _predict(dataset, fold, state, observe)
+        state = replace(state, folds=(*state.folds, predictions), progress=None)
+        observe(state)
+    return Result(dataset, state)
+
+
+def _rank(dataset: Dataset, state: SelectionState, observe: Observer) -> Ranking:
+    def follow(progress: FitProgress) -> None:
+        observe(replace(state, progress=progress))
+
+    ranking = search(dataset, state.request.fit_options(), follow, state.progress)
+    if ranking.stopped_by:
+        raise KeyboardInterrupt  # A search makes do with half a run, and a result must not.
+    return ranking
+
+
+def _predict(
+    dataset: Dataset, fold: Fold, state: SelectionState, observe: Observer
+) -> FoldPredictions:
+    (training, new), top, latest = fold.split(dataset), state.request.top, state
+
+    def follow(current: SelectionState) -> None:
+        nonlocal latest
+        observe(latest := current)
+
+    ranking = _rank(training, state, follow)
+    best = f_test_order(training.X, training.y)[:top]
+    by_model = []
+    for predictions in chain(
+        (ranking.predictor(training, size).predict(new) for size in curve_sizes(top)),
+        predict_by_size(training, training.X[:, best], new[:, best], top),
+        [Model(training.X, training).predict(new)],
+    ):
+        by_model.append(predictions)
+        observe(latest)
+    return FoldPredictions.of(fold.test, np.array(by_model))

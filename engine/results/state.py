@@ -1,0 +1,115 @@
+"""What is asked of a selection, and how much of it is done."""
+
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.fitting.options import FitOptions
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.fitting.scheduler import FitProgress
+from jumpforest.engine.settings import Settings
+
+OBJECTIVES = ("auto", "subsets", "evidence")
+RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
+_LEAST_STEPS = 400
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    top: int = 10
+    seed: int = 0
+    folds: int = 5
+    chains: int = 4
+    steps: int | None = None
+    products: bool = True
+    objective: str = "auto"
+    settings: Settings | None = None
+    """Those of every chain, in place of the ones chosen from the data."""
+
+    def __post_init__(self) -> None:
+        ranges = RANGES | ({} if self.steps is None else {"steps": (1, 10**9)})
+        for name, (low, high) in ranges.items():
+            value: object = getattr(self, name)
+            if not (isinstance(value, Integral) and low <= int(value) <= high):
+                raise ValueError(f"{name} must be a whole number from {low} to {high}: {value!r}.")
+        if self.objective not in OBJECTIVES:
+            raise ValueError(f"objective must be one of {OBJECTIVES}, not {self.objective!r}.")
+        if not isinstance(self.settings, Settings | None):
+            raise ValueError(f"settings must be a Settings or None, not {self.settings!r}.")
+        if self.settings and self.objective not in ("auto", self.settings.objective):
+            raise ValueError(f"objective is {self.objective!r}, but the settings have another.")
+
+    def fit_options(self) -> FitOptions:
+        fixed = asdict(self.settings) if self.settings else {}
+        if fixed and not self.products:
+            fixed["max_leaves"] = 1
+        # A short run could end before the first jump that such settings allow.
+        wait = fixed.get("first_jump_step", 0)
+        steps = max(_LEAST_STEPS, 4 * wait) if wait > _LEAST_STEPS // 8 else None
+        return FitOptions(
+            objective=fixed.pop("objective", self.objective),
+            loss=fixed.pop("loss", "auto"),
+            overrides=fixed,
+            ranking="weight" if fixed.get("information_weight") else "auto",
+            n_features=self.top,
+            compose=self.products,
+            n_chains=self.chains,
+            n_steps=self.steps or steps,
+            random_state=self.seed,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FoldPredictions:
+    """The classes or the numbers predicted for the rows that one fold held out."""
+
+    rows: Ints
+    selected: NDArray[Any]
+    """From the first few features of the fold's own ranking, shape (n_sizes, n_rows)."""
+    f_test: NDArray[Any]
+    all_columns: NDArray[Any]
+    probabilities: Floats | None = None
+    """Behind each predicted class, shape (2·n_sizes + 1, n_rows, n_classes). Not in format 1."""
+
+    @staticmethod
+    def of(rows: Ints, predictions: Floats) -> "FoldPredictions":
+        """`predictions` are those at each size, then the F-test's, then that of all columns."""
+        is_numeric, n_sizes = predictions.ndim == 2, len(predictions) // 2
+        best = predictions if is_numeric else predictions.argmax(axis=2)
+        probabilities = None if is_numeric else predictions.astype(np.float32)
+        return FoldPredictions(rows, best[:n_sizes], best[n_sizes:-1], best[-1], probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionState:
+    """The fit on all rows comes first, then one for each fold."""
+
+    request: Request
+    ranking: Ranking | None = None
+    folds: tuple[FoldPredictions, ...] = ()
+    progress: FitProgress | None = None
+    """Of the fit that is under way."""
+
+    @property
+    def n_fits_done(self) -> int:
+        return (self.ranking is not None) + len(self.folds)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.n_fits_done > self.request.folds
+
+    @property
+    def share_done(self) -> float:
+        part = self.progress.n_steps / self.progress.total_steps if self.progress else 0.0
+        return (self.n_fits_done + part) / (self.request.folds + 1)
+
+    @property
+    def stage(self) -> str:
+        if self.ranking is None:
+            return "Ranking on all rows"
+        n_folds = self.request.folds
+        return f"Cross-validating, fold {min(len(self.folds) + 1, n_folds)} of {n_folds}"

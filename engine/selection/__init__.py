@@ -1,1 +1,0 @@
-"""The chain as scikit-learn estimators."""

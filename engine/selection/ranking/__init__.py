@@ -1,1 +1,0 @@
-"""From what the chains visited to a list of features, best first."""
