@@ -60,7 +60,7 @@ def corrected_p(problem: Problem, feature: Feature) -> float:
 
 
 def _is_cut(leaf: Leaf, table: FeatureTable) -> bool:
-    return not table.is_discrete[leaf.column] and leaf.shape.rule not in ("plain", "clipped")
+    return not table.is_discrete[leaf.column] and not leaf.shape.kind.is_whole_column
 
 
 def _joint_p(table: FeatureTable, columns: Sequence[int]) -> float:

@@ -3,57 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-
-# fmt: off
-Rule = Literal[
-    "plain", "clipped", "square", "sign", "bend",
-    "is", "is not", "above", "at most", "outside", "within",
-]
-# fmt: on
-
-_SAME_LEVEL = 1e-4
+from jumpforest.engine.data.dataset import Dataset, Input
+from jumpforest.engine.features.shapes import KINDS, LeafKind, Operand
 
 
 class Shape(NamedTuple):
-    """A function of a column's code, (x − centre)/scale. A condition gives 1 or 0.
+    """A function of a column's code, (x − centre)/scale. `rule` is a key of `shapes.KINDS`."""
 
-    ==================  ==========================================
-    plain               the code
-    clipped, square     the code clipped to ±level, and its square
-    sign                2·code − 1, for a code of 0 or 1
-    bend                2 where the code is `level`, elsewhere −1
-    is, is not          whether the code is `level`
-    above, at most      code > 0, code ≤ 0
-    outside, within     |code| > 1, |code| ≤ 1
-    ==================  ==========================================
-    """
-
-    rule: Rule = "plain"
+    rule: str = "plain"
     level: float = 0
 
+    @property
+    def kind(self) -> LeafKind:
+        return KINDS[self.rule]
+
     def apply(self, codes: Floats) -> Floats:
-        match self.rule:
-            case "plain":
-                return codes
-            case "clipped" | "square":
-                clipped = np.clip(codes, -self.level, self.level)
-                return clipped if self.rule == "clipped" else np.square(clipped)
-            case "sign":
-                return 2 * codes - 1
-            case "above" | "at most":
-                holds = codes > 0
-            case "outside" | "within":
-                holds = np.abs(codes) > 1
-            case _:
-                holds = np.abs(codes - self.level) < _SAME_LEVEL
-        is_negated = self.rule in ("is not", "at most", "within")
-        values: Floats = (holds != is_negated).astype(codes.dtype)
-        return 3 * values - 1 if self.rule == "bend" else values
+        return self.kind.values(codes, self.level)
 
 
 PLAIN = Shape()
@@ -74,6 +44,11 @@ class Leaf(NamedTuple):
     def values(self, X: Floats) -> Floats:
         return self.shape.apply((X[:, self.column].astype(np.float64) - self.centre) / self.scale)
 
+    def operand(self, dataset: Dataset, inputs: Sequence[Input] = ()) -> Operand:
+        """What its kind needs to name it. `inputs` stands in for the data set's own."""
+        source, levels = (inputs or dataset.inputs)[self.column], dataset.levels(self.column)
+        return Operand(source, levels, self.centre, self.scale, self.shape.level)
+
 
 def product_values(leaves: Sequence[Leaf], X: Floats) -> Floats:
     return reduce(np.multiply, (leaf.values(X) for leaf in leaves))
@@ -81,7 +56,7 @@ def product_values(leaves: Sequence[Leaf], X: Floats) -> Floats:
 
 def is_whole_column(leaves: Sequence[Leaf]) -> bool:
     """Whether the product stands for one column as it is, and not for a function of it."""
-    return len(leaves) == 1 and leaves[0].shape.rule in ("plain", "clipped")
+    return len(leaves) == 1 and leaves[0].shape.kind.is_whole_column
 
 
 @dataclass(frozen=True)
@@ -127,7 +102,7 @@ class Feature:
     def bounded_values(self, X: Floats) -> Floats:
         """The same for a model: a clipped column keeps its units, but not its stray values."""
         _, centre, scale, shape = self.factors[0]
-        if len(self.factors) == 1 and shape.rule == "clipped":
+        if len(self.factors) == 1 and shape.kind.is_bounded:
             return centre + scale * self.factors[0].values(X)
         return self.values(X)
 

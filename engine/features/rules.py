@@ -6,14 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
 from jumpforest.engine.data.dataset import GAP, Dataset
 from jumpforest.engine.data.readers.columns import unique_names
-from jumpforest.engine.features.formulas import formula, is_contrast, leaf_formula
+from jumpforest.engine.features.formulas import formula
 from jumpforest.engine.features.leaves import Feature, Leaf, is_whole_column
+from jumpforest.engine.features.shapes import all_digits
 from jumpforest.engine.features.trees import Tree
-
-_CONDITIONS = ("is", "is not", "above", "at most", "outside", "within")
 
 
 def named(features: Sequence[Feature], dataset: Dataset) -> tuple[Feature, ...]:
@@ -39,8 +37,7 @@ def tree_name(tree: Tree, dataset: Dataset) -> str:
 def rule(leaves: Sequence[Leaf], dataset: Dataset) -> str:
     """A product of leaves, such as ``plan = yes and calls > 3`` or ``z(age) if sex = f``.
 
-    All that the leaves say of one input column is said once. A threshold is read against the
-    column's values, so a caller that names the same product often should keep the name.
+    All that the leaves say of one input column is said once.
     """
     if is_whole_column(leaves) and dataset.inputs[leaves[0].column].level is None:
         return dataset.inputs[leaves[0].column].name
@@ -52,19 +49,14 @@ def _product_rule(leaves: Sequence[Leaf], dataset: Dataset) -> str:
     signs: defaultdict[str, list[Leaf]] = defaultdict(list)
     factors = []
     for leaf in leaves:
-        source, levels = dataset.inputs[leaf.column], dataset.levels(leaf.column)
-        is_plain = leaf.shape.rule == "plain" and is_contrast(leaf, levels)
-        if leaf.shape.rule in _CONDITIONS or (is_plain and leaf.centre == levels[0]):
-            conditions[source.column].append(leaf)
-        elif leaf.shape.rule == "sign" and levels != (-1, 1):
-            signs[source.column].append(leaf)
-        elif leaf.shape.rule == "sign":
-            factors.append(source.name)
-        elif leaf.shape.rule == "bend":
-            middle = leaf.centre + leaf.scale * leaf.shape.level
-            factors.append(f"contrast({source.name} = {middle:.12g})")
-        else:
-            factors.append(leaf_formula(leaf, source, dataset))
+        kind, operand = leaf.shape.kind, leaf.operand(dataset)
+        match kind.role(operand):
+            case "condition":
+                conditions[operand.source.column].append(leaf)
+            case "parity":
+                signs[operand.source.column].append(leaf)
+            case "factor":
+                factors.append(kind.factor(operand))
 
     if signs:
         # A product of signs is +1 where an even number are −1. That is the xor of an odd number
@@ -86,49 +78,24 @@ def _clauses(leaves: Sequence[Leaf], dataset: Dataset, is_alone: bool) -> list[s
     column = leaves[0].column
     if dataset.levels(column) or dataset.inputs[column].level is not None:
         return [_discrete(leaves, dataset)]
-    name, values = dataset.inputs[column].name, dataset.X[:, column].astype(np.float64)
-    # A bound is where it lies, and the sign that puts a value below it.
-    lows: list[tuple[float, str]] = []
-    highs: list[tuple[float, str]] = []
-    others = []
-    for _, centre, scale, (kind, level) in leaves:
-        if kind == "above":
-            lows.append((centre, "≤"))
-        elif kind == "at most":
-            highs.append((centre, "≤"))
-        elif kind == "within":
-            lows.append((centre - scale, "<"))
-            highs.append((centre + scale, "≤"))
-        elif kind == "outside":
-            below, above = _bound(centre - scale, "<", values), _bound(centre + scale, "≤", values)
-            either = f"{name} < {below} or {name} > {above}"
-            others.append(either if is_alone else f"({either})")
-        else:
-            others.append(f"{name} {'=' if kind == 'is' else '≠'} {centre + scale * level:.12g}")
-    return _interval(name, lows, highs, values) + list(dict.fromkeys(others))
+    clauses = [leaf.shape.kind.clause(leaf.operand(dataset)) for leaf in leaves]
+    low = max((clause.low for clause in clauses if clause.low), default=None)
+    high = min((clause.high for clause in clauses if clause.high is not None), default=None)
+    others = [
+        ("{}" if is_alone or len(either) == 1 else "({})").format(" or ".join(either))
+        for either in dict.fromkeys(clause.either for clause in clauses if clause.either)
+    ]
+    return _interval(dataset.inputs[column].name, low, high) + others
 
 
-def _interval(
-    name: str, lows: list[tuple[float, str]], highs: list[tuple[float, str]], values: Floats
-) -> list[str]:
-    upper = f" ≤ {_bound(*min(highs), values)}" if highs else ""
-    if not lows:
-        return [name + upper] if highs else []
-    low, is_open = _bound(*max(lows), values), max(lows)[1] == "≤"
-    if highs:
-        return [f"{low} {'<' if is_open else '≤'} {name}{upper}"]
-    return [f"{name} {'>' if is_open else '≥'} {low}"]
-
-
-def _bound(threshold: float, sign: str, values: Floats) -> str:
-    """The threshold to three digits, or to as many as it takes to split `values` in its place."""
-    compare = np.less if sign == "<" else np.less_equal
-    n_below = np.count_nonzero(compare(values, threshold))
-    for digits in range(3, 18):
-        rounded = float(f"{threshold:.{digits}g}")
-        if np.count_nonzero(compare(values, rounded)) == n_below:
-            break
-    return repr(rounded).removesuffix(".0")
+def _interval(name: str, low: tuple[float, bool] | None, high: float | None) -> list[str]:
+    upper = "" if high is None else f" ≤ {all_digits(high)}"
+    if not low:
+        return [name + upper] if upper else []
+    bound, is_strict = all_digits(low[0]), low[1]
+    if upper:
+        return [f"{bound} {'<' if is_strict else '≤'} {name}{upper}"]
+    return [f"{name} {'>' if is_strict else '≥'} {bound}"]
 
 
 def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) -> str:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, fields
 from functools import reduce
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import DataError, Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.data.limits import check_shape
-from jumpforest.engine.features.leaves import Leaf, Rule, Shape
+from jumpforest.engine.features.leaves import Leaf, Shape
+from jumpforest.engine.features.shapes import KINDS
 from jumpforest.engine.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.objectives.evidence.noise import DEGREES
 from jumpforest.engine.settings import Settings
@@ -165,7 +166,7 @@ def read_leaves(records: list[Any], n_columns: int) -> tuple[Leaf, ...]:
     )
     require(0 < len(leaves) <= MAX_LEAVES)
     for column, centre, scale, shape in leaves:
-        require(0 <= column < n_columns and shape.rule in get_args(Rule) and scale > 0)
+        require(0 <= column < n_columns and shape.rule in KINDS and scale > 0)
         require(are_within(-np.inf, np.inf, [centre, scale, shape.level]))
     return leaves
 

@@ -1,3 +1,4 @@
+import json
 import re
 from itertools import combinations
 
@@ -8,6 +9,8 @@ import pytest
 from jumpforest.engine.data.tables import read_table
 from jumpforest.engine.features.leaves import Leaf, Shape, product_values
 from jumpforest.engine.features.rules import leaf_rule, rule
+from jumpforest.engine.features.shapes import KINDS
+from jumpforest.engine.storage.records import read_leaves
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(
@@ -48,6 +51,15 @@ RULES = {
     "site ≠ Lyon and (calls < 2 or calls > 6)": [leaf("calls", "outside", 4, 2), NOT_LYON],
     "gene ≠ 1 and dose = 7": [leaf("gene", "is not", 1), leaf("dose", "plain", 3, 4)],
     "gene = 2": [leaf("gene", "is not", 1), leaf("gene", "is not", 0)],
+    "age > 48.1234567890123": [leaf("age", "above", 48.1234567890123)],
+    "-0.1 ≤ age ≤ 0.3": [leaf("age", "within", 0.1, 0.2)],
+    "(age − 40)₊": [leaf("age", "excess", level=40)],
+    "(40.0625 − age)₊": [leaf("age", "shortfall", level=40.0625)],
+    "(age + 2)₊·(−2 − calls)₊": [
+        leaf("age", "excess", level=-2),
+        leaf("calls", "shortfall", level=-2),
+    ],
+    "(age)₊·(−calls)₊ if plan = no": [leaf("age", "excess"), NO, leaf("calls", "shortfall")],
     "age": [AGE],
     "z(age)²": [leaf("age", "square", 50, 10, 3)],
     "z(age) if plan = no": [AGE, NO],
@@ -64,6 +76,18 @@ def test_a_product_reads_as_its_rule(name):
 
 def test_a_leaf_reads_as_it_does_inside_a_product():
     assert [leaf_rule(each, DATA) for each in (AGE, MANY)] == ["z(age)", "calls > 3"]
+
+
+def test_a_hinge_is_the_distance_past_its_knot():
+    X = np.array([[38.0], [40.0], [43.0], [np.nan]])
+    for kind, values in {"excess": [0, 0, 3, np.nan], "shortfall": [2, 0, 0, np.nan]}.items():
+        np.testing.assert_array_equal(Leaf(0, 0, 1, Shape(kind, 40)).values(X), values)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_leaf_is_saved_and_read_back(kind):
+    leaves = (leaf("age", kind, 0.1, 3.0, 40.123456789012345),)
+    assert read_leaves(json.loads(json.dumps(leaves)), DATA.X.shape[1]) == leaves
 
 
 def holds(name):

@@ -15,7 +15,6 @@ _SPACED_SIGN = re.compile(r" ([=≠<>≤≥]) ")
 class Names:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
-        # Naming a threshold takes a pass over its column.
         self.tree = lru_cache(maxsize=4096)(lambda tree: tree_name(tree, dataset))
         self._leaf_rule = lru_cache(maxsize=4096)(lambda leaf: leaf_rule(leaf, dataset))
 

@@ -37,7 +37,8 @@ def evaluate(name, columns):
     """A feature's formula, read as Python."""
     text = re.sub(r"\[not (\w)\]", r"[\1=0]", name).replace("=", "==").replace("≠", "!=")
     text = text.replace("·", "*").replace("[", "(1.0*(").replace("]", "))").replace("≤", "<=")
-    return eval(text.replace("²", "**2"), {"z": lambda x: (x - x.mean()) / x.std()}, columns)
+    functions = {"z": lambda x: (x - x.mean()) / x.std(), "max": np.maximum}
+    return eval(text.replace("²", "**2"), functions, columns)
 
 
 def test_every_formula_is_what_its_feature_computes():
@@ -51,6 +52,9 @@ def test_every_formula_is_what_its_feature_computes():
     leaves += [
         Leaf(6, TABLE.centres[6], TABLE.scales[6], Shape(r, 9)) for r in ("clipped", "square")
     ]
+    for rule in "excess", "shortfall":
+        leaves += [Leaf(6, 0, 1, Shape(rule, knot)) for knot in (-0.5, 0, 4.25)]
+        leaves.append(Leaf(6, 4, 2, Shape(rule, 0.5)))
     for column, levels in enumerate(LEVELS):
         gap = levels[1] - levels[0]
         leaves += [Leaf(column, v, gap, Shape(rule)) for v in levels for rule in ("is", "is not")]
