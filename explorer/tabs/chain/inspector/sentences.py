@@ -128,7 +128,7 @@ def _evidence_captions(step: Step, settings: Settings) -> dict[str, str]:
         return {"Weights": "The forest was empty, so there was no weight to move."}
     if n_trees == 1:
         return {"Weights": "One tree held all the weight, so there was none to move."}
-    captions = {"Weights": "A tree's weight is its share of the signal, in one fit of all trees."}
+    captions = {"Weights": "A tree's weight sets the prior variance of its coefficient in the fit."}
     if not step.diffusion.accepted:
         return captions | {"Test": "A Metropolis test rejected the new weights, so the old stayed."}
     captions["Drift"] = "Weight moves up the exact gradient of the log evidence: −α∇E."
