@@ -1,7 +1,7 @@
 """The evidence of a forest with weights P: the likelihood with the coefficients integrated out.
 
 Each tree's standardised feature has a coefficient of prior variance d = scale·|F|·P, in units of
-the noise for a numeric target. So P is each tree's share of the signal.
+the noise for a numeric target. So P divides the prior variance among the trees.
 """
 
 import math
