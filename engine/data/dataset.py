@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.targets.base import KINDS, Target
 
 GAP = ""
 """The category of a missing text."""
@@ -110,6 +111,8 @@ class Dataset:
         For each input column of two categories, the one that has no indicator.
     groups : ndarray of shape (n_rows,), optional
         An integer for each row. Rows that share one, such as a patient's, are not independent.
+    target_kind : str, optional
+        How y is modelled. By default "classes" if there are class names, and else "numbers".
 
     Examples
     --------
@@ -133,6 +136,7 @@ class Dataset:
     encoding: tuple[Input, ...] | None = None
     reference_levels: Mapping[str, str] = field(default_factory=dict)
     groups: Ints | None = None
+    target_kind: str | None = None
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.X.shape != (len(self.y), len(self.feature_names)):
@@ -146,15 +150,16 @@ class Dataset:
             raise DataError("X holds a missing or infinite value.")
         if self.groups is not None and self.groups.shape != self.y.shape:
             raise DataError(f"There are {len(self.groups)} groups for {len(self.y)} rows.")
-        if self.is_numeric:
-            if self.y.dtype.kind != "f" or not np.isfinite(self.y).all():
-                raise DataError("Without class names, y must hold finite floats.")
-            if len(np.unique(self.y)) < 2:
-                raise DataError("The target has one value only, so there is nothing to predict.")
-        elif len(np.unique(self.y)) < 2:
-            raise DataError("The labels hold one class only, and at least two are needed.")
-        elif self.y.dtype.kind not in "iu" or self.y.min() < 0 or self.y.max() >= self.n_classes:
-            raise DataError(f"y must hold integers from 0 to {self.n_classes - 1}.")
+        if self.target_kind not in (None, *KINDS):
+            raise DataError(f"target_kind must be one of {[*KINDS]}, not {self.target_kind!r}.")
+        if problem := self.target.problem():
+            raise DataError(problem)
+
+    @cached_property
+    def target(self) -> Target:
+        """y with all that depends on its kind: its likelihood, measures of error and words."""
+        kind = KINDS[self.target_kind or ("numbers" if self.is_numeric else "classes")]
+        return kind(self.y, self.class_names, self.origin.label if self.origin else None)
 
     @property
     def n_classes(self) -> int:
@@ -168,12 +173,7 @@ class Dataset:
     @cached_property
     def strata(self) -> Ints:
         """The classes, or the quartile of a numeric target. Ties leave two to four, from 0 up."""
-        if not self.is_numeric:
-            return self.y
-        cuts = np.quantile(self.y, [0.25, 0.5, 0.75])
-        # A value that most rows share is a stratum apart, whether it is the least or the largest.
-        side: Any = "right" if cuts[0] == self.y.max() else "left"
-        return np.unique(np.searchsorted(cuts, self.y, side), return_inverse=True)[1]
+        return self.target.strata()
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
