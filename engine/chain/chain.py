@@ -103,7 +103,7 @@ class Chain:
         self._plugins = Plugins.of(moves, energies, None if loss is self._classifier else loss)
         self._seed = secrets.randbits(32) if seed is None else seed
         self._rng = np.random.default_rng(self._seed)
-        self._use(settings or Settings(objective="evidence" if dataset.is_numeric else "subsets"))
+        self._use(settings or Settings(objective=dataset.target.objectives[0]))
 
         self.forest = Forest(self._objective.first_trees())
         self.weights: Floats = np.ones(len(self.forest)) / len(self.forest)
@@ -232,7 +232,7 @@ class Chain:
             if own is not None or self._classifier is not None:
                 raise ValueError('A loss of its own needs objective="subsets".')
             return EvidenceObjective(settings, self._screen, self.dataset)
-        if self.dataset.is_numeric:
+        if settings.objective not in self.dataset.target.objectives:
             raise DataError('A numeric target needs objective="evidence": the paper\'s classifies.')
         screen = screen_for_subsets(self.dataset, settings.robust_coding, self._screen)
         loss: MinibatchLoss

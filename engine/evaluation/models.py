@@ -1,14 +1,12 @@
 """The models that measure how well a list of features predicts.
 
-A prediction is a row of class probabilities, or the value of a numeric target.
+They predict a row of class probabilities, or the value of a numeric target.
 """
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import expit
 from sklearn.preprocessing import StandardScaler
 
 from jumpforest.engine.arrays import Floats, Ints
@@ -18,7 +16,6 @@ from jumpforest.engine.objectives.subsets.losses.black_box import BlackBox
 _MOST_TRIAL_ROWS = 2000
 _FURTHEST = 1e6
 """In standard deviations. Further values would overflow a distance."""
-_PENALTIES = np.logspace(-3, 5, 9)
 
 
 class Model:
@@ -29,28 +26,20 @@ class Model:
     """
 
     def __init__(self, X: Floats, training: Dataset, is_linear: bool = False) -> None:
-        self._n_classes, X = training.n_classes, _padded(X)
+        self._target, X = training.target, _padded(X)
         self._is_linear = is_linear or not self._neighbours_win(X, training)
         self._fit(X, training.y)
 
     @property
     def kind(self) -> str:
-        linear = "logistic regression" if self._n_classes else "ridge regression"
-        return linear if self._is_linear else "nearest neighbours"
+        return self._target.linear_model if self._is_linear else "nearest neighbours"
 
     def predict(self, X: Floats) -> Floats:
-        scaled = self._scaled(_padded(X))
-        if not self._n_classes:
-            return np.asarray(self._estimator.predict(scaled))
-        shares = np.zeros((len(X), self._n_classes))
-        shares[:, self._estimator.classes_] = self._estimator.predict_proba(scaled)
-        return shares
+        return self._target.baseline_forecasts(self._estimator, self._scaled(_padded(X)))
 
     def _fit(self, X: Floats, y: Any) -> None:
         self._scaler = StandardScaler().fit(X)
-        self._estimator = _estimator(y, not self._n_classes, self._is_linear).fit(
-            self._scaled(X), y
-        )
+        self._estimator = self._target.baseline(y, self._is_linear).fit(self._scaled(X), y)
 
     def _scaled(self, X: Floats) -> Floats:
         scaled = (X - self._scaler.mean_) / self._scaler.scale_
@@ -65,7 +54,8 @@ class Model:
             self._is_linear, parts = is_linear, []
             for train, test in (halves, halves[::-1]):
                 self._fit(X[train], y[train])
-                parts.append(row_errors(self.predict(X[test]), y[test]))
+                predictions = self._target.predictions(self.predict(X[test]))
+                parts.append(self._target.row_errors(predictions, y[test]))
             return np.concatenate(parts)
 
         linear = losses(True)
@@ -83,61 +73,22 @@ class BlackBoxModel:
 
 
 class EffectsModel:
-    """The linear or logistic model with the given coefficients. Only its intercepts are fitted."""
+    """The target's regression with the given coefficients. Only its intercepts are fitted."""
 
     kind = "the reported effects"
 
     def __init__(self, X: Floats, training: Dataset, effects: Floats) -> None:
         """`effects` has shape (n_features, n_responses)."""
-        self._effects, self._n_classes = effects, training.n_classes
-        scores, y = X @ effects, training.y
-        if training.is_numeric:
-            self._intercepts = np.array([np.mean(y - scores[:, 0])])
-        else:
-            shares = np.bincount(y, minlength=self._n_classes)[-effects.shape[1] :] / len(y)
-            self._intercepts = np.array(list(map(_intercept, scores.T, shares)))
+        self._effects, self._target = effects, training.target
+        self._intercepts = self._target.intercepts(X @ effects)
 
     def predict(self, X: Floats) -> Floats:
-        scores: Floats = X @ self._effects + self._intercepts
-        if not self._n_classes:
-            return scores[:, 0]
-        shares = expit(np.hstack([-scores, scores]) if self._n_classes == 2 else scores) + 1e-300
-        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
-
-
-def row_errors(predictions: Floats, y: Any) -> Floats:
-    """For each row the squared error of a number, or 1 if the likeliest class is wrong."""
-    if y.dtype.kind == "f":
-        return np.asarray(np.square(predictions - y))
-    return np.asarray(predictions.argmax(axis=-1) != y, dtype=np.float64)
-
-
-def _intercept(scores: Floats, share: float) -> float:
-    """The one of greatest likelihood, at which the mean probability is the class's share."""
-    share, reach = float(np.clip(share, 1e-9, 1 - 1e-9)), np.abs(scores).max() + 30
-    return float(brentq(lambda shift: expit(scores + shift).mean() - share, -reach, reach))
+        return self._target.forecasts(X @ self._effects + self._intercepts)
 
 
 def _padded(X: Floats) -> Floats:
     """With no feature at all, a model is given a constant one."""
     return X.astype(np.float64, copy=False) if X.shape[1] else np.zeros((len(X), 1))
-
-
-def _estimator(y: Any, is_numeric: bool, is_linear: bool) -> Any:
-    # These are slow to import.
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-    from sklearn.linear_model import LogisticRegression, RidgeCV
-    from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-
-    n_values = len(np.unique(y))
-    if n_values == 1:
-        return DummyRegressor() if is_numeric else DummyClassifier()
-    if is_linear:
-        return RidgeCV(_PENALTIES) if is_numeric else LogisticRegression(max_iter=1000, tol=1e-3)
-    count = max(1, round(len(y) ** 0.5 / 2))
-    if is_numeric:
-        return KNeighborsRegressor(count)
-    return KNeighborsClassifier(max(1, min(count, len(y) // (2 * n_values))))
 
 
 def _halves(training: Dataset) -> tuple[Ints, Ints]:

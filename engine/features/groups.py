@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 from scipy.special import fdtrc
-from scipy.stats import rankdata
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import Dataset, with_rows
@@ -25,10 +24,7 @@ def row_weights(dataset: Dataset) -> Floats:
     if dataset.groups is None:
         return np.ones(len(dataset.y))
     _, groups, sizes = np.unique(dataset.groups, return_inverse=True, return_counts=True)
-    strata = dataset.strata
-    targets = (
-        rankdata(dataset.y)[:, None] if dataset.is_numeric else np.eye(dataset.n_classes)[strata]
-    )
+    targets = dataset.target.robust_columns()
     correlation = _largest_correlation(targets, groups) * _largest_correlation(dataset.X, groups)
     return np.asarray(1 / (1 + (sizes[groups] - 1) * correlation))
 

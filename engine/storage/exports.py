@@ -42,9 +42,8 @@ def transformed_csv(result: Result) -> bytes:
     dataset, ranking, origin = result.dataset, result.ranking, result.dataset.origin
     rows = (origin.row_heading, origin.row_names) if origin else ("row", range(len(dataset.y)))
     features = [(feature.name, feature.values(dataset.X)) for feature in ranking.features]
-    labels = dataset.y if dataset.is_numeric else [dataset.class_names[k] for k in dataset.y]
-    heading = origin.label if origin else "target" if dataset.is_numeric else "class"
-    return to_csv([rows, *features, (heading, labels)])
+    heading = origin.label if origin else dataset.target.noun
+    return to_csv([rows, *features, (heading, dataset.target.cells())])
 
 
 def tables_zip(tables: Mapping[str, pd.DataFrame], origin: str) -> bytes:

@@ -33,9 +33,7 @@ def fingerprint(dataset: Dataset) -> str:
     X = dataset.X if raw is None else np.where(np.isnan(raw), np.nan, raw)
     digest = hashlib.sha256(json.dumps([dataset.feature_names, dataset.class_names]).encode())
     digest.update(np.ascontiguousarray(X, dtype="<f8").data)
-    digest.update(
-        np.ascontiguousarray(dataset.y, dtype="<f8" if dataset.is_numeric else "<i8").data
-    )
+    digest.update(np.ascontiguousarray(dataset.y, dtype=dataset.target.dtype).data)
     if dataset.groups is not None:
         digest.update(np.ascontiguousarray(dataset.groups, dtype="<i8").data)
     return digest.hexdigest()
@@ -51,6 +49,7 @@ def write_dataset(dataset: Dataset) -> Record:
     return {name: getattr(dataset, name) for name in names} | {
         "gaps": gaps,
         "groups": dataset.groups,
+        "target_kind": dataset.target_kind,
         "encoding": dataset.encoding,
         "reference_levels": dict(dataset.reference_levels),
         "edges": dataset.edges and vars(dataset.edges),
@@ -79,6 +78,7 @@ def read_dataset(record: Record) -> Dataset:
         reference_levels=record.get("reference_levels", {}),
         encoding=tuple(Input(*pair) for pair in record.get("encoding") or ()) or None,
         groups=record.get("groups"),
+        target_kind=record.get("target_kind"),
     )
 
 

@@ -8,7 +8,7 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.fitting.ranking import Ranking, responses
+from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.fitting.scheduler import FitProgress
 from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
@@ -81,7 +81,7 @@ def _feature(record: Record, dataset: Dataset) -> Feature:
     require(are_within(0, _MOST_SHARE, shares))
     require(isinstance(feature.name, str) and isinstance(feature.formula, str))
     if feature.effect is not None:
-        effects = [feature.effect_on(place) for place in range(len(responses(dataset)))]
+        effects = [feature.effect_on(place) for place in range(len(dataset.target.response_names))]
         require(len(effects) == len(feature.effect) and are_within(-np.inf, np.inf, effects))
     return feature
 
@@ -89,7 +89,7 @@ def _feature(record: Record, dataset: Dataset) -> Feature:
 def _fold(record: Record, n_sizes: int, dataset: Dataset) -> FoldPredictions:
     fold = FoldPredictions(**record)
     predictions = np.vstack([fold.selected, fold.f_test, fold.all_columns])
-    low, high = (-np.inf, np.inf) if dataset.is_numeric else (0, dataset.n_classes - 1)
+    low, high = dataset.target.bounds
     require(predictions.shape == (2 * n_sizes + 1, len(fold.rows)))
     require(are_within(low, high, predictions) and are_within(0, len(dataset.y) - 1, fold.rows))
     if fold.probabilities is not None:

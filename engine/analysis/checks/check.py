@@ -88,7 +88,7 @@ class Checker:
         self._tested: set[str] = set()
 
     def run(self, dataset: Dataset | None, settings: Settings | None) -> CheckReport:
-        objectives = ["evidence"] if dataset and dataset.is_numeric else _DEFAULT_DATA
+        objectives = dataset.target.objectives if dataset else _DEFAULT_DATA
         for own in [settings] if settings else [Settings(objective=name) for name in objectives]:
             self._check_under(dataset or load_dataset(_DEFAULT_DATA[own.objective]), own)
         for move in self._plugins.moves:
