@@ -165,8 +165,7 @@ def _describe(project: Project) -> list[list[str]]:
     dataset, own = project.dataset, project.key == OWN
     n_rows, n_features = dataset.X.shape
     shape = f"{counted(n_rows, 'row')}, {counted(n_features, 'feature')}"
-    target = "a numeric target" if dataset.is_numeric else f"{dataset.n_classes} classes"
-    lines = [f"{shape} and {target}." if own else CATALOGUE[project.key].summary]
+    lines = [f"{shape} and {dataset.target.brief}." if own else CATALOGUE[project.key].summary]
     # The preview has shown its own notes, and the sidebar is short of room.
     lines += dataset.notes if own and project.draft is None else ()
     if project.recipe.seed != project.seed:

@@ -39,7 +39,7 @@ class Opening(NamedTuple):
     @staticmethod
     def of(dataset: Dataset, seed: int = 0, plugins: Plugins = NO_PLUGINS) -> "Opening":
         """With the chain that Results would run."""
-        objective = "subsets" if plugins.loss and not dataset.is_numeric else "auto"
+        objective = "subsets" if plugins.loss and "subsets" in dataset.target.objectives else "auto"
         return Opening(dataset, Recipe(seed, suggest_settings(dataset, objective), plugins=plugins))
 
     @staticmethod

@@ -17,7 +17,7 @@ def data_source(dataset: Dataset, key: str, saved_name: str) -> tuple[str, str, 
             "labels": origin.labels_file,
             "transpose": origin.transposed,
             "drop": list(origin.dropped),
-            "task": "regression" if dataset.is_numeric else "classification",
+            "task": dataset.target.task,
             "group": origin.group,
         }
         extras = "".join(f", {name}={value!a}" for name, value in given.items() if value)

@@ -1,9 +1,7 @@
 """What the preview says of a draft: a summary, and a row for each column."""
 
-import numpy as np
-
 from jumpforest.engine.data.cleaning.treatments import Treatment, summarise
-from jumpforest.engine.data.phrases import counted, listed, quoted
+from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.data.readers.columns import Column
 from jumpforest.explorer.app.upload.reader import Draft
 from jumpforest.explorer.tabs.results.tables import Cell, cell
@@ -19,15 +17,9 @@ def summary(draft: Draft) -> list[list[str]]:
     if dataset is None:
         lines.append(["error", draft.preview.problem])
         return lines + [["help", note] for note in table.notes]
-    if dataset.is_numeric:
-        target = f"to predict a number from {dataset.y.min():.4g} to {dataset.y.max():.4g}"
-    else:
-        sizes = zip(dataset.class_names, np.bincount(dataset.y), strict=False)
-        classes = listed(f"{quoted(name)} ({size:,})" for name, size in sizes)
-        target = f"in {dataset.n_classes} classes: {classes}"
     n_rows, n_features = dataset.X.shape
     used = f"{counted(n_features, 'feature')} of {counted(n_rows, 'row')}"
-    lines.append(["verdict", f"{used}, {target}."])
+    lines.append(["verdict", f"{used}, {dataset.target.preview}."])
     lines += [["warning", draft.doubt]] if draft.doubt else []
     lines += [["warning", warning] for warning in dataset.warnings]
     in_the_list = summarise(draft.preview.treatments)

@@ -3,8 +3,6 @@
 import re
 from functools import cached_property, lru_cache
 
-import numpy as np
-
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.rules import leaf_rule, tree_name
 from jumpforest.engine.features.trees import Tree
@@ -35,8 +33,4 @@ class Names:
     @cached_property
     def strata(self) -> tuple[str, ...]:
         """The classes, or the range of each quartile of a numeric target."""
-        dataset = self._dataset
-        if not dataset.is_numeric:
-            return dataset.class_names
-        tops = [dataset.y[dataset.strata == n].max() for n in range(np.max(dataset.strata))]
-        return (*(f"≤ {top:.3g}" for top in tops), f"> {tops[-1]:.3g}")
+        return self._dataset.target.stratum_names("{:.3g}".format)

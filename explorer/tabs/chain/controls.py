@@ -93,7 +93,8 @@ class SettingsPanel:
 def _objective_field(snapshot: Snapshot) -> Field:
     objective = snapshot.settings.objective
     options = [(label, name) for name, (label, _) in _OBJECTIVES.items()]
-    obstacle = "A numeric target needs the evidence" if snapshot.dataset.is_numeric else ""
+    has_choice = len(snapshot.dataset.target.objectives) > 1
+    obstacle = "" if has_choice else "A numeric target needs the evidence"
     help_line = _OBJECTIVES[objective][1]
     field = Field("objective", "choice", "Objective", objective, options, help_line, obstacle)
     return field._replace(explanation=EXPLANATIONS["objective"])

@@ -223,7 +223,9 @@ FOLDED = {
             "tails",
             "Heavy tails",
             "The noise may follow Student's law",
-            obstacle=lambda snapshot: "" if snapshot.dataset.is_numeric else "For a numeric target",
+            obstacle=lambda snapshot: (
+                "" if snapshot.dataset.target.has_noise else "For a numeric target"
+            ),
         ),
         Knob("max_leaves", "leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
         Knob(

@@ -85,7 +85,7 @@ class LiveViews:
 
 def introduction(snapshot: Snapshot) -> list[list[str]]:
     settings = snapshot.settings
-    what = _WHAT_RUNS.format(target="target" if snapshot.dataset.is_numeric else "class")
+    what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
     lines = [["plain", what, "New here? Take lesson 0.", "0-start", "Help", "help"]]
     if settings.objective == "subsets" and settings.information_weight > 0:
         lines.append(["note", _REWARDED, "See why.", "10-labels"])

@@ -88,12 +88,11 @@ def _trimmed(X: Floats, names: Sequence[str], dataset: Dataset, seed: int) -> La
         )
     if len(kept) < len(columns):
         notes.append(f"Left out: {counted(len(columns) - len(kept), 'redundant column')}.")
+    all_names = dataset.class_names
     if dataset.is_numeric:
         notes.append("The classes are ranges of the target, cut at its quartiles.")
-    class_names = tuple(
-        f"range {label + 1}" if dataset.is_numeric else dataset.class_names[label]
-        for label in present
-    )
+        all_names = tuple(f"range {label + 1}" for label in range(dataset.strata.max() + 1))
+    class_names = tuple(all_names[label] for label in present)
     return LabTable(
         X[:, kept], labels, tuple(names[c] for c in columns[kept]), class_names, tuple(notes)
     )

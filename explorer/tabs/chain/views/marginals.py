@@ -99,7 +99,7 @@ class MarginalsView(View):
         self._class_curves.put(np.tile(grid, (len(densities), 1)), densities, colours)
         self._curves.put(grid, density.data_marginal[shown], density.model_marginal[shown])
         self._ratio.put(grid, density.ratio[shown].clip(1 / 8.5, 8.5))
-        groups = "quartiles" if snapshot.dataset.is_numeric else "classes"
+        groups = snapshot.dataset.target.strata_noun
         has_room = characters(self._classes, 1, self.theme.scale) >= len("PPDE step: W 0.00")
         heading = f"{groups.capitalize()}: " * has_room + f"LR {classes.index:z.2f}"
         _fit_heading(self._classes, self._class_title, densities.max(initial=0), heading)

@@ -100,7 +100,7 @@ class WeightsView(View):
     def legend(self, snapshot: Snapshot) -> list[Key]:
         loss = "Brier loss" if snapshot.settings.score == "brier" else "error rate"
         if snapshot.settings.objective == "evidence":
-            loss = f"{'variance' if snapshot.dataset.is_numeric else 'deviance'} unexplained"
+            loss = f"{snapshot.dataset.target.variation} unexplained"
         return [
             Key("■", PRODUCT_COLOURS[0], "products"),
             Key("■", SINGLE_COLOURS[0], "singles"),
