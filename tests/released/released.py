@@ -1,7 +1,10 @@
-"""What a program or a link can see of a release: its interface, and some whole runs.
+"""What a program or a link can see of a release: names, parameters, flags and URL parameters.
 
-The JSON files beside this one were written by running it on the release that they name. They are
-never written again. A new release adds a folder of its own.
+Each folder beside this file was written by the release that it names, and is never written again:
+
+    python tests/released/released.py tests/released/COMMIT
+
+Defaults and fresh fits may improve, so neither is pinned.
 """
 
 import dataclasses
@@ -10,8 +13,9 @@ import json
 import sys
 from enum import Enum
 from pathlib import Path
+from urllib.parse import parse_qsl
 
-import numpy as np
+import released_files
 
 from jumpforest import engine, explorer
 from jumpforest.engine import Chain, JumpDiffusionSelector, Settings, load_dataset
@@ -19,25 +23,8 @@ from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.cli.main import main
 
 SAVED_CHAIN = Path(__file__).parents[1] / "engine/storage/format-1-chain.jumpforest"
-# A later release may choose another objective by default. The paper's must stay as it was.
-PAPERS = {"objective": "subsets"} if hasattr(JumpDiffusionSelector(), "objective") else {}
+PAPERS = {"objective": "subsets"}
 
-EARLY = {"first_jump_step": 5, "jump_rate": 10.0}
-# The single-precision losses round differently on each processor, so their runs are short.
-RUNS = {
-    "opening": ("synthetic", Settings(information_weight=400.0), 500),
-    "screened": ("synthetic", Settings(screen_interactions=True, start_size=12, **EARLY), 60),
-    "exact": ("toy", Settings(sigma=0.2, subset_size=2, max_leaves=2, exact_limit=64, **EARLY), 99),
-    "printed": ("toy", Settings(subset_size=2).as_printed(), 100),
-    "euclidean geometry": ("toy", Settings(sigma=0.2, **EARLY).with_diffusion("euclidean"), 100),
-    "greedy": ("toy", Settings(sigma=0.0, rebirth="grammar", **EARLY), 60),
-    "no cuts or rebirths": ("toy", Settings(sigma=0.2, p_cut=0.0, p_rebirth=0.0, **EARLY), 40),
-    "no buds or suppressions": ("toy", Settings(sigma=0.2, p_bud=0.0, p_suppress=0.0, **EARLY), 40),
-    "no jacobian": ("toy", Settings(sigma=0.3, jacobian=False, nested_draws=True, **EARLY), 60),
-    "euclidean loss": ("wine", Settings(loss="euclidean", subset_size=5, **EARLY), 15),
-    "ridge": ("wine", Settings(loss="ridge", balanced_batches=True, batch_rows=64, **EARLY), 15),
-    "cart": ("toy", Settings(loss="cart", subsets_per_step=2, max_pairs=6, **EARLY), 8),
-}
 LINKS = [
     "",
     *(f"data={name}" for name in ("xor", "toy", "digits", "breast_cancer", "wine")),
@@ -47,12 +34,18 @@ LINKS = [
     "data=toy&p_suppress=0&p_rebirth=0&sigma=0.3&jump_rate=30&inspect=law&lesson=2-temperature",
     "data=wine&seed=7&changes=10:sigma:0.1,jacobian:false;25:diffusion:printed&step=40",
     "data=xor&bandwidth=0.1&tab=results&present=1&jump_rate=900&step_size=2",
+    "data=rules&seed=2&expected_trees=3&warm_up_steps=20&p_birth=0.1&inspect=why&tree=X1*X5",
+    "data=friedman&heavy_tails=false&changes=30:sigma:2&step=50&tab=diagnostics",
+    "data=wine&objective=evidence&views=forest,jumps&controls=sigma,jump_rate&tab=sweep",
+    "data=toy&score_all_rows=true&step=20&tab=compare&branch=Hot&versus=sigma%3D0.5%26step%3D9",
+    "data=toy&inspect=check&tab=density&utm_source=mail&work=abc",
 ]
 
 
 def parameters(function):
+    """Each one's name and kind, and whether it may be left out."""
     return [
-        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
+        [p.name, p.kind.name, p.default is not p.empty]
         for p in inspect.signature(function).parameters.values()
         if p.name != "self"
     ]
@@ -83,7 +76,21 @@ def handed_out():
     result = engine.select_features(toy, top=2, folds=2, chains=1, steps=20, **PAPERS)
     chain = Chain(toy, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
     step = chain.step()
+    brief = {"n_chains": 1, "n_steps": 8, "random_state": 0}
+    by_evidence = JumpDiffusionSelector(1, objective="evidence", **brief).fit(toy.X, toy.y)
+    voter = engine.JumpDiffusionClassifier(objective="evidence", **brief).fit(toy.X, toy.y)
+    regressor = engine.JumpDiffusionRegressor(**brief).fit(toy.X, toy.X[:, 0] + toy.y)
+    app = explorer.explore()
+    app.stop()
     return {
+        "selector, under the evidence": by_evidence,
+        "classifier, under the evidence": voter,
+        "regressor": regressor,
+        "chain.run()": Chain(toy, seed=0).run(2),
+        "diagnose()": engine.diagnose(toy, n_chains=2, n_steps=20),
+        "check_chain()": engine.check_chain(toy, Settings(), n_trials=10),
+        "explore()": app,
+        "result.auc": result.auc,
         "selector": selector,
         "classifier": classifier.fit(toy.X, toy.y),
         "selector.recipes_[0]": selector.recipes_[0],
@@ -127,54 +134,34 @@ def interface():
 
 
 def flags():
-    def default(option):
-        return option.default if isinstance(option.default, int | str) else None
-
+    """Each command's flags, with the words that each takes."""
     return {
-        name: {flag: default(option) for option in command.params for flag in option.opts}
+        name: {
+            flag: list(getattr(option.type, "choices", ()))
+            for option in command.params
+            for flag in option.opts
+        }
         for name, command in main.commands.items()
     }
 
 
 def link(query):
+    """What a link sets. What it leaves out is a default, and may improve."""
     scene, problems = parse_query(query)
-    recipe = scene.recipe(scene.read())
-    shown = "data", "shuffle", "step", "bandwidth", "speed", "tab", "lesson", "inspect", "present"
+    recipe, named = scene.recipe(scene.read()), dict(parse_qsl(query))
+    parts = {field.name for field in dataclasses.fields(scene)} - {"settings", "changes"}
+
+    def given(step, settings):
+        changed = (name for at, values in scene.changes if at <= step for name in values)
+        knobs = [*scene.settings, *changed]
+        # A knob has its meaning under one objective.
+        return {name: settings.as_dict()[name] for name in knobs and ["objective", *knobs]}
+
     stages = [(0, recipe.settings), *recipe.changes]
     return {
-        **{name: getattr(scene, name) for name in shown},
-        "seed": recipe.seed,
+        **{name: getattr(scene, name) for name in sorted(parts & {"data", *named})},
         "problems": problems,
-        "settings": {str(step): dataclasses.asdict(settings) for step, settings in stages},
-    }
-
-
-def run(name):
-    data, settings, n_steps = RUNS[name]
-    chain = Chain(load_dataset(data), settings, seed=3)
-    steps = [chain.step() for _ in range(n_steps)]
-    jumps = [jump for step in steps for jump in step.jumps]
-    return {
-        "moves": "".join(str(jump.move.value) for jump in jumps),
-        "verdicts": "".join(
-            jump.basis.name[1] if jump.accepted else jump.basis.name[1].lower() for jump in jumps
-        ),
-        "trees": " ".join("·".join(map(str, tree.columns)) for tree in chain.forest.trees),
-        "generator": str(chain.state.generator["state"]["state"]),
-        "weights": chain.weights.round(6).tolist(),
-        "terms": np.sum([jump.terms for jump in jumps], axis=0).round(4).tolist(),
-    }
-
-
-def selection():
-    data = load_dataset("synthetic")
-    selector = JumpDiffusionSelector(4, estimator="hamming", n_steps=40, random_state=1, **PAPERS)
-    selector.fit(data.X[:600, :20], data.y[:600])
-    return {
-        "names": selector.get_feature_names_out().tolist(),
-        "seeds": [recipe.seed for recipe in selector.recipes_],
-        "settings": dataclasses.asdict(selector.recipes_[0].settings),
-        "weights": selector.weights_.round(6).tolist(),
+        "settings": {step: given(step, settings) for step, settings in stages},
     }
 
 
@@ -189,5 +176,6 @@ if __name__ == "__main__":
     write(folder / "interface.json", interface())
     write(folder / "flags.json", flags())
     write(folder / "links.json", {query: link(query) for query in LINKS})
-    write(folder / "runs.json", {name: run(name) for name in RUNS})
-    write(folder / "selection.json", selection())
+    released_files.save_all(folder)
+    files = sorted(folder.glob("*.jumpforest"))
+    write(folder / "files.json", {path.name: released_files.contents(path) for path in files})
