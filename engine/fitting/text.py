@@ -5,36 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.data.phrases import quoted
 from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.fitting.ranking import responses
 
 _LEAST_LISTED, _MOST_LISTED = 0.05, 20
 
 
-def figure(value: float) -> str:
-    """Three digits of a quantity in the target's units, with no exponent for a large one."""
-    text = f"{value:,.0f}" if 1e3 <= round(abs(value)) < 1e9 else f"{value:#.3g}"
-    return text.removesuffix(".")
-
-
-def effect_unit(dataset: Dataset) -> str:
-    """What a feature's effect adds to."""
-    if dataset.is_numeric:
-        return quoted(dataset.origin.label) if dataset.origin else "the target"
-    if dataset.n_classes == 2:
-        return f"the log odds of {quoted(dataset.class_names[1])}"
-    return "the log odds of the class that it tells most about"
-
-
 def effect_text(feature: Feature, dataset: Dataset) -> tuple[str, str]:
     """Its effect and that effect's interval. Of several, the one that is most clearly not 0."""
-    names = responses(dataset)
+    names = dataset.target.response_names
     effects = np.array([feature.effect_on(place) for place in range(len(names))])
     place = int(np.argmax(np.abs(effects[:, 0]) / (effects[:, 2] - effects[:, 1] + 1e-300)))
-    effect, low, high = effects[place]
-    on = f" on {names[place]}" if len(names) > 1 else ""
-    return f"{'+' * int(effect > 0)}{figure(effect)}{on}", f"{figure(low)} to {figure(high)}"
+    effect, interval = dataset.target.effect_text(*effects[place])
+    return effect + f" on {names[place]}" * (len(names) > 1), interval
 
 
 def likely_interactions(sets: Mapping[tuple[str, ...], float]) -> list[tuple[str, float]]:

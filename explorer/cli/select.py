@@ -13,7 +13,7 @@ from tqdm import tqdm
 from jumpforest.engine import Dataset
 from jumpforest.engine.data.cleaning.labels import Task
 from jumpforest.engine.data.tables import read_dataset
-from jumpforest.engine.fitting.text import effect_unit, likely_interactions, ranking_lines
+from jumpforest.engine.fitting.text import likely_interactions, ranking_lines
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.select import prepare, run_selection
 from jumpforest.engine.results.state import Request, SelectionState
@@ -72,7 +72,7 @@ def _lines(result: Result) -> list[str]:
     dataset, ranking = result.dataset, result.ranking
     lines = ranking_lines(ranking.features, dataset)
     if ranking.objective == "evidence":
-        lines.append(f"An effect is what one unit of a feature adds to {effect_unit(dataset)}.")
+        lines.append(f"An effect is what one unit of a feature {dataset.target.effect_meaning}.")
     if found := likely_interactions(ranking.interactions):
         lines += ["", "probability  columns that interact"]
         lines += [f"{probability:11.2f}  {names}" for names, probability in found]

@@ -44,7 +44,10 @@ class RequestForm:
             box.value = getattr(request, name)
         self._dataset = dataset
         self._correct()
-        self.objective.disabled_options = ["subsets"] if dataset.is_numeric else []
+        usable = "auto", *dataset.target.objectives
+        self.objective.disabled_options = [
+            name for name in self.objective.values if name not in usable
+        ]
         self.objective.value, self.products.value = request.objective, request.products
         self.follows_chain.value = request.settings is not None
 

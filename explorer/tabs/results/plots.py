@@ -6,7 +6,6 @@ import holoviews as hv
 import holoviews.plotting.bokeh
 from bokeh.models import FixedTicker, NumeralTickFormatter
 
-from jumpforest.engine.fitting import text
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, SINGLE_COLOURS, class_colour
 
@@ -29,8 +28,7 @@ def plots_of(result: Result) -> dict[str, tuple[Any, list[list[str]]]]:
 
 
 def error_keys(result: Result) -> list[list[str]]:
-    guessing = result.curve.guessing
-    shown = text.figure(guessing) if result.dataset.is_numeric else f"{guessing:.0%}"
+    shown = result.dataset.target.error_text(result.curve.guessing, decimals=0)
     return [
         ["●", _SELECTED, "jump diffusion ± s.e."],
         ["■", _F_TEST, "F-test"],
@@ -73,8 +71,8 @@ def error_plot(result: Result) -> Any:
         ticker=FixedTicker(ticks=sizes.tolist()), formatter=NumeralTickFormatter(format="0")
     )
     figure.xgrid.visible = False
-    if not result.dataset.is_numeric:
-        figure.yaxis.formatter = NumeralTickFormatter(format="0.[0]%")
+    if tick_format := result.dataset.target.tick_format:
+        figure.yaxis.formatter = NumeralTickFormatter(format=tick_format)
     return figure
 
 
@@ -111,12 +109,7 @@ def plane_plot(result: Result) -> Any:
 
 def plane_keys(result: Result) -> list[list[str]]:
     """The axes are named here, since an axis label would parse a user's text."""
-    dataset = result.dataset
-    names = list(dataset.class_names[:_MOST_CLASSES_NAMED])
-    if dataset.is_numeric:
-        parts = [dataset.y[dataset.strata == label] for label in range(dataset.strata.max() + 1)]
-        names = [f"≤ {text.figure(part.max())}" for part in parts[:-1]]
-        names.append(f"> {text.figure(parts[-2].max())}")
+    names = result.dataset.target.stratum_names()[:_MOST_CLASSES_NAMED]
     axes = zip("→↑", result.ranking.features, strict=False)
     return [
         *(["●", colour, name] for colour, name in zip(_colours(result), names, strict=False)),

@@ -179,8 +179,7 @@ class ResultsTab(Tab):
         """`request` is that of the ranking on show."""
         warnings = [["warning", warning] for warning in cautions(dataset, self._ranking)]
         if self._ranking is None or request is None:
-            aim = "predict its target" if dataset.is_numeric else "tell its classes apart"
-            heading = f"Which features of {quoted(dataset.name)} {aim}?"
+            heading = f"Which features of {quoted(dataset.name)} {dataset.target.aim}?"
             return [["heading", heading], ["verdict", _INVITATION], *warnings]
         source = provenance(dataset, request, self._ranking)
         if request != self._request():

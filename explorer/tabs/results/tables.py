@@ -6,12 +6,7 @@ from typing import Any
 from jumpforest.engine import Dataset
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.text import (
-    effect_text,
-    effect_unit,
-    figure,
-    likely_interactions,
-)
+from jumpforest.engine.fitting.text import effect_text, likely_interactions
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
 
@@ -35,7 +30,7 @@ def measures(ranking: Ranking, dataset: Dataset) -> str:
     if ranking.objective == "evidence":
         return (
             "Probability: that its columns act together, or its one column alone. "
-            f"Effect: what one unit of it adds to {effect_unit(dataset)}."
+            f"Effect: what one unit of it {dataset.target.effect_meaning}."
         )
     return (
         "Each is ranked by what it adds to those above. Weight: its mean share of P. "
@@ -121,7 +116,7 @@ def confusion_rows(result: Result) -> Rows:
 
 
 def error_rows(result: Result) -> Rows:
-    errors, show = result.curve, figure if result.dataset.is_numeric else "{:.1%}".format
+    errors, show = result.curve, result.dataset.target.error_text
     rows = [[cell(name, "number") for name in ("Features", "Jump diffusion", "F-test")]]
     for size, error, spread, f_test in zip(*errors[:4], strict=True):
         texts = size, f"{show(error)} ± {show(spread)}", show(f_test)
