@@ -3,12 +3,24 @@
 import math
 import time
 from dataclasses import dataclass, field, replace
+from typing import Protocol, Self
 
 from jumpforest.engine.chain.chain import ChainState
+from jumpforest.engine.chain.events import Step
 from jumpforest.engine.chain.occupation import OccupationStats
 from jumpforest.engine.chain.recipe import Recipe, RecipeChain
+from jumpforest.engine.objectives.kinds import objective_of
 
-_MOST_DRAWS = 300
+_DRAWS_IN_FIRST_BLOCK = 300
+
+
+class StepLog(Protocol):
+    """Whatever else is to be kept of a chain's steps."""
+
+    def continued(self) -> Self:
+        """A copy, to which the steps of the slice that now begins are added."""
+
+    def add(self, step: Step) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +34,10 @@ class ChainProgress:
     state: ChainState | None = None
     ledger: OccupationStats = field(default_factory=OccupationStats)
     draws: tuple[ChainState, ...] = ()
-    """Under the evidence, the state at evenly spaced steps of the whole run."""
+    """If the objective has a posterior, the state at evenly spaced steps of the whole run."""
+    added_steps: int = 0
+    """The part of `length` that came after the first block."""
+    log: StepLog | None = None
 
     @property
     def n_steps(self) -> int:
@@ -32,34 +47,46 @@ class ChainProgress:
     def is_finished(self) -> bool:
         return self.n_steps >= self.length
 
+    @property
+    def first_length(self) -> int:
+        return self.length - self.added_steps
+
+    def lengthened(self, n_steps: int) -> "ChainProgress":
+        """With more steps to go. Its burn-in and the spacing of its draws stay as they are."""
+        return replace(self, length=self.length + n_steps, added_steps=self.added_steps + n_steps)
+
 
 def advance(
     chain: RecipeChain,
-    course: ChainProgress,
+    progress: ChainProgress,
     *,
     n_steps: float = math.inf,
     seconds: float = math.inf,
 ) -> ChainProgress:
-    """The course after up to `n_steps` more steps, or about `seconds`, but at least one step.
+    """The progress after up to `n_steps` more steps, or about `seconds`, but at least one step.
 
-    `chain` comes from `course.recipe.start`, and must be new if the course has not begun.
-    How a course is sliced makes no difference to it, and `course` itself is left
+    `chain` comes from `progress.recipe.start`, and must be new if no step has been made.
+    How a run is sliced makes no difference to it, and `progress` itself is left
     as it was, so an interrupted slice spoils nothing.
     """
-    if course.is_finished:
-        return course
+    if progress.is_finished:
+        return progress
     deadline = time.monotonic() + seconds
-    last_step = min(course.length, course.n_steps + n_steps)
-    ledger, draws = course.ledger.copy(), list(course.draws)
-    keeps_draws = course.recipe.settings.objective == "evidence"
-    spacing = math.ceil(course.length / _MOST_DRAWS)
-    if course.state:
-        chain.state = course.state
+    last_step = min(progress.length, progress.n_steps + n_steps)
+    keeps_draws = objective_of(progress.recipe.settings).has_posterior
+    spacing = math.ceil(progress.first_length / _DRAWS_IN_FIRST_BLOCK)
+    if progress.state:
+        chain.state = progress.state
+    ledger, draws = progress.ledger.copy(), list(progress.draws)
+    log = progress.log.continued() if progress.log else None
     while True:
-        if chain.n_steps == course.burn_in:
+        chain.interrupt()
+        if chain.n_steps == progress.burn_in:
             ledger = OccupationStats()
-        ledger.add(chain.step())
-        if keeps_draws and (course.length - chain.n_steps) % spacing == 0:
+        ledger.add(step := chain.step())
+        if log:
+            log.add(step)
+        if keeps_draws and (progress.first_length - chain.n_steps) % spacing == 0:
             draws.append(chain.state)
         if chain.n_steps >= last_step or time.monotonic() >= deadline:
-            return replace(course, state=chain.state, ledger=ledger, draws=tuple(draws))
+            return replace(progress, state=chain.state, ledger=ledger, draws=tuple(draws), log=log)

@@ -1,7 +1,6 @@
 """A vote of the chains' forests, for classes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,9 +16,12 @@ from jumpforest.engine.features.forms import ProductForm
 from jumpforest.engine.features.leaves import Feature, product_values
 from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.features.rules import named
-from jumpforest.engine.fitting.objective_choice import with_objective
+from jumpforest.engine.fitting.fit import Callback, FitProgress
+from jumpforest.engine.fitting.options import is_count
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.scheduler import Callback, FitProgress, one_thread
+from jumpforest.engine.fitting.scheduler import one_thread
+from jumpforest.engine.fitting.subsets import SubsetsStrategy
+from jumpforest.engine.objectives.kinds import OBJECTIVES
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.posterior.pooled import PooledOccupation
 from jumpforest.engine.screening.problem import Problem
@@ -67,7 +69,6 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
     True
     """
 
-    _COUNTS = ("n_chains", "n_estimators")
     task = "classification"
 
     def __init__(
@@ -125,22 +126,23 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         X, y, groups, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
-        if self.voting != "soft" and (self.voting != "hard" or self.objective == "evidence"):
-            raise ValueError(
-                f'voting must be "soft" or, under "subsets", "hard", not {self.voting!r}.'
-            )
-        self._check_parameters()
+        if self.voting not in ("soft", "hard"):
+            raise ValueError(f'voting must be "soft" or "hard", not {self.voting!r}.')
+        if not is_count(self.n_estimators):
+            wanted = "a positive whole number"
+            raise ValueError(f"n_estimators must be {wanted}, not {self.n_estimators!r}.")
+        is_hard, named_objective = self.voting == "hard", OBJECTIVES.get(self.objective)
+        if is_hard and named_objective and not named_objective.uses_loss:
+            raise ValueError('voting must be "soft" or, under "subsets", "hard", not \'hard\'.')
+        options = self._options(ranking="weight" if is_hard else "auto", default_count=_SHAPED)
         dataset = self._training_set(X, y, groups, _SHAPED)
-        with one_thread():
-            problem = Problem.of(dataset)
-            options = self._options(ranking="weight" if self.voting == "hard" else "auto")
-            options = with_objective(problem, options)
-            count = _SHAPED if options.objective == "subsets" else None
-            ranking = self._search(dataset, replace(options, n_features=count), callback, resume)
-            if self.objective_ == "evidence":
-                self._keep_vote(ranking)
-            else:
-                self._train_predictors(problem.under(options.objective, options.overrides), ranking)
+        ranking = self._search(dataset, options, callback, resume)
+        if ranking.posterior:
+            self._keep_features(ranking.features)
+        else:
+            with one_thread():
+                problem = SubsetsStrategy(options).encode(Problem.of(dataset))
+                self._train_predictors(problem, ranking)
         return self
 
     def _train_predictors(self, problem: Problem, ranking: Ranking) -> None:
@@ -172,9 +174,9 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
             Rows with the columns that `fit` was given.
         """
         check_is_fitted(self)
-        if self.objective_ == "evidence":
-            vote, columns = self._vote_on(X)
-            return vote.predict_proba(columns)
+        if OBJECTIVES[self.objective_].has_posterior:
+            mean, columns = self._mean_on(X)
+            return mean.predict_proba(columns)
         values = _coded(*self._new_rows(X))
         ballots = (p.predict_proba(values[:, used]) for used, p in self._predictors)
         if self.voting == "hard":

@@ -1,4 +1,4 @@
-"""The vote of the evidence's chains, for a numeric target."""
+"""The posterior mean of the evidence's chains, for a numeric target."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -7,7 +7,7 @@ from sklearn.base import RegressorMixin
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.estimators.base import ChainEstimator
-from jumpforest.engine.fitting.scheduler import Callback, FitProgress
+from jumpforest.engine.fitting.fit import Callback, FitProgress
 
 
 class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[misc]
@@ -23,7 +23,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
     Attributes
     ----------
     features_, rules_, probabilities_, coefficients_, intervals_
-        The features that are more likely than not, as for `JumpDiffusionSelector`. The vote also
+        The features that are more likely than not, as for `JumpDiffusionSelector`. The mean also
         draws on the rarer trees.
     interactions_, column_probabilities_, objective_, found_signal_, p_value_, stopped_by_
         As for `JumpDiffusionSelector`.
@@ -83,9 +83,9 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         X, y, groups, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
-        self._check_parameters()
+        options = self._options()
         dataset = self._training_set(X, y, groups, 1)
-        self._keep_vote(self._search(dataset, self._options(), callback, resume))
+        self._keep_features(self._search(dataset, options, callback, resume).features)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -96,9 +96,9 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         X : array, sparse matrix or data frame of shape (n_rows, n_columns)
             Rows with the columns that `fit` was given.
         """
-        vote, columns = self._vote_on(X)
-        predicted: Floats = vote.predict(columns)[0]
+        mean, columns = self._mean_on(X)
+        predicted: Floats = mean.predict(columns)[0]
         return predicted
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_vote")
+        return hasattr(self, "features_")

@@ -14,11 +14,8 @@ from jumpforest.engine.data.readers.columns import unique_names
 from jumpforest.engine.estimators.base import ChainEstimator
 from jumpforest.engine.features.formulas import formula
 from jumpforest.engine.features.leaves import feature_matrix
-from jumpforest.engine.fitting.fit import search
-from jumpforest.engine.fitting.scheduler import Callback, FitProgress
+from jumpforest.engine.fitting.fit import Callback, FitProgress, fit
 from jumpforest.engine.fitting.text import ranking_lines
-
-_RANKINGS = ("auto", "greedy", "weight", "occupation")
 
 
 class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[misc]
@@ -82,7 +79,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     rules_ : list of str
         Each feature in words, such as "plan = yes and calls > 3".
     sources_ : list of str
-        "chain" or "screen", for each feature.
+        For each feature, "chain" if some chain visited it, or else "screen".
     objective_ : {"subsets", "evidence"}
     interactions_ : dict
         Under the evidence, from a tuple of one or more input columns to the probability that they
@@ -105,6 +102,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     cv_results_ : dict of ndarray, or None
         "n_features", "error", "standard_error" and "brier", for classes when no number was asked
         for. The evidence does not need it, and runs those folds when it is first read.
+        Until then `dir` leaves it out.
     stopped_by_ : {"time", "callback", "interrupt"} or None
         What cut the chains short, if anything did.
     dataset_, recipes_, n_steps_, ledgers_
@@ -118,8 +116,6 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     >>> selector.features_, selector.get_feature_names_out().tolist()
     ([(0, 1)], ['z(x0)·z(x1)'])
     """
-
-    _OPTIONAL_COUNTS = ("n_steps", "n_features_to_select")
 
     def __init__(
         self,
@@ -188,18 +184,13 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         resume : FitProgress, optional
             Such a progress, from which the fit goes on as if it had never stopped.
         """
-        if self.ranking not in _RANKINGS:
-            raise ValueError(f"ranking must be one of {_RANKINGS}, not {self.ranking!r}.")
-        count = self.n_features_to_select
-        self._check_parameters()
+        options, count = self._options(), self.n_features_to_select
+        if options.rewards_information and self.ranking == "auto":
+            options = replace(options, ranking="weight")
         dataset = self._training_set(X, y, groups, count or 1)
         n_columns = dataset.X.shape[1]
         if count and count > n_columns and not self.compose:
             raise ValueError(f"Cannot select {count} features from {n_columns} feature(s).")
-        # The information term rewards products whatever the labels. Only the weights show that.
-        is_rewarded = self._overrides()["information_weight"] > 0
-        ranking_rule = "weight" if is_rewarded and self.ranking == "auto" else self.ranking
-        options = self._options(count, ranking_rule)
         ranking = self._search(dataset, options, callback, resume)
         if count and len(ranking.features) < count:
             raise ValueError(
@@ -211,20 +202,26 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         self.occupations_ = np.array([feature.occupation for feature in self.fitted_features_])
         self.agreement_ = np.array([feature.agreement for feature in self.fitted_features_])
         self.sources_ = [feature.source for feature in self.fitted_features_]
-        self._curve, self._curve_options = ranking.cv_results, None
-        if self.objective_ == "evidence" and not (count or dataset.is_numeric):
+        self._curve, self._pending_curve = ranking.cv_results, None
+        if ranking.posterior and not (count or dataset.is_numeric):
             seed = self.recipes_[0].seed
-            self._curve_options = replace(
-                options, objective="evidence", with_curve=True, n_chains=1, random_state=seed
+            self._pending_curve = replace(
+                options, objective=self.objective_, with_curve=True, n_chains=1, random_state=seed
             )
         return self
 
     @property
     def cv_results_(self) -> dict[str, Any] | None:
         check_is_fitted(self)
-        if self._curve is None and self._curve_options:
-            self._curve = search(self.dataset_, self._curve_options).cv_results
+        if self._pending_curve:
+            self._curve = fit(self.dataset_, self._pending_curve).cv_results
+            self._pending_curve = None
         return self._curve
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn's version reads every attribute, and its display reads all that are listed.
+        costly = ["cv_results_"] if getattr(self, "_pending_curve", None) else []
+        return [name for name in object.__dir__(self) if name not in costly and hasattr(self, name)]
 
     def transform(self, X: Any) -> Floats:
         """The features, best first, as a dense array. A single column is passed on unchanged.

@@ -81,11 +81,14 @@ class Feature:
     class, or of each of three or more classes against the rest."""
     interval: tuple[tuple[float, float], ...] | None = None
     """The 95% interval of each effect."""
+    is_filler: bool = False
+    """Whether it only makes up the length of a list, though no chain visited it."""
 
     @property
     def source(self) -> str:
-        """Either "chain", if a chain held its columns together, or else "screen"."""
-        return "chain" if self.occupation > 0 or self.probability is not None else "screen"
+        """Either "chain", if a chain visited it, or else "screen"."""
+        is_visited = self.occupation > 0 if self.probability is None else not self.is_filler
+        return "chain" if is_visited else "screen"
 
     def effect_on(self, response: int) -> tuple[float, float, float]:
         """One of its effects, with the ends of that effect's interval."""

@@ -1,7 +1,5 @@
 """Which objective a fit uses when it is left open."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from jumpforest.engine.chain.progress import ChainProgress, advance
@@ -9,13 +7,19 @@ from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.evaluation.measures import brier_scores
 from jumpforest.engine.features.rows import capped_rows
-from jumpforest.engine.fitting.defaults import pilot_loss, plan_settings
+from jumpforest.engine.fitting.evidence import EvidenceStrategy
 from jumpforest.engine.fitting.options import FitOptions
+from jumpforest.engine.fitting.strategy import Strategy
+from jumpforest.engine.fitting.subsets import SubsetsStrategy, pilot_loss
+from jumpforest.engine.objectives.kinds import EVIDENCE, OBJECTIVES, SUBSETS, ObjectiveKind
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.posterior.draws import Posterior
-from jumpforest.engine.posterior.mean import Vote
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.settings import Settings
+
+_STRATEGIES: dict[ObjectiveKind, type[Strategy]] = {
+    strategy.objective: strategy for strategy in (SubsetsStrategy, EvidenceStrategy)
+}
 
 _MOST_CLASSES = 5
 """The evidence fits a regression for each class, and rules seldom tell many classes apart."""
@@ -53,40 +57,44 @@ def suggest_settings(dataset: Dataset, objective: str | None = None) -> Settings
     >>> suggest_settings(load_dataset("toy"), "auto").objective
     'evidence'
     """
-    problem = Problem.of(dataset)
-    options = FitOptions(objective=objective or ("evidence" if dataset.is_numeric else "subsets"))
-    options = with_objective(problem, options)
-    return plan_settings(problem.under(options.objective, options.overrides).screen, options)[0]
+    problem, default = Problem.of(dataset), EVIDENCE if dataset.is_numeric else SUBSETS
+    strategy = choose_strategy(problem, FitOptions(objective=objective or default.name))
+    return strategy.plan(strategy.encode(problem).screen)[0]
 
 
-def with_objective(problem: Problem, options: FitOptions) -> FitOptions:
-    """The options, with "subsets" or "evidence" in place of "auto"."""
-    objective = options.overrides.get("objective", options.objective)
-    papers = _papers_options(options)
-    if objective == "auto" and any("subsets" not in m.objectives for m in options.plugins.moves):
-        objective = "evidence"
-    if objective == "auto":
-        # Released settings, such as σ, have the meaning that the paper's objective gives them.
-        tuned = options.overrides.keys() - Settings().unused - {"information_weight"}
-        is_papers = papers or tuned or not options.compose or not _suits_evidence(problem, options)
-        objective = "subsets" if is_papers and not problem.dataset.is_numeric else "evidence"
-    if objective == "evidence" and papers:
+def choose_strategy(problem: Problem, options: FitOptions) -> Strategy:
+    """That of the objective which the options name, or else of the one that suits the table."""
+    name = options.overrides.get("objective", options.objective)
+    objective = _automatic(problem, options) if name == "auto" else OBJECTIVES[name]
+    if not objective.uses_loss and (papers := _papers_options(options)):
         raise ValueError(f'{papers[0]} needs classes as the target, and objective="subsets".')
-    if objective == "subsets" and problem.dataset.is_numeric:
+    if objective.uses_loss and problem.dataset.is_numeric:
         raise DataError('A numeric target needs the objective "evidence": "subsets" classifies.')
-    if options.ranking == "auto" and objective == "subsets" and options.plugins:
-        options = replace(options, ranking="weight")
-    return replace(options, objective=objective)
+    return _STRATEGIES[objective](options)
+
+
+def _automatic(problem: Problem, options: FitOptions) -> ObjectiveKind:
+    if problem.dataset.is_numeric or not _moves_serve(SUBSETS, options):
+        return EVIDENCE
+    # Released settings, such as σ, have the meaning that the paper's objective gives them.
+    is_tuned = options.overrides.keys() - Settings().unused - {"information_weight"}
+    if is_tuned or _papers_options(options) or not options.compose:
+        return SUBSETS
+    return EVIDENCE if _suits_evidence(problem, options) else SUBSETS
+
+
+def _moves_serve(objective: ObjectiveKind, options: FitOptions) -> bool:
+    return all(objective.name in move.objectives for move in options.plugins.moves)
 
 
 def _papers_options(options: FitOptions) -> list[str]:
     is_set = {
-        "estimator": options.classifier is not None or options.loss != "auto",
-        "information_weight": options.overrides.get("information_weight", 0) > 0,
+        "estimator": options.classifier is not None or options.loss_name != "auto",
+        "information_weight": options.rewards_information,
         f"ranking={options.ranking!r}": options.ranking in ("weight", "occupation"),
         "anneal": options.anneal,
         "loss": options.plugins.loss is not None,
-        "moves": any("evidence" not in move.objectives for move in options.plugins.moves),
+        "moves": not _moves_serve(EVIDENCE, options),
     }
     return [] if "objective" in options.overrides else [name for name in is_set if is_set[name]]
 
@@ -95,15 +103,13 @@ def _suits_evidence(problem: Problem, options: FitOptions) -> bool:
     """Not on wide tables, where many weak columns add up, nor where neighbours clearly lead."""
     dataset = problem.dataset
     n_rows, n_columns = dataset.X.shape
-    if dataset.is_numeric:
-        return True
     if n_columns > min(n_rows, _MOST_COLUMNS) or dataset.n_classes > _MOST_CLASSES:
         return False
-    if (options.n_features or 0) > _MOST_FEATURES:
+    if (options.n_features_to_select or 0) > _MOST_FEATURES:
         return False
     if n_columns <= _PILOT_SIZES[1]:  # Neighbours would use them all, and so select nothing.
         return True
-    problem = problem.under("subsets", options.overrides)
+    problem = SubsetsStrategy(options).encode(problem)
     settings = pilot_loss(problem.screen, options)
     return settings.loss == "ridge" or not _neighbours_lead(problem, settings)
 
@@ -123,8 +129,8 @@ def _neighbours_lead(problem: Problem, settings: Settings) -> bool:
         local.append(brier_scores(predictor.predict_proba(coded[test, :size]), y[test]).mean())
 
     part = Dataset("", coded[train], y[train], tuple(map(str, columns)), dataset.class_names)
-    recipe = Recipe(0, Settings(objective="evidence", warm_up_steps=_PILOT_STEPS // 4))
+    recipe = Recipe(0, Settings(objective=EVIDENCE.name, warm_up_steps=_PILOT_STEPS // 4))
     chain = advance(recipe.start(part), ChainProgress(recipe, _PILOT_STEPS, _PILOT_STEPS // 2))
     shares = np.zeros((len(test), dataset.n_classes))
-    shares[:, np.unique(part.y)] = Vote.of(Posterior(part, [chain])).predict_proba(coded[test])
+    shares[:, np.unique(part.y)] = Posterior(part, [chain]).mean.predict_proba(coded[test])
     return bool(min(local) < _CLEAR_LEAD * brier_scores(shares, y[test]).mean())

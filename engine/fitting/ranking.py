@@ -14,6 +14,8 @@ from jumpforest.engine.evaluation.models import EffectsModel, Model
 from jumpforest.engine.features.leaves import Feature, feature_matrix, narrowed, used_columns
 from jumpforest.engine.features.rules import named
 from jumpforest.engine.fitting.scheduler import Stop
+from jumpforest.engine.objectives.kinds import OBJECTIVES, ObjectiveKind
+from jumpforest.engine.posterior.draws import Posterior
 
 _EFFECT_HEADINGS = "effect", "effect low", "effect high"
 
@@ -32,6 +34,8 @@ class Ranking:
     """Under the evidence, the probability that each set of input columns forms a tree."""
     warning: str = ""
     """A sentence, if the chains disagree so much that those probabilities mean little."""
+    posterior: Posterior | None = None
+    """If the objective has one. A saved file keeps only what was read from it."""
 
     @staticmethod
     def of(selector: Any, dataset: Dataset, courses: tuple[ChainProgress, ...]) -> "Ranking":
@@ -41,6 +45,10 @@ class Ranking:
     @property
     def objective(self) -> str:
         return self.courses[0].recipe.settings.objective
+
+    @property
+    def objective_kind(self) -> ObjectiveKind:
+        return OBJECTIVES[self.objective]
 
     @property
     def columns(self) -> list[int]:
@@ -63,7 +71,7 @@ class Ranking:
         values, effects = _bounded(features, training.X), [f.effect for f in features]
         if len(features) == len(self.features) and effects and None not in effects:
             return FeatureModel(features, EffectsModel(values, training, np.array(effects)))
-        return FeatureModel(features, Model(values, training, self.objective == "evidence"))
+        return FeatureModel(features, Model(values, training, self.objective_kind.has_posterior))
 
     def table(self, dataset: Dataset) -> pd.DataFrame:
         """A row for each feature. Under the evidence, it has probabilities and effects too."""
@@ -73,7 +81,7 @@ class Ranking:
             columns=["feature", *measures],
         )
         frame.insert(0, "rank", range(1, len(frame) + 1))
-        if self.objective == "evidence":
+        if self.objective_kind.has_posterior:
             frame["probability"] = [feature.probability for feature in self.features]
             names = responses(dataset)
             for place, name in enumerate(names):

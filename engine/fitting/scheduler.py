@@ -4,7 +4,6 @@ import math
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -14,38 +13,16 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from jumpforest.engine.chain.progress import ChainProgress, advance
-from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.screening.problem import Problem
 
+Chains = tuple[ChainProgress, ...]
 Stop = Literal["time", "callback", "interrupt"]
+Interrupt = Callable[[], object]
 
 _ROUND_SECONDS = 0.3
 # Each slice in another process has its table sent over, so slices are longer there.
 _REMOTE_SLICE_SECONDS = 2.0
 _BAR_DELAY_SECONDS = 3.0
-
-
-@dataclass(frozen=True)
-class FitProgress:
-    """A fit between two slices. Given to `fit` as `resume`, it takes the fit on from there."""
-
-    seed: int
-    fingerprint: int
-    """A checksum of the table and its labels."""
-    courses: tuple[ChainProgress, ...]
-    """The chains on the whole table, then those of the internal folds."""
-
-    @property
-    def n_steps(self) -> int:
-        return sum(chain.n_steps for chain in self.courses)
-
-    @property
-    def total_steps(self) -> int:
-        return sum(chain.length for chain in self.courses)
-
-
-Callback = Callable[[FitProgress], object]
-"""Called after every slice. A true result stops the chains."""
 
 
 @cache
@@ -58,64 +35,93 @@ def one_thread() -> Any:
     return _thread_pools().limit(limits=1)
 
 
-def run_chains(
-    problems: Sequence[Problem],
-    progress: FitProgress,
-    options: FitOptions,
-    deadline: float,
-    callback: Callback | None,
-) -> tuple[FitProgress, Stop | None]:
-    """Run each chain on its problem, and say what stopped them early, if anything did.
+class Scheduler:
+    """Runs each chain on its problem, in slices of time that make no difference to the result.
 
-    `deadline` is a value of `time.monotonic`. Every chain makes at least one step.
+    `interrupt` is as for `Chain`, and serves chains in this process. A deadline is a value of
+    `time.monotonic`.
     """
-    n_workers = min(effective_n_jobs(options.n_jobs), len(problems))
-    parallel = Parallel(options.n_jobs if n_workers > 1 else 1)
-    stop: Stop | None = None
-    try:
-        with _bar(progress, options.verbose) as bar, parallel:
-            while stop is None and progress.n_steps < progress.total_steps:
-                progress = _round(problems, progress, parallel, n_workers, deadline)
-                bar.update(progress.n_steps - bar.n)
-                if callback is not None and callback(progress):
-                    stop = "callback"
-                elif time.monotonic() >= deadline:
-                    stop = "time"
-    except KeyboardInterrupt:
-        if not progress.n_steps:
-            raise
-        stop = "interrupt"
-    return progress, None if progress.n_steps == progress.total_steps else stop
+
+    def __init__(
+        self,
+        problems: Sequence[Problem],
+        n_jobs: int | None = 1,
+        interrupt: Interrupt | None = None,
+    ) -> None:
+        self._problems, self._interrupt = problems, interrupt
+        self._n_workers = min(effective_n_jobs(n_jobs), len(problems))
+        self._parallel = Parallel(n_jobs if self._n_workers > 1 else 1)
+
+    def run(
+        self,
+        chains: Chains,
+        lengthened: Callable[[Chains], Chains],
+        deadline: float,
+        callback: Callable[[Chains], object],
+        verbose: bool | None,
+    ) -> tuple[Chains, Stop | None]:
+        """Run block after block, and say what stopped the chains early, if anything did.
+
+        Whenever all have reached their length, `lengthened` gives them another block, or none.
+        A true result of `callback` stops them. Every chain makes at least one step.
+        """
+        stop: Stop | None = None
+        try:
+            with _bar(chains, verbose) as bar, self._parallel:
+                while True:
+                    if _are_finished(chains) and _are_finished(chains := lengthened(chains)):
+                        return chains, None
+                    if stop:
+                        return chains, stop
+                    chains = self.advance(chains, deadline)
+                    bar.total = sum(chain.length for chain in chains)
+                    bar.update(_steps_taken(chains) - bar.n)
+                    if callback(chains):
+                        stop = "callback"
+                    elif time.monotonic() >= deadline:
+                        stop = "time"
+        except KeyboardInterrupt:
+            if not _steps_taken(chains):
+                raise
+            return chains, "interrupt"
+
+    def advance(self, chains: Chains, deadline: float = math.inf) -> Chains:
+        """One round, in which each unfinished chain has a slice."""
+        places = [place for place, chain in enumerate(chains) if not chain.is_finished]
+        n_turns = math.ceil(len(places) / self._n_workers)
+        seconds = _ROUND_SECONDS / n_turns if self._n_workers == 1 else _REMOTE_SLICE_SECONDS
+        seconds = min(seconds, (deadline - time.monotonic()) / n_turns)
+        slices = self._parallel(
+            delayed(_slice)(self._problems[place], chains[place], seconds, self._interrupt)
+            for place in places
+        )
+        advanced = dict(zip(places, slices, strict=True))
+        return tuple(advanced.get(place, chain) for place, chain in enumerate(chains))
 
 
-def _round(
-    problems: Sequence[Problem],
-    progress: FitProgress,
-    parallel: Any,
-    n_workers: int,
-    deadline: float,
-) -> FitProgress:
-    chains = list(progress.courses)
-    places = [place for place, chain in enumerate(chains) if not chain.is_finished]
-    n_turns = math.ceil(len(places) / n_workers)
-    seconds = _ROUND_SECONDS / n_turns if n_workers == 1 else _REMOTE_SLICE_SECONDS
-    seconds = min(seconds, (deadline - time.monotonic()) / n_turns)
-    advanced = parallel(delayed(_slice)(problems[p], chains[p], seconds) for p in places)
-    for place, chain in zip(places, advanced, strict=True):
-        chains[place] = chain
-    return replace(progress, courses=tuple(chains))
+def _slice(
+    problem: Problem, progress: ChainProgress, seconds: float, interrupt: Interrupt | None
+) -> ChainProgress:
+    chain = progress.recipe.start(problem.dataset, problem.screen)
+    if interrupt:
+        chain.interrupt = interrupt
+    return advance(chain, progress, seconds=seconds)
 
 
-def _slice(problem: Problem, chain: ChainProgress, seconds: float) -> ChainProgress:
-    return advance(chain.recipe.start(problem.dataset, problem.screen), chain, seconds=seconds)
+def _are_finished(chains: Chains) -> bool:
+    return all(chain.is_finished for chain in chains)
 
 
-def _bar(progress: FitProgress, verbose: bool | None) -> Any:
+def _steps_taken(chains: Chains) -> int:
+    return sum(chain.n_steps for chain in chains)
+
+
+def _bar(chains: Chains, verbose: bool | None) -> Any:
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     return tqdm(
         desc="Jump diffusion",
-        total=progress.total_steps,
-        initial=progress.n_steps,
+        total=sum(chain.length for chain in chains),
+        initial=_steps_taken(chains),
         unit="step",
         delay=0 if verbose else _BAR_DELAY_SECONDS,
         leave=bool(verbose),

@@ -1,7 +1,9 @@
-"""The probabilities of trees, and of the sets of input columns that they are made of."""
+"""The draws of a fit, from which its probabilities, predictions and features are read."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +13,17 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.features.leaves import Feature
+from jumpforest.engine.features.rules import named
 from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.posterior.effects import with_effects
+from jumpforest.engine.posterior.mean import PosteriorMean
+from jumpforest.engine.posterior.short_list import best_trees, fillers, simplest
+from jumpforest.engine.screening.screen import Screen
 
 InputSet = tuple[str, ...]
 """Names of input columns, in the order of the table. A category's indicators count as one."""
 
+_MOST_CANDIDATES = 600
 _DISAGREEMENT = 0.8
 """Chains disagree on a set when their probabilities for it differ by more than this."""
 
@@ -24,14 +32,15 @@ class Posterior:
     """Each chain's draws after its burn-in. Every chain counts alike."""
 
     def __init__(self, dataset: Dataset, chains: Sequence[ChainProgress]) -> None:
-        self.dataset = dataset
+        self.dataset, self._chains = dataset, chains
         self.by_chain = [_kept(chain) for chain in chains if chain.state]
+        """In order and evenly spaced, as an estimate of the Monte Carlo error needs them."""
         self.draws = [
             (state, 1 / (len(states) * len(self.by_chain)))
             for states in self.by_chain
             for state in states
         ]
-        """With their shares."""
+        """All of them, with their shares."""
         self.trees: dict[Tree, float] = defaultdict(float)
         self._weights: dict[InputSet, float] = defaultdict(float)
         self._sets: dict[Tree, InputSet] = {}
@@ -80,6 +89,39 @@ class Posterior:
             f"The chains disagree about {counted(len(disputed), 'set')} of columns, such as "
             f"({', '.join(disputed[0])}), so the probabilities are rough."
         )
+
+    @cached_property
+    def mean(self) -> PosteriorMean:
+        """What predicts new rows."""
+        visited = {tree: self.feature(tree) for tree in self.trees}
+        return PosteriorMean.of(self.dataset, self.draws, visited)
+
+    def short_list(
+        self, count: int | None, screen: Screen, deadline: float = math.inf
+    ) -> tuple[Feature, ...]:
+        """`count` features or, without a count, those that are more likely than not.
+
+        The best comes first, and each has its effect. If the chains visited too few trees,
+        `screen` fills the list.
+        """
+        dataset, visits = self.dataset, self._visits()
+        pool = self.likely_trees() if count is None else [*visits][: max(_MOST_CANDIDATES, count)]
+        count = count or len(pool)
+        trees = best_trees(self.mean, dataset, {t: visits[t] for t in pool}, count, deadline)
+        features = [self.feature(tree) for tree in trees]
+        if len(trees) < count:
+            unvisited = fillers(dataset, screen, trees, count - len(trees))
+            features += [replace(self.feature(tree), is_filler=True) for tree in unvisited]
+        return named(with_effects([simplest(f, dataset) for f in features], dataset), dataset)
+
+    def _visits(self) -> dict[Tree, float]:
+        """Most visited first. The small forests of the warm-up count a little, as short lists."""
+        visits: Counter[Tree] = Counter(self.trees)
+        for chain in self._chains:
+            for state in chain.draws:
+                share = 0.1 / (len(self._chains) * len(chain.draws))
+                visits.update(dict.fromkeys(state.trees, share))
+        return dict(visits.most_common())
 
     def likely_trees(self) -> list[Tree]:
         """For each set that is more likely than not, its most visited tree.

@@ -1,6 +1,6 @@
 """The posterior mean of the linear predictor, over every tree that the chains visited."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -8,9 +8,11 @@ import numpy as np
 from scipy.special import log_expit, softmax
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.chain.chain import ChainState
+from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.leaves import Feature, Leaf
+from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.models import target_scaling
-from jumpforest.engine.posterior.draws import Posterior
 
 _CELLS_AT_ONCE = 2**23
 
@@ -36,7 +38,7 @@ def _blocks(products: Sequence[Sequence[Leaf]], X: Floats) -> Iterator[Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
+class PosteriorMean:
     """Gives the target, or the log odds of each class against the rest."""
 
     features: tuple[Feature, ...]
@@ -45,10 +47,13 @@ class Vote:
     intercepts: Floats
 
     @staticmethod
-    def of(posterior: Posterior) -> "Vote":
-        dataset, places = posterior.dataset, {tree: p for p, tree in enumerate(posterior.trees, 1)}
-        mean = np.zeros((len(posterior.draws[0][0].latent["coefficients"]), 1 + len(places)))
-        for state, share in posterior.draws:
+    def of(
+        dataset: Dataset, draws: Sequence[tuple[ChainState, float]], visited: Mapping[Tree, Feature]
+    ) -> "PosteriorMean":
+        """From draws with their shares, and the feature of each tree that they hold."""
+        places = {tree: place for place, tree in enumerate(visited, 1)}
+        mean = np.zeros((len(draws[0][0].latent["coefficients"]), 1 + len(places)))
+        for state, share in draws:
             own = [0, *(places[tree] for tree in state.trees)]
             mean[:, own] += share * state.latent["coefficients"]
         if dataset.is_numeric:
@@ -63,8 +68,9 @@ class Vote:
             squares += np.square(values).sum(axis=1, dtype=np.float64)
         means = sums / len(dataset.X)
         coefficients = mean[:, 1:] / np.sqrt(squares / len(dataset.X) - means**2)
-        features = tuple(map(posterior.feature, places))
-        return Vote(features, coefficients, mean[:, 0] - coefficients @ means)
+        return PosteriorMean(
+            tuple(visited.values()), coefficients, mean[:, 0] - coefficients @ means
+        )
 
     def predict(self, X: Floats) -> Floats:
         """Shape (n_responses, n_rows)."""

@@ -7,6 +7,9 @@ from scipy.special import expit
 
 from jumpforest.engine.arrays import Floats
 
+LIGHT_PENALTY = 0.1
+"""On standardised coefficients: just enough to keep them finite when classes separate."""
+
 _MOST_ITERATIONS = 50
 _TOLERANCE = 1e-3
 

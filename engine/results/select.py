@@ -1,5 +1,6 @@
 """Ranking the features of a data set, and repeating the whole search inside each fold."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
@@ -16,15 +17,18 @@ from jumpforest.engine.evaluation.cross_validation import (
 )
 from jumpforest.engine.evaluation.models import Model
 from jumpforest.engine.features.scores import f_test_order
-from jumpforest.engine.fitting.fit import search
+from jumpforest.engine.fitting.fit import FitProgress, fit
+from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.scheduler import FitProgress
+from jumpforest.engine.objectives.kinds import OBJECTIVES
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.settings import Settings
 
 Observer = Callable[[SelectionState], object]
 """Told of the state several times a second. It may raise, and the state can be taken up later."""
+
+_LEAST_SECONDS = 1e-3
 
 
 def select_features(
@@ -38,6 +42,8 @@ def select_features(
     products: bool = True,
     objective: str = Request.objective,
     settings: Settings | None = None,
+    max_time: float | None = None,
+    n_jobs: int | None = None,
 ) -> Result:
     """The best features of a table, with the error of the same search on rows that it did not see.
 
@@ -65,6 +71,12 @@ def select_features(
         What the chains seek, as for `JumpDiffusionSelector`.
     settings : Settings, optional
         Those of every chain, with their objective. By default they follow from the data.
+    max_time : float, optional
+        About how many seconds all the searches may take together. If that cuts their chains
+        short, the verdict says so, and the seed no longer fixes the result.
+    n_jobs : int, optional
+        Workers, which share the chains of each search. -1 is one for each core. The result does
+        not depend on it.
 
     Returns
     -------
@@ -87,15 +99,17 @@ def select_features(
         products=products,
         objective=objective,
         settings=settings,
+        max_time=max_time,
     )
-    return run_selection(*prepare(dataset, request))
+    return run_selection(*prepare(dataset, request), n_jobs=n_jobs)
 
 
 def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
     """The data as the search takes it, and the request cut to its size."""
     groups = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
     unit = "rows" if dataset.groups is None else "groups"
-    if dataset.is_numeric and request.fit_options().objective == "subsets":
+    objective = OBJECTIVES.get(request.fit_options().objective)
+    if dataset.is_numeric and objective and objective.uses_loss:
         raise DataError("The paper's objective needs classes. For a number, use the evidence.")
     # With less, the training rows of some fold would have one class, or one value.
     n_groups = pd.Series(groups).groupby(dataset.strata).nunique()
@@ -120,31 +134,46 @@ def _in_name_order(dataset: Dataset) -> Dataset:
 
 
 def run_selection(
-    dataset: Dataset, state: SelectionState, observe: Observer = lambda _: None
+    dataset: Dataset,
+    state: SelectionState,
+    observe: Observer = lambda _: None,
+    n_jobs: int | None = None,
 ) -> Result:
-    """Finish a selection. However often it was stopped and taken up, the result is the same."""
+    """Finish a selection. Only a time limit makes the result depend on how it was run."""
+    request = state.request
+    options = replace(request.fit_options(), n_jobs=n_jobs)
+    end = time.monotonic() + (request.max_time or 0) * (1 - state.share_done)
+
+    def next_options() -> FitOptions:
+        """The fits that remain share the time that remains."""
+        if request.max_time is None:
+            return options
+        seconds = (end - time.monotonic()) / (request.folds + 1 - state.n_fits_done)
+        return replace(options, max_time=max(seconds, _LEAST_SECONDS))
+
     if state.ranking is None:
-        state = replace(state, ranking=_rank(dataset, state, observe), progress=None)
-        observe(state)
-    for fold in make_folds(dataset, state.request.folds, state.request.seed)[len(state.folds) :]:
-        predictions = _predict(dataset, fold, state, observe)
-        state = replace(state, folds=(*state.folds, predictions), progress=None)
-        observe(state)
+        ranking = _rank(dataset, next_options(), state, observe)
+        observe(state := replace(state, ranking=ranking, progress=None))
+    for fold in make_folds(dataset, request.folds, request.seed)[len(state.folds) :]:
+        predictions = _predict(dataset, fold, next_options(), state, observe)
+        observe(state := replace(state, folds=(*state.folds, predictions), progress=None))
     return Result(dataset, state)
 
 
-def _rank(dataset: Dataset, state: SelectionState, observe: Observer) -> Ranking:
+def _rank(
+    dataset: Dataset, options: FitOptions, state: SelectionState, observe: Observer
+) -> Ranking:
     def follow(progress: FitProgress) -> None:
         observe(replace(state, progress=progress))
 
-    ranking = search(dataset, state.request.fit_options(), follow, state.progress)
-    if ranking.stopped_by:
-        raise KeyboardInterrupt  # A search makes do with half a run, and a result must not.
+    ranking = fit(dataset, options, follow, state.progress)
+    if ranking.stopped_by == "interrupt":
+        raise KeyboardInterrupt  # A fit makes do with half a run, and a result must not.
     return ranking
 
 
 def _predict(
-    dataset: Dataset, fold: Fold, state: SelectionState, observe: Observer
+    dataset: Dataset, fold: Fold, options: FitOptions, state: SelectionState, observe: Observer
 ) -> FoldPredictions:
     (training, new), top, latest = fold.split(dataset), state.request.top, state
 
@@ -152,7 +181,7 @@ def _predict(
         nonlocal latest
         observe(latest := current)
 
-    ranking = _rank(training, state, follow)
+    ranking = _rank(training, options, state, follow)
     best = f_test_order(training.X, training.y)[:top]
     by_model = []
     for predictions in chain(
@@ -162,4 +191,4 @@ def _predict(
     ):
         by_model.append(predictions)
         observe(latest)
-    return FoldPredictions.of(fold.test, np.array(by_model))
+    return FoldPredictions.of(fold.test, np.array(by_model), ranking.stopped_by == "time")

@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.scheduler import FitProgress
 from jumpforest.engine.settings import Settings
 
-OBJECTIVES = ("auto", "subsets", "evidence")
 RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
 _LEAST_STEPS = 400
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """All that decides a selection's result. A saved file holds it, under these names."""
+
     top: int = 10
     seed: int = 0
     folds: int = 5
@@ -29,6 +30,8 @@ class Request:
     objective: str = "auto"
     settings: Settings | None = None
     """Those of every chain, in place of the ones chosen from the data."""
+    max_time: float | None = None
+    """Seconds for all the fits together."""
 
     def __post_init__(self) -> None:
         ranges = RANGES | ({} if self.steps is None else {"steps": (1, 10**9)})
@@ -36,14 +39,14 @@ class Request:
             value: object = getattr(self, name)
             if not (isinstance(value, Integral) and low <= int(value) <= high):
                 raise ValueError(f"{name} must be a whole number from {low} to {high}: {value!r}.")
-        if self.objective not in OBJECTIVES:
-            raise ValueError(f"objective must be one of {OBJECTIVES}, not {self.objective!r}.")
         if not isinstance(self.settings, Settings | None):
             raise ValueError(f"settings must be a Settings or None, not {self.settings!r}.")
         if self.settings and self.objective not in ("auto", self.settings.objective):
             raise ValueError(f"objective is {self.objective!r}, but the settings have another.")
+        self.fit_options()  # It checks the rest.
 
     def fit_options(self) -> FitOptions:
+        """Those of each fit: the same request, under the estimators' names."""
         fixed = asdict(self.settings) if self.settings else {}
         if fixed and not self.products:
             fixed["max_leaves"] = 1
@@ -51,14 +54,14 @@ class Request:
         wait = fixed.get("first_jump_step", 0)
         steps = max(_LEAST_STEPS, 4 * wait) if wait > _LEAST_STEPS // 8 else None
         return FitOptions(
-            objective=fixed.pop("objective", self.objective),
-            loss=fixed.pop("loss", "auto"),
-            overrides=fixed,
+            n_features_to_select=self.top,
+            objective=fixed.get("objective", self.objective),
+            compose=bool(self.products),
             ranking="weight" if fixed.get("information_weight") else "auto",
-            n_features=self.top,
-            compose=self.products,
             n_chains=self.chains,
             n_steps=self.steps or steps,
+            settings=fixed,
+            max_time=self.max_time,
             random_state=self.seed,
         )
 
@@ -74,14 +77,17 @@ class FoldPredictions:
     all_columns: NDArray[Any]
     probabilities: Floats | None = None
     """Behind each predicted class, shape (2·n_sizes + 1, n_rows, n_classes). Not in format 1."""
+    was_cut_short: bool = False
+    """Whether time ran out before the fold's chains had finished."""
 
     @staticmethod
-    def of(rows: Ints, predictions: Floats) -> "FoldPredictions":
+    def of(rows: Ints, predictions: Floats, was_cut_short: bool) -> "FoldPredictions":
         """`predictions` are those at each size, then the F-test's, then that of all columns."""
         is_numeric, n_sizes = predictions.ndim == 2, len(predictions) // 2
         best = predictions if is_numeric else predictions.argmax(axis=2)
         probabilities = None if is_numeric else predictions.astype(np.float32)
-        return FoldPredictions(rows, best[:n_sizes], best[n_sizes:-1], best[-1], probabilities)
+        parts = best[:n_sizes], best[n_sizes:-1], best[-1]
+        return FoldPredictions(rows, *parts, probabilities, was_cut_short)
 
 
 @dataclass(frozen=True, eq=False)

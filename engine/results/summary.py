@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def verdict(result: "Result") -> list[str]:
     """The finding, and then the figures behind it."""
-    return [_finding(result), _figures(result)]
+    return [_finding(result), _figures(result) + _time_note(result)]
 
 
 def data_summary(dataset: Dataset) -> str:
@@ -38,13 +38,24 @@ def cautions(dataset: Dataset, ranking: Ranking | None) -> list[str]:
 def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
     """The data and the settings that a ranking came from."""
     target = f", target {quoted(dataset.origin.label)}" if dataset.origin else ""
-    objective = "the evidence" if ranking.objective == "evidence" else "the paper's objective"
+    steps = counted(min(chain.n_steps for chain in ranking.courses), "step")
     return (
-        f"From {quoted(dataset.name)}{target}: {objective}"
+        f"From {quoted(dataset.name)}{target}: {ranking.objective_kind.noun}"
         + " with settings given by hand" * (request.settings is not None)
         + ", single columns only" * (not request.products)
-        + f", {counted(request.chains, 'chain')} of {counted(ranking.courses[0].length, 'step')}"
+        + f", {counted(request.chains, 'chain')} of {steps}"
+        + " or more when time ran out" * (ranking.stopped_by == "time")
         + f", {request.folds} folds, seed {request.seed}."
+    )
+
+
+def _time_note(result: "Result") -> str:
+    n_cut = (result.ranking.stopped_by == "time") + sum(f.was_cut_short for f in result.work.folds)
+    if not n_cut:
+        return ""
+    return (
+        f" Time ran out in {n_cut} of the {result.work.n_fits_done} searches, so their chains are "
+        "unfinished: features may be missing, and the figures are rough."
     )
 
 

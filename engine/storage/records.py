@@ -19,6 +19,7 @@ from jumpforest.engine.features.leaves import Leaf, Shape
 from jumpforest.engine.features.shapes import KINDS
 from jumpforest.engine.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.objectives.evidence.noise import DEGREES
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import Settings
 
 Record = dict[str, Any]
@@ -91,6 +92,7 @@ def write_chain(chain: ChainProgress) -> Record:
     return write_recipe(chain.recipe) | {
         "length": chain.length,
         "burn_in": chain.burn_in,
+        "added_steps": chain.added_steps,
         "state": state and _write_state(state),
         "draws": [_write_state(draw) for draw in chain.draws],
         "ledger": chain.ledger.to_arrays(),
@@ -119,19 +121,19 @@ def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) ->
     recipe = read_recipe(record, plugins)
     state = record["state"] and _read_state(record["state"], n_columns)
     draws = tuple(_read_state(draw, n_columns) for draw in record.get("draws", ()))
-    is_evidence = recipe.settings.objective == "evidence"
+    has_rules = objective_of(recipe.settings).has_rules
     if state:
-        require(all(bool(tree.leaves) == is_evidence for tree in state.trees))
-        require(is_evidence or bool(state.trees))
+        require(all(bool(tree.leaves) == has_rules for tree in state.trees))
+        require(has_rules or bool(state.trees))
     ledger = OccupationStats.from_arrays(record["ledger"])
     require(are_within(-1, n_columns - 1, record["ledger"]["leaves"]))
     require(
         all(are_within(0, np.inf, record["ledger"][k]) for k in ("weights", "presence", "time"))
     )
-    require(0 <= record["burn_in"] <= record["length"])
-    return ChainProgress(
-        recipe, int(record["length"]), int(record["burn_in"]), state, ledger, draws
-    )
+    length, burn_in = int(record["length"]), int(record["burn_in"])
+    added_steps = int(record.get("added_steps", 0))
+    require(added_steps >= 0 and 0 <= burn_in <= length - added_steps)
+    return ChainProgress(recipe, length, burn_in, state, ledger, draws, added_steps)
 
 
 def _write_state(state: ChainState) -> Record:

@@ -8,8 +8,8 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.features.leaves import Feature
+from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.scheduler import FitProgress
 from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
@@ -35,6 +35,7 @@ def write_selection(state: SelectionState) -> Record:
             "features": [vars(feature) for feature in ranking.features],
             "p_value": ranking.p_value,
             "warning": ranking.warning,
+            "stopped_by": ranking.stopped_by,
             "interactions": list(ranking.interactions.items()),
         },
         "folds": [vars(fold) for fold in state.folds],
@@ -62,6 +63,7 @@ def read_selection(
             features,
             float(ranking["p_value"]),
             chains,
+            stopped_by="time" if ranking.get("stopped_by") else None,
             interactions=interactions,
             warning=str(ranking.get("warning", "")),
         )

@@ -17,6 +17,7 @@ from jumpforest.engine.analysis.diagnostics.export import to_netcdf
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.chain.occupation import LeafSet
 from jumpforest.engine.data.phrases import install_command
+from jumpforest.engine.objectives.kinds import objective_of
 
 N_FEATURES = 8
 LARGEST_RHAT = 1.1
@@ -93,7 +94,7 @@ class Diagnosis:
     def __init__(self, ensemble: Ensemble) -> None:
         self.ensemble = ensemble
         records, names = ensemble.records, ensemble.dataset.feature_names
-        stats = [record.occupation for record in records]
+        stats = [chain.ledger for chain in ensemble.chains]
         weights = [dict(zip(a.features, a.mean_weights.tolist(), strict=True)) for a in stats]
         presence = [dict(zip(a.features, a.occupations.tolist(), strict=True)) for a in stats]
         pooled: Counter[LeafSet] = Counter()
@@ -145,13 +146,11 @@ class Diagnosis:
             )
         n_apart = sum(quantity.has_high_rhat for quantity in self.quantities)
         n_few = sum(quantity.has_low_ess for quantity in self.quantities)
-        # Under the evidence, another σ would not give the posterior.
-        is_papers = self.ensemble.recipe.settings.objective == "subsets"
         return (
             f"Not converged: of {len(self.quantities)} quantities, {n_apart} have an R-hat above "
             f"{LARGEST_RHAT} and {n_few} an ESS below {LEAST_ESS}. The chains share "
             f"{self.agreement:.0%} of their weight, and the worst is {self.worst.name}. "
-            f"Run longer, or raise {'σ or ' * is_papers}the jump rate."
+            f"Run longer, or raise {objective_of(self.ensemble.recipe.settings).mixing_knobs}."
         )
 
     @property

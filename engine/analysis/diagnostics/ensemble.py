@@ -1,32 +1,53 @@
-"""Runs chains side by side from different seeds, and records what diagnostics need."""
+"""Chains from different seeds, with a log of what diagnostics need."""
 
 import time
 from dataclasses import dataclass, field, replace
+from typing import Self, cast
 
 from jumpforest.engine.analysis.history.steps import Tally
-from jumpforest.engine.chain.chain import Chain
 from jumpforest.engine.chain.events import Step
-from jumpforest.engine.chain.occupation import LeafSet, OccupationStats
+from jumpforest.engine.chain.occupation import LeafSet
+from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.features.table import FeatureTable
-from jumpforest.engine.screening.screen import Screen
+from jumpforest.engine.fitting.scheduler import Interrupt, Scheduler
+from jumpforest.engine.screening.problem import Problem
 
 _MOST_DRAWS = 1000
 
 
 @dataclass
-class ChainDraws:
-    """One chain. The occupation measure and the tally cover the second half of the run only."""
+class ChainLog:
+    """One chain's draws. The tally and the processor's time leave out the warm-up."""
 
-    chain: Chain
-    occupation: OccupationStats = field(default_factory=OccupationStats)
+    thinning: int
+    n_warm_steps: int
     tally: Tally = field(default_factory=Tally)
     sizes: list[int] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     weights: list[dict[LeafSet, float]] = field(default_factory=list)
+    seconds: float = 0.0
+    _clock: float = field(default_factory=time.thread_time, init=False)
 
-    def add_draw(self, step: Step) -> None:
+    def continued(self) -> Self:
+        return replace(
+            self,
+            tally=Tally(self.tally.counts.copy()),
+            sizes=self.sizes.copy(),
+            losses=self.losses.copy(),
+            weights=self.weights.copy(),
+        )
+
+    def add(self, step: Step) -> None:
+        if step.number % self.thinning == 0:
+            self._add_draw(step)
+        before, self._clock = self._clock, time.thread_time()
+        if step.number > self.n_warm_steps:
+            self.seconds += self._clock - before
+            for jump in step.jumps:
+                self.tally.add(jump.move, jump.accepted, jump.basis)
+
+    def _add_draw(self, step: Step) -> None:
         self.sizes.append(len(step.forest))
         self.losses.append(step.loss)
         weights: dict[LeafSet, float] = {}
@@ -40,38 +61,48 @@ class ChainDraws:
 class Ensemble:
     """The first half of each chain is its warm-up. Long runs are thinned to 1,000 draws."""
 
-    def __init__(self, dataset: Dataset, recipe: Recipe, n_chains: int, n_steps: int) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        recipe: Recipe,
+        n_chains: int,
+        n_steps: int,
+        interrupt: Interrupt | None = None,
+    ) -> None:
         """The chains follow `recipe`, with its seed and the next ones."""
         if n_chains < 2 or n_steps < 8:
             raise ValueError("Diagnostics need at least 2 chains, of at least 8 steps.")
         self.dataset, self.recipe = dataset, recipe
         self.thinning = -(-n_steps // _MOST_DRAWS)
         self.n_warm_draws = n_steps // (2 * self.thinning)
-        self.n_steps = 2 * self.n_warm_draws * self.thinning
+        half = self.n_warm_draws * self.thinning
+        self.n_steps = 2 * half
         self.seeds = [recipe.seed + number for number in range(n_chains)]
-        screen = Screen(FeatureTable(dataset.X, dataset.strata))
-        self.records = [
-            ChainDraws(replace(recipe, seed=seed).start(dataset, screen)) for seed in self.seeds
-        ]
-        self.n_done = 0
-        self.seconds = 0.0
-        """The processor's time for the steps after the warm-up."""
+        log = ChainLog(self.thinning, half)
+        self.chains = tuple(
+            ChainProgress(replace(recipe, seed=seed), self.n_steps, half, log=log)
+            for seed in self.seeds
+        )
+        self._scheduler = Scheduler([Problem.of(dataset)] * n_chains, interrupt=interrupt)
+
+    @property
+    def records(self) -> list[ChainLog]:
+        return [cast(ChainLog, chain.log) for chain in self.chains]
+
+    @property
+    def n_done(self) -> int:
+        """The steps that every chain has made."""
+        return min(chain.n_steps for chain in self.chains)
 
     @property
     def is_finished(self) -> bool:
         return self.n_done == self.n_steps
 
+    @property
+    def seconds(self) -> float:
+        """The processor's time for the steps after the warm-up."""
+        return sum(record.seconds for record in self.records)
+
     def advance(self) -> None:
-        """One step of every chain."""
-        start = time.thread_time()
-        for record in self.records:
-            step = record.chain.step()
-            if step.number % self.thinning == 0:
-                record.add_draw(step)
-            if 2 * step.number > self.n_steps:
-                record.occupation.add(step)
-                for jump in step.jumps:
-                    record.tally.add(jump.move, jump.accepted, jump.basis)
-        self.n_done += 1
-        if 2 * self.n_done > self.n_steps:
-            self.seconds += time.thread_time() - start
+        """A slice of every chain."""
+        self.chains = self._scheduler.advance(self.chains)

@@ -205,9 +205,9 @@ class SweepTab(Tab):
     ) -> SweepResult:
         for number, (values, recipe) in enumerate(points, 1):
             self.worker.progress = f"Sweeping {result.dataset.name}: {number} of {len(points)}…"
-            ensemble = Ensemble(result.dataset, recipe, _N_CHAINS, result.n_steps)
-            for record in ensemble.records:
-                record.chain.interrupt = self.worker.interrupt
+            ensemble = Ensemble(
+                result.dataset, recipe, _N_CHAINS, result.n_steps, self.worker.interrupt
+            )
             while not ensemble.is_finished:
                 ensemble.advance()
             row = values | mixing(Diagnosis(ensemble))

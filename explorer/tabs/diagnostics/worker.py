@@ -1,12 +1,9 @@
 """Runs the chains of the diagnostics on a thread of their own."""
 
-import time
-
 from jumpforest.engine import Dataset
 from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis
 from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
 from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.explorer.session.turns import SLICE_SECONDS
 from jumpforest.explorer.session.worker import Worker
 
 
@@ -27,9 +24,7 @@ class EnsembleWorker(Worker):
 
     def start(self, dataset: Dataset, recipe: Recipe, n_chains: int, n_steps: int) -> None:
         def job() -> None:
-            self.ensemble = Ensemble(dataset, recipe, n_chains, n_steps)
-            for record in self.ensemble.records:
-                record.chain.interrupt = self.interrupt
+            self.ensemble = Ensemble(dataset, recipe, n_chains, n_steps, self.interrupt)
 
         self.submit(job)
 
@@ -45,8 +40,6 @@ class EnsembleWorker(Worker):
     def work(self) -> None:
         assert self.ensemble
         with self.turn:
-            end = time.monotonic() + SLICE_SECONDS
-            while not self.ensemble.is_finished and time.monotonic() < end:
-                self.ensemble.advance()
+            self.ensemble.advance()
         if self.ensemble.is_finished:
             self._diagnosis, self.ensemble = Diagnosis(self.ensemble), None

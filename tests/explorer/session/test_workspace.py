@@ -83,4 +83,6 @@ def test_a_selectors_own_classifier_goes_with_its_chain(workspace):
     workspace.player.seek(3)
     assert shown_losses() == losses
     recipe = settled(workspace.player).fresh_recipe
-    assert Ensemble(opening.dataset, recipe, 2, 8).records[0].chain.step().loss == losses[0]
+    ensemble = Ensemble(opening.dataset, recipe, 2, 8)
+    ensemble.advance()
+    assert ensemble.records[0].losses[0] == losses[0]

@@ -1,4 +1,4 @@
-"""Settings and the length of a run, from the table's shape and a short pilot."""
+"""A fit under the paper's objective: settings from the table's shape and a short pilot."""
 
 import math
 from collections.abc import Sequence
@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.evaluation.measures import has_rare_class
+from jumpforest.engine.features.groups import independent_part
+from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.features.rows import Minibatches
 from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.features.trees import Tree, leaf_table
 from jumpforest.engine.fitting.options import FitOptions
+from jumpforest.engine.fitting.strategy import Strategy
+from jumpforest.engine.objectives.kinds import SUBSETS
 from jumpforest.engine.objectives.subsets.losses.named import compiled_losses, named_loss
+from jumpforest.engine.posterior.candidates import rank_features
+from jumpforest.engine.screening.problem import Problem
+from jumpforest.engine.screening.recoding import screen_for_subsets
 from jumpforest.engine.screening.screen import Screen, product_tree
 from jumpforest.engine.settings import Settings
-
-_EVIDENCE_STEPS, _STEPS_PER_ROW, _EVIDENCE_CELL_STEPS = (300, 600), 0.5, 5e7
-"""More rows sharpen the posterior, which then needs more steps, as far as the work allows."""
-_EVIDENCE_WARM_UP = 0.45
-"""Of the run. Forests change form most easily then, so it takes nearly all of the burn-in."""
 
 # The pilot.
 _PILOT_BATCHES = 24
@@ -54,39 +55,43 @@ _STEPS_PER_FEATURE, _MOST_LINEAR_STEPS = 20, 2000
 """A larger forest needs more steps for each of its trees to be challenged as often."""
 _BLACK_BOX_STEPS = 100
 """A call to scikit-learn costs as much as a hundred compiled losses."""
-_ANNEALING_STAGES, _FINAL_SIGMA_SHARE = 8, 0.1
 
 
-def plan_chains(screen: Screen, options: FitOptions, seeds: Sequence[int]) -> list[ChainProgress]:
-    """A chain for each seed, before its first step."""
-    settings, n_steps = plan_settings(screen, options)
-    # Worked out once here, and shared by the chains.
-    if settings.objective == "subsets":
+class SubsetsStrategy(Strategy):
+    objective = SUBSETS
+
+    @property
+    def needs_folds(self) -> bool:
+        return self._count is None
+
+    def encode(self, problem: Problem) -> Problem:
+        is_robust = self.options.overrides.get("robust_coding", True)
+        screen = screen_for_subsets(problem.dataset, is_robust, problem.screen)
+        return Problem(independent_part(problem.dataset), screen)
+
+    def plan(self, screen: Screen) -> tuple[Settings, int]:
+        return _settings(screen, self.options, self._count)
+
+    def prepare(self, screen: Screen, settings: Settings) -> None:
         screen.shortlists(settings)
         screen.start_columns(settings)
-    elif settings.screen_interactions:
-        _ = screen.interacting_triples
-    settings = options.plugins.completed(settings)
-    recipe = Recipe(0, settings, classifier=options.classifier, plugins=options.plugins)
-    # Annealing takes σ to a tenth, in equal ratios over the last quarter of the run.
-    for stage in range(_ANNEALING_STAGES if options.anneal else 0):
-        start = math.ceil(n_steps * (3 + stage / _ANNEALING_STAGES) / 4)
-        sigma = settings.sigma * _FINAL_SIGMA_SHARE ** ((stage + 1) / _ANNEALING_STAGES)
-        if start < n_steps:
-            recipe = recipe.with_change(start, replace(settings, sigma=sigma))
-    return [ChainProgress(replace(recipe, seed=seed), n_steps, n_steps // 2) for seed in seeds]
 
+    def summarise(
+        self,
+        problem: Problem,
+        chains: Sequence[ChainProgress],
+        count: int | None,
+        seed: int,
+        deadline: float,
+    ) -> tuple[tuple[Feature, ...], None]:
+        rule = self.options.ranking
+        if rule == "auto" and self.options.plugins:
+            rule = "weight"  # The screen and the greedy pass know nothing of plug-ins.
+        return rank_features(problem, chains, count or self._count or 1, rule, seed, deadline), None
 
-def plan_settings(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
-    """The settings and the length of each chain, once the objective is decided."""
-    if options.objective == "subsets":
-        return _for_subsets(screen, options)
-    n_rows, n_columns = screen.table.n_rows, screen.table.n_columns
-    wanted = min(_STEPS_PER_ROW * n_rows, _EVIDENCE_CELL_STEPS / (n_rows * n_columns))
-    n_steps = options.n_steps or int(np.clip(wanted, *_EVIDENCE_STEPS))
-    warm_up = int(_EVIDENCE_WARM_UP * n_steps)
-    chosen = {"max_leaves": 4 if options.compose else 1, "warm_up_steps": warm_up}
-    return Settings(**{"objective": "evidence", **chosen, **options.overrides}), n_steps
+    @property
+    def _count(self) -> int | None:
+        return self.options.n_features_to_select or self.options.default_count
 
 
 def pilot_loss(screen: Screen, options: FitOptions) -> Settings:
@@ -98,17 +103,19 @@ def pilot_loss(screen: Screen, options: FitOptions) -> Settings:
         max_pairs=_MOST_PAIRS,
         balanced_batches=has_rare_class(screen.table.labels),
     )
-    return _pilot(screen, base, options.loss, options.compose) if _is_compiled(options) else base
+    return (
+        _pilot(screen, base, options.loss_name, options.compose) if _is_compiled(options) else base
+    )
 
 
 def _is_compiled(options: FitOptions) -> bool:
-    return options.classifier is None and options.loss in ("auto", *compiled_losses())
+    return options.classifier is None and options.loss_name in ("auto", *compiled_losses())
 
 
-def _for_subsets(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
+def _settings(screen: Screen, options: FitOptions, count: int | None) -> tuple[Settings, int]:
     table, base, is_compiled = screen.table, pilot_loss(screen, options), _is_compiled(options)
     if is_compiled and base.loss == "ridge":
-        settings, n_steps = _for_many_features(table, base, options.n_features)
+        settings, n_steps = _for_many_features(table, base, count)
     else:
         settings, n_steps = _for_few_features(screen, base)
     n_steps = min(n_steps, 100 + 10 * table.n_columns)  # A narrow table has little to search.
@@ -122,7 +129,7 @@ def _for_subsets(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
     max_leaves = min(4 if table.is_discrete.any() else 3, table.n_columns) if composes else 1
     n_steps = options.n_steps or n_steps
     chosen: dict[str, Any] = {
-        "loss": settings.loss if options.loss == "auto" else options.loss,
+        "loss": settings.loss if options.loss_name == "auto" else options.loss_name,
         "max_leaves": max_leaves,
         "p_bud": _BUD_ODDS * (max_leaves > 1),
         "p_cut": _BUD_ODDS * (max_leaves > 1),
@@ -131,7 +138,7 @@ def _for_subsets(screen: Screen, options: FitOptions) -> tuple[Settings, int]:
         "first_jump_step": n_steps // _WARM_UP_PARTS,
         "subset_size": min(settings.subset_size, max(2, table.n_columns)),
     }
-    settings = replace(settings, **(chosen | dict(options.overrides)))
+    settings = replace(settings, **(chosen | options.overrides))
     if settings.information_weight > 0 and options.n_steps is None:
         n_steps *= 3  # Rewarded pairs bud by chance, which takes longer than a screened rebirth.
     return settings, n_steps
