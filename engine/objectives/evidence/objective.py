@@ -1,7 +1,7 @@
 """The energy E(F, P) = −log evidence. At T = 1 the chain samples a posterior, exactly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice, product
 from typing import Any
 
@@ -45,11 +45,11 @@ class EvidenceObjective(Objective):
         super().__init__(settings, screen)
         self.vocabulary = vocabulary = vocabulary_of(dataset)
         self.prior = RulePrior(settings, vocabulary)
-        self.model: EvidenceModel
-        if dataset.is_numeric:
-            self.model = LinearModel(dataset, vocabulary, settings.heavy_tails)
-        else:
-            self.model = LogisticModel(dataset, vocabulary)
+        models: dict[str, Callable[[], EvidenceModel]] = {
+            "normal": lambda: LinearModel(dataset, vocabulary, settings.heavy_tails),
+            "logistic": lambda: LogisticModel(dataset, vocabulary),
+        }
+        self.model = models[dataset.target.likelihood]()
         key = Bases, settings.screen_interactions
         if key not in vocabulary.shared:
             vocabulary.shared[key] = Bases(vocabulary, screen if key[1] else None)
