@@ -10,14 +10,12 @@ import pandas as pd
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.cleaning.gaps import Filler
 from jumpforest.engine.data.dataset import Dataset, with_rows
-from jumpforest.engine.evaluation.measures import standard_errors
 from jumpforest.engine.evaluation.models import BlackBoxModel, Model, deal
 
 MOST_ROWS = 20_000
 
 # A saved run holds a row of predictions for each of these, so they are part of its format.
 _SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500)
-_NEGLIGIBLE_LOSS = 1e-4
 
 
 class Fold(NamedTuple):
@@ -68,10 +66,3 @@ def predict_by_size(
             yield Model(known[:, :size], training).predict(new[:, :size])
         else:
             yield BlackBoxModel(known[:, :size], training, classifier).predict(new[:, :size])
-
-
-def fewest_as_good(sizes: Ints, losses: Floats, groups: Ints | None = None) -> int:
-    """The fewest features whose loss is within a standard error of the least, row by row."""
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    is_as_good = excess.mean(axis=1) <= standard_errors(excess, groups) + _NEGLIGIBLE_LOSS
-    return int(sizes[is_as_good.argmax()])

@@ -11,11 +11,12 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.evaluation import cross_validation as cv
-from jumpforest.engine.evaluation.measures import brier_scores, standard_errors
 from jumpforest.engine.features.leaves import feature_matrix
 from jumpforest.engine.fitting.scheduler import one_thread
 from jumpforest.engine.fitting.strategy import Strategy
 from jumpforest.engine.screening.problem import Problem
+from jumpforest.engine.targets.held_out import fewest_as_good
+from jumpforest.engine.targets.measures import brier_scores, standard_errors
 
 _N_FOLDS = 3
 _MOST_FEATURES_TRIED = 100
@@ -64,7 +65,7 @@ def choose_count(
         "standard_error": standard_errors(is_wrong, groups),
         "brier": brier.mean(axis=1),
     }
-    return cv.fewest_as_good(curve["n_features"], brier, groups), curve
+    return fewest_as_good(curve["n_features"], brier, groups), curve
 
 
 def _score(

@@ -5,7 +5,6 @@ import numpy as np
 from jumpforest.engine.chain.progress import ChainProgress, advance
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.evaluation.measures import brier_scores
 from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.fitting.evidence import EvidenceStrategy
 from jumpforest.engine.fitting.options import FitOptions
@@ -16,6 +15,7 @@ from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.posterior.draws import Posterior
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.settings import Settings
+from jumpforest.engine.targets.measures import brier_scores
 
 _STRATEGIES: dict[ObjectiveKind, type[Strategy]] = {
     strategy.objective: strategy for strategy in (SubsetsStrategy, EvidenceStrategy)
@@ -57,8 +57,8 @@ def suggest_settings(dataset: Dataset, objective: str | None = None) -> Settings
     >>> suggest_settings(load_dataset("toy"), "auto").objective
     'evidence'
     """
-    problem, default = Problem.of(dataset), EVIDENCE if dataset.is_numeric else SUBSETS
-    strategy = choose_strategy(problem, FitOptions(objective=objective or default.name))
+    problem, default = Problem.of(dataset), dataset.target.objectives[0]
+    strategy = choose_strategy(problem, FitOptions(objective=objective or default))
     return strategy.plan(strategy.encode(problem).screen)[0]
 
 
@@ -68,13 +68,13 @@ def choose_strategy(problem: Problem, options: FitOptions) -> Strategy:
     objective = _automatic(problem, options) if name == "auto" else OBJECTIVES[name]
     if not objective.uses_loss and (papers := _papers_options(options)):
         raise ValueError(f'{papers[0]} needs classes as the target, and objective="subsets".')
-    if objective.uses_loss and problem.dataset.is_numeric:
+    if objective.name not in problem.dataset.target.objectives:
         raise DataError('A numeric target needs the objective "evidence": "subsets" classifies.')
     return _STRATEGIES[objective](options)
 
 
 def _automatic(problem: Problem, options: FitOptions) -> ObjectiveKind:
-    if problem.dataset.is_numeric or not _moves_serve(SUBSETS, options):
+    if SUBSETS.name not in problem.dataset.target.objectives or not _moves_serve(SUBSETS, options):
         return EVIDENCE
     # Released settings, such as σ, have the meaning that the paper's objective gives them.
     is_tuned = options.overrides.keys() - Settings().unused - {"information_weight"}

@@ -83,7 +83,7 @@ class Ranking:
         frame.insert(0, "rank", range(1, len(frame) + 1))
         if self.objective_kind.has_posterior:
             frame["probability"] = [feature.probability for feature in self.features]
-            names = responses(dataset)
+            names = dataset.target.response_names
             for place, name in enumerate(names):
                 headings = [f"{h} ({name})" if len(names) > 1 else h for h in _EFFECT_HEADINGS]
                 effects = [feature.effect_on(place) for feature in self.features]
@@ -98,13 +98,6 @@ class FeatureModel(NamedTuple):
     def predict(self, X: Floats) -> Floats:
         """The class probabilities of each row, or its value of a numeric target."""
         return self.model.predict(_bounded(self.features, X))
-
-
-def responses(dataset: Dataset) -> tuple[str, ...]:
-    """What each of a feature's effects is on: the target, the second of two classes, or each."""
-    if dataset.is_numeric:
-        return (dataset.origin.label if dataset.origin else "the target",)
-    return dataset.class_names[1:] if dataset.n_classes == 2 else dataset.class_names
 
 
 def _bounded(features: Sequence[Feature], X: Floats) -> Floats:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.evaluation.measures import has_rare_class
 from jumpforest.engine.features.groups import independent_part
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.features.rows import Minibatches
@@ -23,6 +22,7 @@ from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.screening.recoding import screen_for_subsets
 from jumpforest.engine.screening.screen import Screen, product_tree
 from jumpforest.engine.settings import Settings
+from jumpforest.engine.targets.measures import has_rare_class
 
 # The pilot.
 _PILOT_BATCHES = 24

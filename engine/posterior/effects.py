@@ -10,7 +10,7 @@ from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.features.scores import standardised
-from jumpforest.engine.posterior.regression import LIGHT_PENALTY, Responses
+from jumpforest.engine.posterior.regression import Responses
 
 _NORMAL_QUANTILE = 1.96
 
@@ -23,15 +23,10 @@ def with_effects(features: Sequence[Feature], dataset: Dataset) -> list[Feature]
         standardised(raw / np.ptp(raw, axis=1, keepdims=True).clip(1e-300)),
         row_weights(dataset),
     )
-    if dataset.is_numeric:
-        unit = float(dataset.y.std())
-        target = (dataset.y[np.newaxis] - dataset.y.mean()) / unit
-        fit = Responses(target, weights, True, 1e-6).fit(values)
-        noise = math.sqrt(2 * fit.loss / max(weights.sum() - len(fit.design), 1))
-    else:
-        classes, unit, noise = np.arange(dataset.n_classes), 1.0, 1.0
-        targets = dataset.y == (classes[1:] if len(classes) == 2 else classes)[:, np.newaxis]
-        fit = Responses(targets.astype(np.float64), weights, False, LIGHT_PENALTY).fit(values)
+    target = dataset.target
+    responses, unit = target.responses()
+    fit = Responses(responses, weights, target, target.penalty).fit(values)
+    noise = math.sqrt(target.dispersion(fit.loss, weights.sum() - len(fit.design)))
     spreads = np.where(values.any(axis=1), raw.std(axis=1), np.inf) / unit
     errors = noise * np.sqrt(np.linalg.inv(fit.hessians).diagonal(axis1=1, axis2=2))
     effects, margins = fit.coefficients[:, 1:] / spreads, _NORMAL_QUANTILE * errors[:, 1:] / spreads

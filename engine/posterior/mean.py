@@ -12,7 +12,6 @@ from jumpforest.engine.chain.chain import ChainState
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.leaves import Feature, Leaf
 from jumpforest.engine.features.trees import Tree
-from jumpforest.engine.objectives.evidence.models import target_scaling
 
 _CELLS_AT_ONCE = 2**23
 
@@ -56,10 +55,9 @@ class PosteriorMean:
         for state, share in draws:
             own = [0, *(places[tree] for tree in state.trees)]
             mean[:, own] += share * state.latent["coefficients"]
-        if dataset.is_numeric:
-            centre, spread = target_scaling(dataset.y)
-            mean *= spread
-            mean[:, 0] += centre
+        centre, spread = dataset.target.score_scaling()
+        mean *= spread
+        mean[:, 0] += centre
 
         # The chain's coefficients are of standardised features.
         sums, squares = np.zeros((2, len(places)))

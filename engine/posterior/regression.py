@@ -1,14 +1,11 @@
-"""A small ridge regression, linear or logistic, whose targets may be probabilities."""
+"""A small ridge regression, in any kind of target's likelihood. It can fit expected values."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from jumpforest.engine.arrays import Floats
-
-LIGHT_PENALTY = 0.1
-"""On standardised coefficients: just enough to keep them finite when classes separate."""
+from jumpforest.engine.targets.base import Target
 
 _MOST_ITERATIONS = 50
 _TOLERANCE = 1e-3
@@ -31,7 +28,8 @@ class Responses(NamedTuple):
     """Shape (n_responses, n_rows)."""
     weights: Floats
     """Of the rows. For a numeric target they include the precision of the noise."""
-    is_numeric: bool
+    kind: Target
+    """Gives the likelihood."""
     penalty: float
 
     def fit(self, values: Floats, start: Floats | None = None) -> Regression:
@@ -65,13 +63,6 @@ class Responses(NamedTuple):
         return gains
 
     def _at(self, design: Floats, point: Floats, penalties: Floats) -> tuple[float, Floats, Floats]:
-        fitted = point @ design
-        if self.is_numeric:
-            errors, curvatures = self.targets - fitted, np.ones_like(fitted)
-            losses = np.square(errors) / 2
-        else:
-            shares = expit(fitted)
-            errors, curvatures = self.targets - shares, shares * (1 - shares)
-            losses = np.log1p(np.exp(-np.abs(fitted))) + fitted.clip(0) - self.targets * fitted
+        losses, errors, curvatures = self.kind.loss_terms(self.targets, point @ design)
         loss = (losses @ self.weights).sum() + (np.square(point) @ penalties).sum() / 2
         return float(loss), errors * self.weights, curvatures * self.weights

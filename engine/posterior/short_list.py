@@ -1,6 +1,5 @@
 """The few visited trees that best reproduce the posterior mean."""
 
-import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -8,7 +7,6 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 
 import numpy as np
-from scipy.special import expit
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import Dataset
@@ -18,7 +16,7 @@ from jumpforest.engine.features.scores import standardised
 from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
 from jumpforest.engine.posterior.mean import PosteriorMean, product_matrix
-from jumpforest.engine.posterior.regression import LIGHT_PENALTY, Regression, Responses
+from jumpforest.engine.posterior.regression import Regression, Responses
 from jumpforest.engine.screening.screen import Screen
 
 _MOST_ROWS = 10_000
@@ -35,12 +33,10 @@ def best_trees(
     """Up to `count` of the trees in `visits`, best first. Their shares there serve as a prior."""
     rows = vocabulary_of(dataset).order[:_MOST_ROWS]
     X, predicted = dataset.X[rows], mean.predict(dataset.X[rows])
-    weights = row_weights(dataset)[rows]
-    if dataset.is_numeric:
-        noise = max(np.mean(np.square(dataset.y[rows] - predicted)), 1e-6 * dataset.y.var())
-        responses = Responses(predicted / math.sqrt(noise), weights, True, 1e-6)
-    else:
-        responses = Responses(expit(predicted), weights, False, LIGHT_PENALTY)
+    target, weights = dataset.target, row_weights(dataset)[rows]
+    responses = Responses(
+        target.expected_responses(predicted, rows), weights, target, target.penalty
+    )
 
     pool = list(visits)
     values = standardised(product_matrix([tree.leaves for tree in pool], X))
@@ -122,7 +118,8 @@ class _Search:
         overlaps = np.abs(values @ self._values[chosen].T).max(axis=1, initial=0)
         merits[overlaps > (1 - 1e-4) * values.shape[1]] = -1e9
         merits[np.isin(among, chosen)] = -np.inf
-        n_trials = 1 if self._responses.is_numeric or len(chosen) >= _MOST_SWAPPED else _TRIALS
+        is_exact = self._responses.kind.is_quadratic
+        n_trials = 1 if is_exact or len(chosen) >= _MOST_SWAPPED else _TRIALS
         order = np.argsort(-merits, kind="stable")[: n_trials + 1]
         picks = [int(among[p]) for p in order if merits[p] > -1e9 and among[p] != tried][:n_trials]
         fits = [

@@ -53,10 +53,7 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
     predictor = ranking.predictor(with_rows(dataset, sampled_rows(dataset)))
     predictions = predictor._replace(features=ranking.narrowed().features).predict(filled)
     notes.append(f"The predictions are those of {predictor.model.kind}.")
-    outputs: list[tuple[str, Any]] = [("predicted", predictions)]
-    if not dataset.is_numeric:
-        classes = [dataset.class_names[label] for label in predictions.argmax(axis=1)]
-        outputs = [("predicted", classes), ("probability", predictions.max(axis=1))]
+    outputs = dataset.target.output_columns(predictions)
     features = [(feature.name, feature.values(filled)) for feature in ranking.narrowed().features]
     return [_row_names(dataset, table), *features, *outputs], notes
 

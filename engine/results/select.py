@@ -109,14 +109,10 @@ def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState
     groups = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
     unit = "rows" if dataset.groups is None else "groups"
     objective = OBJECTIVES.get(request.fit_options().objective)
-    if dataset.is_numeric and objective and objective.uses_loss:
+    if objective and objective.name not in dataset.target.objectives:
         raise DataError("The paper's objective needs classes. For a number, use the evidence.")
-    # With less, the training rows of some fold would have one class, or one value.
-    n_groups = pd.Series(groups).groupby(dataset.strata).nunique()
-    if dataset.is_numeric and (n_groups.sum() - n_groups.max() < 2 or len(set(groups)) < 4):
-        raise DataError(f"Cross-validation needs at least four {unit} whose targets vary.")
-    if not dataset.is_numeric and (n_groups >= 2).sum() < 2:
-        raise DataError(f"Cross-validation needs two classes with at least two {unit} each.")
+    if problem := dataset.target.folds_problem(groups, unit):
+        raise DataError(problem)
     return _in_name_order(dataset), SelectionState(fitted_to(dataset, request))
 
 
@@ -191,4 +187,6 @@ def _predict(
     ):
         by_model.append(predictions)
         observe(latest)
-    return FoldPredictions.of(fold.test, np.array(by_model), ranking.stopped_by == "time")
+    return FoldPredictions.of(
+        dataset.target, fold.test, np.array(by_model), ranking.stopped_by == "time"
+    )

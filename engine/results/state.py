@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
@@ -12,6 +11,7 @@ from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.settings import Settings
+from jumpforest.engine.targets.base import Target
 
 RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
 _LEAST_STEPS = 400
@@ -81,13 +81,11 @@ class FoldPredictions:
     """Whether time ran out before the fold's chains had finished."""
 
     @staticmethod
-    def of(rows: Ints, predictions: Floats, was_cut_short: bool) -> "FoldPredictions":
-        """`predictions` are those at each size, then the F-test's, then that of all columns."""
-        is_numeric, n_sizes = predictions.ndim == 2, len(predictions) // 2
-        best = predictions if is_numeric else predictions.argmax(axis=2)
-        probabilities = None if is_numeric else predictions.astype(np.float32)
+    def of(target: Target, rows: Ints, forecasts: Floats, was_cut_short: bool) -> "FoldPredictions":
+        """`forecasts` are those at each size, then the F-test's, then that of all columns."""
+        best, n_sizes = target.predictions(forecasts), len(forecasts) // 2
         parts = best[:n_sizes], best[n_sizes:-1], best[-1]
-        return FoldPredictions(rows, *parts, probabilities, was_cut_short)
+        return FoldPredictions(rows, *parts, target.probabilities(forecasts), was_cut_short)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from jumpforest.engine import DataError, Dataset, select_features
-from jumpforest.engine.evaluation import measures
 from jumpforest.engine.evaluation.cross_validation import make_folds
 from jumpforest.engine.features.groups import independent_part, row_weights
 from jumpforest.engine.storage.saved import read_run, result_file
+from jumpforest.engine.targets import measures
 
 QUICK = {"top": 2, "folds": 4, "chains": 1, "steps": 20}
 PATIENTS = np.repeat(np.arange(40), 8)
