@@ -97,8 +97,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
             Rows with the columns that `fit` was given.
         """
         mean, columns = self._mean_on(X)
-        predicted: Floats = mean.predict(columns)[0]
-        return predicted
+        return self.dataset_.target.forecasts(mean.predict(columns).T)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "features_")

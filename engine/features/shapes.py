@@ -171,7 +171,7 @@ class Hinge(LeafKind):
         self.is_rising = is_rising
 
     def values(self, codes: Floats, level: float) -> Floats:
-        return np.maximum(codes - level if self.is_rising else level - codes, 0)
+        return np.asarray(np.maximum(codes - level if self.is_rising else level - codes, 0))
 
     def formula(self, x: Operand) -> str:
         return self._written(x, "max({},0)", minus="-", space="")
@@ -212,7 +212,7 @@ class Equality(Condition):
     """The code is `level`."""
 
     def holds(self, codes: Floats, level: float) -> Bools:
-        return np.abs(codes - level) < _SAME_LEVEL
+        return np.asarray(np.abs(codes - level) < _SAME_LEVEL)
 
     def formula(self, x: Operand) -> str:
         if x.is_zero_one:
