@@ -13,6 +13,7 @@ from jumpforest.engine.analysis.ternary import VERTICES
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.features.trees import Tree, leaf_table
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.objectives.subsets.losses.named import loss_types, named_loss
 from jumpforest.engine.objectives.subsets.losses.neighbours import QUERIES
 from jumpforest.engine.objectives.subsets.objective import all_subsets
@@ -43,7 +44,7 @@ def forest_trees(number: int) -> tuple[Tree, ...]:
 
 def obstacle(table: FeatureTable, settings: Settings) -> str:
     """Why the law cannot be integrated; empty if it can."""
-    if settings.objective != "subsets":
+    if not objective_of(settings).uses_loss:
         return "The exact law is known for the paper's objective only."
     if table.n_columns != len(_LEAVES) or table.n_rows >= 2 * QUERIES:
         return "The exact law is known for the toy problem only."

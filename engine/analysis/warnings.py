@@ -9,6 +9,7 @@ import numpy as np
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import Settings
 
 _LEAST_STEPS = 100
@@ -34,7 +35,7 @@ def find_warnings(
     for move, reverse in settings.blocked_moves(plugins.moves):
         text = f"No {move} can be accepted while its reverse is off. Raise the odds of a {reverse}."
         yield ChainWarning("irreversible", text)
-    if settings.objective == "evidence":
+    if objective_of(settings).has_posterior:
         yield from _evidence_faults(settings, recent)
     elif len(recent) >= _LEAST_STEPS:
         yield from _faults(settings, recent, dataset)

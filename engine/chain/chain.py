@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.chain.events import Diffusion, Jump, Step
 from jumpforest.engine.chain.jumps import JumpKernel, outcome
@@ -20,6 +21,7 @@ from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.base import Objective
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.objectives.subsets.losses.base import MinibatchLoss
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
@@ -63,6 +65,8 @@ class Chain:
         function `loss(leaves, subsets, rng)` that scores many subsets of trees from 0 to 1.
     screen : Screen, optional
         The coded columns and their scores, which chains on one data set may share.
+    random_state : int or RandomState, optional
+        scikit-learn's name for `seed`.
 
     Attributes
     ----------
@@ -94,6 +98,7 @@ class Chain:
         energies: Iterable[CustomEnergy | type[CustomEnergy]] = (),
         loss: Any = None,
         screen: Screen | None = None,
+        random_state: RandomSource = None,
     ) -> None:
         self.dataset = dataset
         self._screen = screen or Screen(FeatureTable(dataset.X, dataset.strata))
@@ -101,6 +106,7 @@ class Chain:
         self.interrupt: Callable[[], object] = lambda: None
         self._classifier = loss if hasattr(loss, "fit") and not callable(loss) else None
         self._plugins = Plugins.of(moves, energies, None if loss is self._classifier else loss)
+        seed = seed_from(seed, None, random_state)
         self._seed = secrets.randbits(32) if seed is None else seed
         self._rng = np.random.default_rng(self._seed)
         self._use(settings or Settings(objective=dataset.target.objectives[0]))
@@ -228,7 +234,7 @@ class Chain:
 
     def _make_objective(self, settings: Settings) -> Objective:
         own = self._plugins.loss
-        if settings.objective == "evidence":
+        if not objective_of(settings).uses_loss:
             if own is not None or self._classifier is not None:
                 raise ValueError('A loss of its own needs objective="subsets".')
             return EvidenceObjective(settings, self._screen, self.dataset)

@@ -66,16 +66,13 @@ def _run(
     plan: Plan, deadline: float, callback: Callback | None, resume: FitProgress | None
 ) -> tuple[Chains, Stop | None]:
     options, fingerprint = plan.strategy.options, _fingerprint(plan.dataset)
-    if resume and (resume.fingerprint, _outline(resume.courses)) != (
-        fingerprint,
-        _outline(plan.chains),
-    ):
+    chains = resume.courses if resume else plan.chains
+    if resume and (resume.fingerprint != fingerprint or _outline(chains) != _outline(plan.chains)):
         raise ValueError("`resume` comes from a fit with other parameters or other data.")
 
     def report(chains: Chains) -> object:
         return callback and callback(FitProgress(plan.seed, fingerprint, chains))
 
-    chains = resume.courses if resume else plan.chains
     scheduler = Scheduler(plan.problems, options.n_jobs)
     return scheduler.run(chains, plan.lengthened, deadline, report, options.verbose)
 

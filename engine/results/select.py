@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from jumpforest.engine.aliases import RandomSource, either, seed_from
 from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
 from jumpforest.engine.evaluation.cross_validation import (
     Fold,
@@ -44,6 +45,9 @@ def select_features(
     settings: Settings | None = None,
     max_time: float | None = None,
     n_jobs: int | None = None,
+    random_state: RandomSource = None,
+    n_chains: int | None = None,
+    n_steps: int | None = None,
 ) -> Result:
     """The best features of a table, with the error of the same search on rows that it did not see.
 
@@ -77,6 +81,8 @@ def select_features(
     n_jobs : int, optional
         Workers, which share the chains of each search. -1 is one for each core. The result does
         not depend on it.
+    random_state, n_chains, n_steps : optional
+        The estimators' names for `seed`, `chains` and `steps`.
 
     Returns
     -------
@@ -92,10 +98,10 @@ def select_features(
     """
     request = Request(
         top=top,
-        seed=seed,
+        seed=seed_from(seed, Request.seed, random_state),
         folds=folds,
-        chains=chains,
-        steps=steps,
+        chains=either("chains", chains, Request.chains, "n_chains", n_chains),
+        steps=either("steps", steps, None, "n_steps", n_steps),
         products=products,
         objective=objective,
         settings=settings,

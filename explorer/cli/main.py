@@ -1,6 +1,7 @@
 """The `jumpforest` command. Each command imports what it needs, so that --help is quick."""
 
 import io
+import math
 import sys
 import webbrowser
 from collections.abc import Callable
@@ -13,6 +14,14 @@ from jumpforest.explorer.app.notebook import SWITCH_SECONDS, RunningExplorer
 from jumpforest.explorer.app.options import ServerOptions
 
 _Command = Callable[..., None]
+
+_ALIASES = {
+    "--seed": ["--random-state"],
+    "--chains": ["--n-chains"],
+    "--steps": ["--n-steps"],
+    "--jobs": ["--n-jobs"],
+}
+"""The estimators' names for the same things."""
 
 _PATH = click.Path(path_type=Path, readable=False)
 _TARGET = click.option(
@@ -38,7 +47,10 @@ def _whole(
     name: str, default: int | None, low: int, high: int, text: str
 ) -> Callable[[_Command], _Command]:
     kind = click.IntRange(low, high)
-    return click.option(name, default=default, type=kind, metavar="N", show_default=True, help=text)
+    flags = name, *_ALIASES.get(name, ())
+    return click.option(
+        *flags, default=default, type=kind, metavar="N", show_default=True, help=text
+    )
 
 
 _PLUGINS = click.option(
@@ -102,6 +114,13 @@ def main() -> None:
     show_default=True,
     help="The paper's error of subsets, or the evidence, which gives probabilities and effects.",
 )
+@click.option(
+    "--max-time",
+    type=click.FloatRange(0, math.inf, min_open=True, max_open=True),
+    metavar="SECONDS",
+    help="About how long the searches may take. The verdict says if that cut them short.",
+)
+@_whole("--jobs", 1, -1, 1024, "Processes that share the chains. -1 or 0 is one for each core.")
 @click.option("--no-products", is_flag=True, help="Rank single columns only.")
 @click.option("--output", type=_PATH, help="Write the ranking as CSV.")
 @click.option("--report", type=_PATH, help="Write a self-contained HTML report.")

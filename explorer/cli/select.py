@@ -42,6 +42,7 @@ def run(
     report: Path | None,
     save: Path | None,
     no_products: bool,
+    jobs: int,
     **request: Any,
 ) -> None:
     check_outputs([output, report, save], [file, labels])
@@ -51,7 +52,7 @@ def run(
     dataset, fresh = prepare(dataset, Request(products=not no_products, **request))
     describe(dataset)
     checkpoint = Checkpoint(dataset, fresh, tell)
-    result = _finish(dataset, checkpoint)
+    result = _finish(dataset, checkpoint, jobs or -1)
     # The files come first, since whatever reads standard output may stop early.
     if save:
         write(save, result_file(result))
@@ -71,7 +72,7 @@ def run(
 def _lines(result: Result) -> list[str]:
     dataset, ranking = result.dataset, result.ranking
     lines = ranking_lines(ranking.features, dataset)
-    if ranking.objective == "evidence":
+    if ranking.objective_kind.has_posterior:
         lines.append(f"An effect is what one unit of a feature {dataset.target.effect_meaning}.")
     if found := likely_interactions(ranking.interactions):
         lines += ["", "probability  columns that interact"]
@@ -79,7 +80,7 @@ def _lines(result: Result) -> list[str]:
     return [*lines, "", *result.verdict()]
 
 
-def _finish(dataset: Dataset, checkpoint: Checkpoint) -> Result:
+def _finish(dataset: Dataset, checkpoint: Checkpoint, n_jobs: int) -> Result:
     is_terminal, stage = sys.stderr.isatty(), ""
     bar = tqdm(
         total=1.0,
@@ -100,7 +101,7 @@ def _finish(dataset: Dataset, checkpoint: Checkpoint) -> Result:
 
     try:
         with bar, _stopping_on_signals():
-            return run_selection(dataset, checkpoint.state, follow)
+            return run_selection(dataset, checkpoint.state, follow, n_jobs)
     except _Stopped as stop:
         checkpoint.write()
         advice = " Give the same command again to go on." if checkpoint.is_kept else ""

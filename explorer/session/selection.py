@@ -19,7 +19,7 @@ class SelectionWorker(Worker):
     def is_running(self, project: Project) -> bool:
         return bool(project.task and project.task.is_wanted)
 
-    def start(self, project: Project, request: Request) -> None:
+    def start(self, project: Project, request: Request, n_jobs: int = 1) -> None:
         self.cancel()
         self.project = project
         project.task = task = SelectionTask(request, project.unfinished(request))
@@ -34,7 +34,8 @@ class SelectionWorker(Worker):
                 ordered, fresh = prepare(project.dataset, request)
                 with suppress(CancelledError):
                     follow(state := task.state or fresh)
-                    project.result, task.state = run_selection(ordered, state, follow), None
+                    result = run_selection(ordered, state, follow, n_jobs)
+                    project.result, task.state = result, None
             finally:
                 task.is_wanted = False
 

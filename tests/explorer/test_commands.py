@@ -64,6 +64,23 @@ def test_select_writes_a_ranking_a_report_and_a_run_that_can_be_applied_and_repe
     assert step == repeated.ranking.courses[0].length
 
 
+def test_select_takes_the_estimators_names_and_any_number_of_jobs():
+    common = "select", FILE, "--top", "2", "--folds", "2"
+    old = run(*common, "--seed", "3", "--chains", "2", "--steps", "20")
+    new = run(*common, "--random-state", "3", "--n-chains", "2", "--n-steps", "20", "--jobs", "2")
+    assert (new.exit_code, new.stdout) == (0, old.stdout)
+    assert "2 chains of 20 steps, 2 folds, seed 3" in new.stderr
+
+
+def test_select_says_when_its_time_ran_out():
+    done = run("select", FILE, *QUICK, "--steps", "10000000", "--max-time", "0.5")
+    assert "Time ran out in 3 of the 3 searches" in done.stdout
+    for seconds in "0", "nan":
+        refused = run("select", FILE, "--max-time", seconds)
+        assert refused.exit_code
+        assert "time" in refused.stderr
+
+
 def test_serve_reads_a_table_before_it_starts():
     data, _, step, *_ = read_opening(Path(FILE), NO_PLUGINS, None, None, False, ["noise"])
     assert (data.feature_names, step) == ((MARKUP, "spare"), 0)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.analysis.checks.invariance import worst_imbalance
 from jumpforest.engine.analysis.checks.laws import GrammarLaw, KnownLaw, RuleLaw, ToyLaw
 from jumpforest.engine.analysis.checks.proposals import ProposalCheck
@@ -22,6 +23,7 @@ from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.datasets.catalogue import load_dataset
 from jumpforest.engine.features.trees import Forest
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import Settings
 
 N_TRIALS = 3000
@@ -41,6 +43,7 @@ def check_chain(
     loss: Any = None,
     n_trials: int = N_TRIALS,
     seed: int = 0,
+    random_state: RandomSource = None,
 ) -> CheckReport:
     """Test whether plug-ins are right. With none, it tests the built-in moves.
 
@@ -61,6 +64,8 @@ def check_chain(
         States drawn from each law, for each pair of moves.
     seed : int
         Fixes the report.
+    random_state : int or RandomState, optional
+        scikit-learn's name for `seed`.
 
     Returns
     -------
@@ -76,6 +81,7 @@ def check_chain(
     """
     if n_trials < _TRIALS_PER_PROPOSAL_CHECK:
         raise ValueError(f"n_trials must be at least {_TRIALS_PER_PROPOSAL_CHECK}.")
+    seed = seed_from(seed, 0, random_state)
     return Checker(Plugins.of(moves, energies, loss), n_trials, seed).run(dataset, settings)
 
 
@@ -100,7 +106,7 @@ class Checker:
     def _check_under(self, dataset: Dataset, settings: Settings) -> None:
         plugins = self._plugins.under(settings.objective)
         laws: list[KnownLaw] = [RuleLaw(dataset, settings)]
-        if settings.objective == "subsets":
+        if objective_of(settings).uses_loss:
             laws = [GrammarLaw(dataset, settings), ToyLaw(settings)]
         kinds = plugins.moves if self._plugins else plugins.move_types(settings.objective)
         for pair in dict.fromkeys(tuple(sorted({kind.name, kind.reverse})) for kind in kinds):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis
 from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
 from jumpforest.engine.chain.chain import Chain
@@ -26,6 +27,7 @@ def diagnose(
     moves: Iterable[Any] = (),
     energies: Iterable[Any] = (),
     loss: Any = None,
+    random_state: RandomSource = None,
 ) -> Diagnosis:
     """Run several chains, and say whether they agree, as the Diagnostics tab does.
 
@@ -37,6 +39,8 @@ def diagnose(
         How many chains, and the length of each. Its first half is left out as warm-up.
     seed : int
         That of the first chain. The others take the next numbers.
+    random_state : int or RandomState, optional
+        scikit-learn's name for `seed`.
 
     Returns
     -------
@@ -52,6 +56,7 @@ def diagnose(
     >>> diagnosis.converged, diagnosis.table.columns.tolist()
     (False, ['quantity', 'mean', 'rhat', 'ess', 'stuck'])
     """
+    seed = seed_from(seed, 0, random_state)
     chain = Chain(dataset, settings, seed=seed, moves=moves, energies=energies, loss=loss)
     return _finished(dataset, Recipe.of(chain), n_chains, n_steps)
 
@@ -68,12 +73,13 @@ def sweep(
     moves: Iterable[Any] = (),
     energies: Iterable[Any] = (),
     loss: Any = None,
+    random_state: RandomSource = None,
 ) -> pd.DataFrame:
     """Diagnose every combination of some settings' values, to see which mixes best.
 
     Parameters
     ----------
-    dataset, settings, n_chains, n_steps, seed, moves, energies, loss
+    dataset, settings, n_chains, n_steps, seed, random_state, moves, energies, loss
         As for `diagnose`.
     grid : dict
         From the name of a setting to the values to try. A move's odds are `p_<move>`.
@@ -93,6 +99,7 @@ def sweep(
     >>> table.columns.tolist()
     ['sigma', 'ess', 'ess_per_second', 'rhat', 'loss', 'converged']
     """
+    seed = seed_from(seed, 0, random_state)
     chain = Chain(dataset, settings, seed=seed, moves=moves, energies=energies, loss=loss)
     points = grid_points(Recipe.of(chain), grid)
     rows = Parallel(n_jobs)(

@@ -14,6 +14,7 @@ from jumpforest.engine.chain.moves import move_types
 from jumpforest.engine.chain.moves.base import MoveType
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove, Plugin
 from jumpforest.engine.chain.record import AFTER_TERMS, BEFORE_TERMS
+from jumpforest.engine.objectives.kinds import OBJECTIVES
 from jumpforest.engine.objectives.subsets.losses.base import Loss
 from jumpforest.engine.registry import MOVES
 from jumpforest.engine.settings import Settings
@@ -80,7 +81,9 @@ class Plugins:
     def under(self, objective: str) -> "Plugins":
         """Those that can run under an objective."""
         moves = tuple(move for move in self.moves if objective in move.objectives)
-        return replace(self, moves=moves, loss=self.loss if objective == "subsets" else None)
+        return replace(
+            self, moves=moves, loss=self.loss if OBJECTIVES[objective].uses_loss else None
+        )
 
     def move_types(self, objective: str) -> list[MoveKind]:
         """The objective's own moves and then these, in the order of `Settings.odds_by_move`."""

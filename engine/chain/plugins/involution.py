@@ -18,6 +18,7 @@ from jumpforest.engine.chain.plugins.errors import PluginError, Rejection, call,
 from jumpforest.engine.chain.plugins.jacobian import numerical_log_jacobian
 from jumpforest.engine.chain.plugins.states import as_change, as_state, describe, simplex_fault
 from jumpforest.engine.features.trees import Forest
+from jumpforest.engine.objectives.kinds import objective_of
 
 
 class MapResult(NamedTuple):
@@ -65,8 +66,8 @@ class Involution:
         if fault := simplex_fault(proposed):
             problem = f"The state that `apply` gave is off the simplex: {fault}."
             raise PluginError(self.name, problem, "weights")
-        is_evidence = self.own.settings.objective == "evidence"
-        if not (all(proposed.values()) if is_evidence else proposed):
+        has_rules = objective_of(self.own.settings).has_rules
+        if not (all(proposed.values()) if has_rules else proposed):
             raise Rejection("a weight would be zero" if proposed else "the forest would be empty")
         held, adopt = {tree: tree for tree in state}, self.own._prior.adopt
         adopted = {held.get(tree) or adopt(tree): float(w) for tree, w in proposed.items()}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from jumpforest.engine import Dataset, Settings, suggest_settings
+from jumpforest.engine.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.limits import affordable
 from jumpforest.explorer.session.player import Player
@@ -13,14 +14,6 @@ from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, VIEWS
 from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 
-_OBJECTIVES = {
-    "subsets": ("Subsets (paper)", "E is the mean loss on random subsets of trees"),
-    "evidence": ("Evidence", "E is −log p(y | F, P), from all the trees at once"),
-}
-_UNUSED = {
-    "subsets": "Only the evidence uses this",
-    "evidence": "Only the paper's objective uses this",
-}
 _PRESETS = {"All as printed": Settings.as_printed, "All repaired": Settings.repaired}
 
 
@@ -44,7 +37,7 @@ class SettingsPanel:
             for title, knobs in {"": main, **FOLDED}.items()
         }
         sections[""].insert(0, _objective_field(snapshot))
-        obstacle = "" if settings.objective == "subsets" else _UNUSED[settings.objective]
+        obstacle = "" if objective_of(settings).uses_loss else _unused(settings)
         sections["The paper's choices"] = [
             Field(name, "button", name, obstacle=obstacle, narrow=True) for name in _PRESETS
         ]
@@ -90,12 +83,17 @@ class SettingsPanel:
         )
 
 
+def _unused(settings: Settings) -> str:
+    others = (kind.noun for name, kind in OBJECTIVES.items() if name != settings.objective)
+    return f"Only {' or '.join(others)} uses this"
+
+
 def _objective_field(snapshot: Snapshot) -> Field:
     objective = snapshot.settings.objective
-    options = [(label, name) for name, (label, _) in _OBJECTIVES.items()]
+    options = [(kind.label, name) for name, kind in OBJECTIVES.items()]
     has_choice = len(snapshot.dataset.target.objectives) > 1
     obstacle = "" if has_choice else "A numeric target needs the evidence"
-    help_line = _OBJECTIVES[objective][1]
+    help_line = OBJECTIVES[objective].energy
     field = Field("objective", "choice", "Objective", objective, options, help_line, obstacle)
     return field._replace(explanation=EXPLANATIONS["objective"])
 
@@ -105,7 +103,7 @@ def knob_field(knob: Knob, snapshot: Snapshot) -> Field:
     value = snapshot.bandwidth if knob is BANDWIDTH else settings.as_dict()[knob.name]
     help_line = knob.help(snapshot) if callable(knob.help) else knob.help
     field = Field(knob.name, "switch", knob.label, value, help=help_line, narrow=knob.narrow)
-    obstacle = _UNUSED[settings.objective] if knob.name in settings.unused else ""
+    obstacle = _unused(settings) if knob.name in settings.unused else ""
     explanation = EXPLANATIONS.get(knob.name, "")
     field = field._replace(obstacle=obstacle or knob.obstacle(snapshot), explanation=explanation)
     if isinstance(knob.values, Mapping):

@@ -7,6 +7,7 @@ from typing import Any
 
 from jumpforest.engine import Settings
 from jumpforest.engine.chain.plugins.bundle import MoveKind
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.objectives.subsets.losses.named import loss_types
 from jumpforest.explorer.session.history.snapshot import Snapshot
 
@@ -21,14 +22,15 @@ class Knob:
     """The stops of a slider, or the choices of a menu by their labels. The default is a switch."""
     euclidean_values: Sequence[float] | None = None
     """The stops in the Euclidean geometry, whose time runs about 200 times slower."""
-    evidence_values: Sequence[float] | None = None
+    posterior_values: Sequence[float] | None = None
+    """The stops under an objective that samples a posterior, which runs at T = 1."""
     obstacle: Callable[[Snapshot], str] = lambda snapshot: ""
     """Why the setting has no effect on this run; empty if it has one."""
     narrow: bool = False
 
     def stops(self, settings: Settings) -> list[Any]:
-        if settings.objective == "evidence":
-            return list(self.evidence_values or self.values)
+        if objective_of(settings).has_posterior:
+            return list(self.posterior_values or self.values)
         is_euclidean = self.euclidean_values and settings.diffusion != "fisher"
         return list(self.euclidean_values or () if is_euclidean else self.values)
 
@@ -60,20 +62,14 @@ def _jumps_a_step(snapshot: Snapshot) -> str:
     )
 
 
-def _temperature(snapshot: Snapshot) -> str:
-    if snapshot.settings.objective == "evidence":
-        return "At σ = √2, T = 1 and the law is the posterior"
-    return "dP = −∇E dt + σ dW, at temperature T = σ²/2"
-
-
 MAIN = (
     Knob(
         "sigma",
         "σ",
         "Noise σ",
-        _temperature,
+        lambda snapshot: objective_of(snapshot.settings).noise,
         [0.0, *_log_stops(0.003, 1)],
-        evidence_values=[0.0, 0.5, 0.7, 1.0, math.sqrt(2), 2.0, 3.0, 5.0, 10.0, 20.0],
+        posterior_values=[0.0, 0.5, 0.7, 1.0, math.sqrt(2), 2.0, 3.0, 5.0, 10.0, 20.0],
     ),
     Knob(
         "step_size",

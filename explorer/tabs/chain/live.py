@@ -87,6 +87,6 @@ def introduction(snapshot: Snapshot) -> list[list[str]]:
     settings = snapshot.settings
     what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
     lines = [["plain", what, "New here? Take lesson 0.", "0-start", "Help", "help"]]
-    if settings.objective == "subsets" and settings.information_weight > 0:
+    if "information_weight" not in settings.unused and settings.information_weight > 0:
         lines.append(["note", _REWARDED, "See why.", "10-labels"])
     return lines

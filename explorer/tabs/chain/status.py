@@ -20,7 +20,7 @@ def position(snapshot: Snapshot) -> str:
 
 def chain_notices(player: Player, snapshot: Snapshot | None) -> list[list[str]]:
     lines = [["busy", player.remark]] if player.remark else []
-    if snapshot and snapshot.settings.objective == "evidence":
+    if snapshot and "warm_up_steps" not in snapshot.settings.unused:
         end = snapshot.settings.warm_up_steps
         if 0 < snapshot.now.number < end:
             lines.append(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import panel as pn
 
 from jumpforest.engine.analysis.history.breakpoints import find_feature
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.screening.screen import product_tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Frame, Player
@@ -73,7 +74,7 @@ class ChainTab(Tab):
     def follow(self, snapshot: Snapshot) -> None:
         """Set the widgets to the run's settings."""
         self.settings.show(snapshot)
-        has_law = snapshot.summary.visits is not None and snapshot.settings.objective == "subsets"
+        has_law = snapshot.summary.visits is not None and objective_of(snapshot.settings).uses_loss
         self._scrubber.buttons = [name for name in self._buttons if has_law or name != "Exact law"]
 
     def point_at(self, snapshot: Snapshot, feature: str, page: str) -> None:

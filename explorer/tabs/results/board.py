@@ -66,7 +66,7 @@ class Board:
             )
         else:
             self._ranking.show(tables.message(_NO_RANKING))
-        if ranking and ranking.objective == "evidence":
+        if ranking and ranking.objective_kind.has_posterior:
             self._interactions.show(tables.interaction_rows(ranking), tables.INTERACTIONS)
             self._bottom.insert(0, self._interactions)
         rows = tables.confusion_rows(result) if result else tables.message(_NO_FOLDS)

@@ -14,6 +14,7 @@ def file_name(result: Result, ending: str) -> str:
     parts = [data[:60], result.ranking.objective]
     parts += [f"{name}{getattr(request, name)}" for name in ("top", "chains", "folds", "seed")]
     parts += ["singles"] * (not request.products) + ["custom"] * (request.settings is not None)
+    parts += ["timed"] * (request.max_time is not None)
     return "-".join(parts) + ending
 
 

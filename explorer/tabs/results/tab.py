@@ -97,7 +97,7 @@ class ResultsTab(Tab):
             self._settings = project.task.request.settings or self._settings
             # A number that was typed can reach the server after the click that follows it.
             if project.task.request != self._request():
-                self._selection.start(project, self._request())
+                self._selection.start(project, self._request(), self._form.n_jobs)
         self._form.show(self._settings, is_running)
         self._drawn = self._state(snapshot)
         # An earlier result stays until the new one has something to show.
@@ -192,7 +192,7 @@ class ResultsTab(Tab):
         if self._project and self._selection.is_running(self._project):
             self._selection.cancel()
         elif self._project:
-            self._selection.start(self._project, self._request())
+            self._selection.start(self._project, self._request(), self._form.n_jobs)
 
     def _watch(self) -> None:
         if self._project and self._project.result:

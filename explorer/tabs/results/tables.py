@@ -27,7 +27,7 @@ def cell(text: object, kind: str = "", style: str = "") -> Cell:
 
 def measures(ranking: Ranking, dataset: Dataset) -> str:
     """What the columns of the ranking mean."""
-    if ranking.objective == "evidence":
+    if ranking.objective_kind.has_posterior:
         return (
             "Probability: that its columns act together, or its one column alone. "
             f"Effect: what one unit of it {dataset.target.effect_meaning}."
@@ -43,7 +43,7 @@ def ranking_rows(ranking: Ranking, dataset: Dataset) -> Rows:
     if not features:
         return message("The chains held no feature.")
     headings, rows = (
-        _effects(features, dataset) if ranking.objective == "evidence" else _visits(ranking)
+        _effects(features, dataset) if ranking.objective_kind.has_posterior else _visits(ranking)
     )
     return [
         [cell("#", "number"), cell("Feature", "wide"), *(cell(h, "number") for h in headings)],

@@ -7,6 +7,7 @@ from jumpforest.engine import Jump, Settings, Step, Tree
 from jumpforest.engine.analysis.explain import causes
 from jumpforest.engine.analysis.history.steps import JumpSummary
 from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.objectives.kinds import objective_of
 
 Namer = Callable[[Tree], str]
 
@@ -98,7 +99,7 @@ def basis_of_verdict(jump: Jump, settings: Settings) -> str:
     estimate = f"{jump.terms.error:+.3g} ± {jump.error_spread:.2g}"
     estimate += f", from {jump.n_losses // 2} pairs of subsets"
     sentence = _BASES[jump.basis].format(estimate=estimate, n_losses=jump.n_losses)
-    if settings.objective == "evidence" and jump.basis == Basis.EXACT:
+    if not objective_of(settings).uses_loss and jump.basis == Basis.EXACT:
         sentence = "The evidence was computed from all the rows: no subset was drawn."
     is_greedy = settings.temperature == 0
     return sentence + " At σ = 0 any fall in energy is accepted, and no u is drawn." * is_greedy
@@ -106,7 +107,7 @@ def basis_of_verdict(jump: Jump, settings: Settings) -> str:
 
 def step_captions(step: Step, settings: Settings, name: Namer) -> dict[str, str]:
     """The parts that this step had, in order, each with what happened in it."""
-    if settings.objective == "evidence":
+    if not objective_of(settings).uses_loss:
         return _evidence_captions(step, settings) | {"Jumps": _jumps_caption(step, name)}
     captions = {
         "Subsets": "Each row is a subset ω of k trees, drawn from P with replacement.",

@@ -11,6 +11,7 @@ from bokeh.models import Dodge, FixedTicker, HStrip, LayoutDOM, LinearColorMappe
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.chain.events import AnyMove
 from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.session.history.run import WINDOW
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.views.base import ChangeMarks, View
@@ -133,7 +134,7 @@ class JumpsView(View):
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
         keys = [Key("◆", "", "accepted"), Key("|", "", "rejected")]
-        if snapshot.settings.objective == "subsets":  # The evidence's verdicts are all exact.
+        if objective_of(snapshot.settings).uses_loss:  # Only a loss is estimated.
             share = snapshot.summary.tally.unresolved_share_of_accepted
             keys.append(Key("", "", f"{share:.0%} of accepted unresolved"))
         return keys

@@ -5,6 +5,7 @@ from bokeh.models import Image, LayoutDOM, LinearColorMapper, MultiLine, Patch, 
 
 from jumpforest.engine import Tree
 from jumpforest.engine.analysis.ternary import VERTICES, guide_lines
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.session.history.run import WINDOW
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.views.base import EMPTY_FOREST, View
@@ -108,7 +109,7 @@ class SimplexView(View):
             ]
         )
         # A rule is longer than a product's name, and gets a second line.
-        n_lines = 1 if snapshot.settings.objective == "subsets" else 2
+        n_lines = 2 if objective_of(snapshot.settings).has_rules else 1
         labels = [
             self._label(snapshot, tree, weight, share, n_lines if share < 0.5 else 1)
             for tree, weight, share in zip(path.corners, path.weights, _LABEL_SHARES, strict=False)

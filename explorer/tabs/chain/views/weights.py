@@ -3,6 +3,7 @@
 import numpy as np
 from bokeh.models import LayoutDOM, NumeralTickFormatter, Patches
 
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
 from jumpforest.explorer.tabs.chain.views.base import ChangeMarks, View, run_lines
 from jumpforest.explorer.widgets.cards import Key
@@ -26,7 +27,7 @@ from jumpforest.explorer.widgets.style import (
     tree_colour,
 )
 
-_FILLED = {"subsets": 0.72, "evidence": 0.42}  # The rest of the width is kept for names.
+_FILLED, _FILLED_BY_RULES = 0.72, 0.42  # The rest of the width is kept for names.
 _LINE_PIXELS = 12.5
 
 
@@ -51,7 +52,8 @@ class WeightsView(View):
 
     def draw(self, snapshot: Snapshot) -> None:
         timeline, now = snapshot.timeline, snapshot.now.number
-        end = round_up(max(snapshot.extent, 10) / _FILLED[snapshot.settings.objective])
+        filled = _FILLED_BY_RULES if objective_of(snapshot.settings).has_rules else _FILLED
+        end = round_up(max(snapshot.extent, 10) / filled)
         set_span(self._bottom.x_range, 0, end)
 
         steps, levels = snapshot.stacked_weights
@@ -99,7 +101,7 @@ class WeightsView(View):
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
         loss = "Brier loss" if snapshot.settings.score == "brier" else "error rate"
-        if snapshot.settings.objective == "evidence":
+        if not objective_of(snapshot.settings).uses_loss:
             loss = f"{snapshot.dataset.target.variation} unexplained"
         return [
             Key("■", PRODUCT_COLOURS[0], "products"),

@@ -52,9 +52,9 @@ class Desk:
 
 @pytest.fixture
 def desk(monkeypatch):
-    search = select.search
+    fit = select.fit
     monkeypatch.setattr(
-        select, "search", lambda data, how, *rest: search(data, replace(how, n_steps=20), *rest)
+        select, "fit", lambda data, how, *rest: fit(data, replace(how, n_steps=20), *rest)
     )
     desk = Desk()
     desk.open("toy", load_dataset("toy"))
@@ -103,3 +103,21 @@ def test_the_script_names_a_file_as_it_is_named(desk):
     rows = "".join(f"{row**2},{'ab'[row % 2]}\n" for row in range(8))
     desk.open(OWN, read_table(f"x,kind\n{rows}".encode(), "two  spaces.csv").to_dataset("kind"))
     assert "read_dataset('two  spaces.csv', 'kind'" in python_script(desk.select())
+
+
+def test_the_time_limit_and_the_cores_reach_the_fits(desk, monkeypatch):
+    seen, fit = [], select.fit
+
+    def spy(data, options, *rest):
+        seen.append(options)
+        return fit(data, options, *rest)
+
+    monkeypatch.setattr(select, "fit", spy)
+    cores = max(desk.form.cores.options.values())
+    desk.form.max_time.value, desk.form.cores.value = 300, cores
+    result = desk.select()
+    assert [options.n_jobs for options in seen] == [cores] * 3
+    assert seen[0].max_time == pytest.approx(100, abs=1)
+    assert "max_time=300" in python_script(result)
+    desk.form.open(result.dataset, replace(result.work.request, max_time=7.5))
+    assert desk.form.request(0, None).max_time == 7.5
