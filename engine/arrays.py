@@ -1,12 +1,14 @@
 """Array types, and the decorator that every compiled kernel uses."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from jumpforest.engine.kernel_cache import KernelCache
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -26,11 +28,10 @@ def kernel(function: Function) -> Function:
     The machine code is cached beside the source, or else in the user's home. Where neither can be
     written, each process compiles anew.
     """
-    compiler = partial(numba.njit, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
-    try:
-        return cast(Function, compiler(cache=True)(function))
-    except RuntimeError:
-        return cast(Function, compiler(cache=False)(function))
+    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    with suppress(RuntimeError):
+        compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
 
 
 def read_only(array: Array) -> Array:

@@ -1,0 +1,52 @@
+"""A cache of machine code that notices a change to anything that was compiled into a kernel.
+
+numba builds into a kernel the kernels that it calls and the constants that it reads, but its own
+cache watches only the kernel's file. A kernel must name both directly, and not as `module.name`.
+"""
+
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any
+
+import joblib
+import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+
+_CONSTANT = int | float | str | tuple | np.generic | np.ndarray
+
+
+class KernelCache(FunctionCache):
+    """Raises RuntimeError where no folder can be written, as numba's own does."""
+
+    def __init__(self, kernel: Dispatcher) -> None:
+        super().__init__(kernel.py_func)  # type: ignore[no-untyped-call]
+        self._kernel = kernel
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, str]:
+        usual = super()._index_key(signature, codegen)  # type: ignore[no-untyped-call]
+        return usual, joblib.hash(list(_inputs(self._kernel, set())))
+
+
+def _inputs(kernel: Dispatcher, seen: set[Dispatcher]) -> Iterator[Any]:
+    """Read from memory, since a running program's files may have been replaced."""
+    seen.add(kernel)
+    function = kernel.py_func
+    yield function.__defaults__, kernel.targetoptions
+    for code in _with_nested(function.__code__):
+        literals = [each for each in code.co_consts if not isinstance(each, CodeType)]
+        yield code.co_code, code.co_names, literals
+        for value in map(function.__globals__.get, code.co_names):
+            if isinstance(value, Dispatcher):
+                yield value.py_func.__name__
+                if value not in seen:
+                    yield from _inputs(value, seen)
+            elif isinstance(value, _CONSTANT):
+                yield value
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            yield from _with_nested(each)
