@@ -1,15 +1,12 @@
 """Opens the explorer from Python: in a script, a shell or a notebook."""
 
-import asyncio
-import html
 import os
-import threading
 from collections.abc import Sequence
-from concurrent.futures import Future
-from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jumpforest.explorer.app.options import LOOPBACK, ServerOptions
+from jumpforest.explorer.app.running import RunningExplorer
 
 # The engine and Panel take seconds to import, which `jumpforest --help` should not wait for.
 if TYPE_CHECKING:
@@ -17,64 +14,14 @@ if TYPE_CHECKING:
     from jumpforest.explorer.session.project import Opening
 
 
-SWITCH_SECONDS = 0.001
-"""For `sys.setswitchinterval`, in a process that only serves. Each write to a socket lets go of
-the GIL, and by default a chain would then keep it for 5 ms."""
-
-
-class RunningExplorer:
-    """An explorer served from a background thread."""
-
-    def __init__(self, given: "Opening | None", plugins: "Plugins", options: ServerOptions) -> None:
-        self._loop = asyncio.new_event_loop()
-        started: Future[int] = Future()
-        self._thread = threading.Thread(
-            target=self._serve, args=(given, plugins, options, started), daemon=True
-        )
-        self._thread.start()
-        self.port = started.result()
-        self.url = replace(options, port=self.port).url
-
-    def stop(self) -> None:
-        if self._thread.is_alive():
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-
-    def wait(self) -> None:
-        """Keep a script alive until Ctrl-C."""
-        try:
-            self._thread.join()
-        except KeyboardInterrupt:
-            self.stop()
-
-    def __repr__(self) -> str:
-        return f"<jumpforest explorer at {self.url}>"
-
-    def _repr_html_(self) -> str:
-        url = html.escape(self.url)
-        frame = f'<iframe src="{url}" title="jumpforest" style="width:100%;height:760px;border:0">'
-        return f'<a href="{url}" target="_blank">Open in a tab of its own</a>{frame}</iframe>'
-
-    def _serve(
-        self,
-        given: "Opening | None",
-        plugins: "Plugins",
-        options: ServerOptions,
-        started: Future[int],
-    ) -> None:
-        try:
-            asyncio.set_event_loop(self._loop)
-            if options.processes == 1:
-                from jumpforest.explorer.app.server import start_server as start
-            else:
-                from jumpforest.explorer.app.processes import start_processes as start
-            port, stop = start(given, plugins, options)
-        except Exception as error:
-            started.set_exception(error)
-            return
-        started.set_result(port)
-        self._loop.run_forever()
-        stop()
+def start_explorer(
+    given: "Opening | None", plugins: "Plugins", options: ServerOptions
+) -> RunningExplorer:
+    if options.processes == 1:
+        from jumpforest.explorer.app.server import start_server as start
+    else:
+        from jumpforest.explorer.app.processes import start_processes as start
+    return RunningExplorer(partial(start, given, plugins), options)
 
 
 def explore(
@@ -129,7 +76,7 @@ def explore(
     from jumpforest.engine.chain.plugins.files import gather_plugins
 
     options, own = ServerOptions(address, port, origins, prefix, processes), gather_plugins(plugins)
-    return RunningExplorer(None if source is None else _opening(source, chain, own), own, options)
+    return start_explorer(None if source is None else _opening(source, chain, own), own, options)
 
 
 def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":

@@ -14,6 +14,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import cloudpickle
@@ -21,6 +22,7 @@ import joblib
 from tornado.netutil import bind_sockets
 
 from jumpforest.explorer.app.options import LOOPBACK, ServerOptions
+from jumpforest.explorer.app.running import SWITCH_SECONDS, RunningExplorer
 
 if TYPE_CHECKING:
     from jumpforest.engine.chain.plugins.bundle import Plugins
@@ -130,12 +132,12 @@ def _start(child: "subprocess.Popen[bytes]", order: bytes) -> int:
 
 
 def _serve_one() -> None:
-    from jumpforest.explorer.app.notebook import SWITCH_SECONDS, RunningExplorer
-    from jumpforest.explorer.app.server import start_server  # noqa: F401 (while others start)
+    from jumpforest.explorer.app.server import start_server  # The balancer needs no Panel.
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the first one stops us.
     sys.setswitchinterval(SWITCH_SECONDS)
-    running = RunningExplorer(*pickle.load(sys.stdin.buffer))
+    given, plugins, options = pickle.load(sys.stdin.buffer)
+    running = RunningExplorer(partial(start_server, given, plugins), options)
     print(running.port, flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdin.buffer.read()

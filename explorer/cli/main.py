@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
-from jumpforest.explorer.app.notebook import SWITCH_SECONDS, RunningExplorer
+from jumpforest.explorer.app.notebook import start_explorer
 from jumpforest.explorer.app.options import ServerOptions
+from jumpforest.explorer.app.running import SWITCH_SECONDS
 
 _Command = Callable[..., None]
 
@@ -284,7 +285,7 @@ def serve(
     plugins = gather_plugins(plugin_files)
     given = read_opening(file, plugins, **table) if file else None
     try:
-        running = RunningExplorer(given, plugins, options)
+        running = start_explorer(given, plugins, options)
     except OSError as error:
         raise click.ClickException(
             f"Cannot listen on {address}:{port}: {error.strerror}. Try another --port or --address."
