@@ -13,7 +13,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.dispatcher import Dispatcher
 
-_CONSTANT = int | float | str | tuple | np.generic | np.ndarray
+_CONSTANT = (int, float, str, tuple, np.generic, np.ndarray)
 
 
 class KernelCache(FunctionCache):
