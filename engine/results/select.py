@@ -193,6 +193,4 @@ def _predict(
     ):
         by_model.append(predictions)
         observe(latest)
-    return FoldPredictions.of(
-        dataset.target, fold.test, np.array(by_model), ranking.stopped_by == "time"
-    )
+    return FoldPredictions.of(fold.test, np.array(by_model), ranking.stopped_by == "time")

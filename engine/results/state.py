@@ -11,7 +11,6 @@ from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.settings import Settings
-from jumpforest.engine.targets.base import Target
 
 RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
 _LEAST_STEPS = 400
@@ -81,11 +80,13 @@ class FoldPredictions:
     """Whether time ran out before the fold's chains had finished."""
 
     @staticmethod
-    def of(target: Target, rows: Ints, forecasts: Floats, was_cut_short: bool) -> "FoldPredictions":
-        """`forecasts` are those at each size, then the F-test's, then that of all columns."""
-        best, n_sizes = target.predictions(forecasts), len(forecasts) // 2
+    def of(rows: Ints, predictions: Floats, was_cut_short: bool = False) -> "FoldPredictions":
+        """`predictions` are those at each size, then the F-test's, then that of all columns."""
+        best, probabilities, n_sizes = predictions, None, len(predictions) // 2
+        if predictions.ndim == 3:  # A probability for each class.
+            best, probabilities = predictions.argmax(axis=2), predictions.astype(np.float32)
         parts = best[:n_sizes], best[n_sizes:-1], best[-1]
-        return FoldPredictions(rows, *parts, target.probabilities(forecasts), was_cut_short)
+        return FoldPredictions(rows, *parts, probabilities, was_cut_short)
 
 
 @dataclass(frozen=True, eq=False)

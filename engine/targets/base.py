@@ -118,10 +118,6 @@ class Target(ABC):
     @abstractmethod
     def predictions(self, forecasts: Floats) -> NDArray[Any]: ...
 
-    def probabilities(self, forecasts: Floats) -> Floats | None:
-        """What a result keeps of forecasts beside their predictions."""
-        return None
-
     @abstractmethod
     def output_columns(self, forecasts: Floats) -> list[tuple[str, Any]]:
         """Forecasts as named columns of a user's table."""

@@ -84,9 +84,6 @@ class Classes(Target):
     def predictions(self, forecasts: Floats) -> NDArray[Any]:
         return np.asarray(forecasts.argmax(axis=-1))
 
-    def probabilities(self, forecasts: Floats) -> Floats:
-        return forecasts.astype(np.float32)
-
     def output_columns(self, forecasts: Floats) -> list[tuple[str, Any]]:
         names = [self.class_names[label] for label in self.predictions(forecasts)]
         return [("predicted", names), ("probability", forecasts.max(axis=1))]

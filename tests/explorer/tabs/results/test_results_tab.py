@@ -121,3 +121,9 @@ def test_the_time_limit_and_the_cores_reach_the_fits(desk, monkeypatch):
     assert "max_time=300" in python_script(result)
     desk.form.open(result.dataset, replace(result.work.request, max_time=7.5))
     assert desk.form.request(0, None).max_time == 7.5
+
+
+def test_only_the_objectives_that_can_fit_the_target_are_offered(desk):
+    assert desk.form.objective.disabled_options == []
+    desk.open("friedman", load_dataset("friedman"))
+    assert desk.form.objective.disabled_options == ["subsets"]
