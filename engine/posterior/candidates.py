@@ -17,8 +17,8 @@ from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.features.rules import named
 from jumpforest.engine.objectives.subsets.losses.named import compiled_losses
 from jumpforest.engine.posterior.backward import order_by_elimination, order_by_ridge
-from jumpforest.engine.posterior.forward import PENALTY, select_forward
 from jumpforest.engine.posterior.pooled import PooledOccupation
+from jumpforest.engine.posterior.product_forms import PENALTY, select_forms
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.settings import Settings
 
@@ -44,7 +44,7 @@ def rank_features(
 ) -> tuple[Feature, ...]:
     """`count` features, or fewer if there are not as many."""
     table, recipe = problem.screen.table, chains[0].recipe
-    settings, classifier = recipe.settings, recipe.classifier
+    settings, classifier, target = recipe.settings, recipe.classifier, problem.dataset.target
     visits = PooledOccupation([chain.ledger for chain in chains])
     priors = _log_priors(problem, settings, visits, count)
     by_weight = [ProductForm.plain(columns) for columns in sorted(priors, key=lambda c: -priors[c])]
@@ -62,9 +62,9 @@ def rank_features(
         values = form_values(pool, table, np.arange(table.n_rows))
         ranked = [pool[place] for place in order_by_ridge(values, table.labels, PENALTY)]
     elif is_compiled and (settings.loss != "euclidean" or discrete_weight > 0.5):
-        ranked = select_forward(table, priors, count, deadline)
+        ranked = select_forms(table, target, priors, count, deadline)
     else:
-        shaped = [] if is_compiled else select_forward(table, priors, _MOST_SHAPED, deadline)
+        shaped = [] if is_compiled else select_forms(table, target, priors, _MOST_SHAPED, deadline)
         held = [f for f in by_weight if visits.weights.get(f.columns, 0.0) >= _LEAST_WEIGHT]
         # A chain needs only one of several near-duplicates, but together they average out noise.
         clear = [ProductForm.plain((column,)) for column in problem.screen.clear_columns]

@@ -41,7 +41,7 @@ class Responses(NamedTuple):
             point[:, : start.shape[1]] = start
         loss, residuals, curvatures = self._at(design, point, penalties)
         for _ in range(_MOST_ITERATIONS):
-            hessians = (design * curvatures[:, np.newaxis]) @ design.T + np.diag(penalties)
+            hessians = np.array([_gram(design, own) for own in curvatures]) + np.diag(penalties)
             gradients = residuals @ design.T - penalties * point
             step = np.linalg.solve(hessians, gradients[..., np.newaxis])[..., 0]
             if (gradients * step).sum() < _TOLERANCE:
@@ -51,18 +51,45 @@ class Responses(NamedTuple):
             point, (loss, residuals, curvatures) = point + step, trial
         return Regression(design, point, residuals, curvatures, hessians, loss)
 
-    def gains(self, fit: Regression, values: Floats, squares: Floats) -> Floats:
-        """About how much each row of `values` would lower the loss, by the score test."""
-        gains = np.zeros(len(values))
-        for residuals, curvatures, hessian in zip(*fit[2:5], strict=True):
-            whitened = np.linalg.solve(np.linalg.cholesky(hessian), fit.design * curvatures)
-            sums = values @ np.vstack([residuals, whitened]).T.astype(values.dtype)
-            spreads = squares @ curvatures.astype(values.dtype)
-            left = np.maximum(spreads - np.square(sums[:, 1:]).sum(axis=1), 1e-4 * spreads)
-            gains += np.square(sums[:, 0]) / (2 * (left + self.penalty))
-        return gains
-
     def _at(self, design: Floats, point: Floats, penalties: Floats) -> tuple[float, Floats, Floats]:
         losses, errors, curvatures = self.kind.loss_terms(self.targets, point @ design)
         loss = (losses @ self.weights).sum() + (np.square(point) @ penalties).sum() / 2
         return float(loss), errors * self.weights, curvatures * self.weights
+
+
+class ScoreTest:
+    """About how much each row of `values` would lower the loss of a fit, if it were added."""
+
+    def __init__(self, fit: Regression, values: Floats, squares: Floats, penalty: float) -> None:
+        self._values, self._penalty = values, penalty
+        self._curvatures = fit.curvatures.astype(values.dtype)
+        sums = []
+        for residuals, curvatures, hessian in zip(*fit[2:5], strict=True):
+            whitener = np.linalg.inv(np.linalg.cholesky(hessian))
+            rows = np.vstack([residuals, fit.design * curvatures]).astype(values.dtype)
+            own = (values @ rows.T).astype(np.float64)
+            sums.append((own[:, 0], own[:, 1:] @ whitener.T))
+        self._slopes, self._explained = map(np.array, zip(*sums, strict=True))
+        self._spreads = self._curvatures @ squares.T
+
+    def gains(self) -> Floats:
+        return np.asarray((np.square(self._slopes) / (2 * self._information())).sum(axis=0))
+
+    def allow_for(self, place: int) -> None:
+        """Take one of the features as added, in the quadratic approximation of the loss."""
+        roots = np.sqrt(self._information()[:, [place]])
+        covariances = (self._curvatures * self._values[place]) @ self._values.T
+        known = np.einsum("rfk,rk->rf", self._explained, self._explained[:, place])
+        shares = (covariances - known) / roots
+        self._slopes = self._slopes - shares * self._slopes[:, [place]] / roots
+        self._explained = np.dstack([self._explained, shares])
+
+    def _information(self) -> Floats:
+        """The curvature along each feature that the fit's own features do not account for."""
+        left = self._spreads - np.square(self._explained).sum(axis=2)
+        return np.asarray(np.maximum(left, 1e-4 * self._spreads) + self._penalty)
+
+
+def _gram(design: Floats, curvatures: Floats) -> Floats:
+    scaled = design * np.sqrt(curvatures)
+    return scaled @ scaled.T  # BLAS sees that it is symmetric, and does half the work.

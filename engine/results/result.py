@@ -14,7 +14,7 @@ from jumpforest.engine.evaluation.significance import LEVEL
 from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.results.state import SelectionState
-from jumpforest.engine.results.summary import verdict
+from jumpforest.engine.results.summary import figures, finding, time_note
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores
 
 _MOST_POINTS = 1500
@@ -36,7 +36,10 @@ class Result:
 
     def verdict(self) -> list[str]:
         """What was found, in a few plain sentences."""
-        return verdict(self)
+        return [
+            finding(self.dataset, self.ranking, self.beats_chance, self.enough),
+            figures(self.dataset, self.ranking, self.pooled_folds) + time_note(self.work),
+        ]
 
     @cached_property
     def errors(self) -> Errors:

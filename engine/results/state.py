@@ -104,6 +104,11 @@ class SelectionState:
         return (self.ranking is not None) + len(self.folds)
 
     @property
+    def n_fits_cut_short(self) -> int:
+        is_first_cut = self.ranking is not None and self.ranking.stopped_by == "time"
+        return is_first_cut + sum(fold.was_cut_short for fold in self.folds)
+
+    @property
     def is_finished(self) -> bool:
         return self.n_fits_done > self.request.folds
 

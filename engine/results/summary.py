@@ -1,22 +1,13 @@
 """A result in a few plain sentences."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.phrases import counted, quoted
 from jumpforest.engine.evaluation.significance import LEVEL
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.results.state import Request
-
-if TYPE_CHECKING:
-    from jumpforest.engine.results.result import Result
-
-
-def verdict(result: "Result") -> list[str]:
-    """The finding, and then the figures behind it."""
-    return [_finding(result), _figures(result) + _time_note(result)]
+from jumpforest.engine.results.state import Request, SelectionState
+from jumpforest.engine.targets.held_out import HeldOut
 
 
 def data_summary(dataset: Dataset) -> str:
@@ -49,36 +40,35 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
     )
 
 
-def _time_note(result: "Result") -> str:
-    n_cut = (result.ranking.stopped_by == "time") + sum(f.was_cut_short for f in result.work.folds)
-    if not n_cut:
-        return ""
-    return (
-        f" Time ran out in {n_cut} of the {result.work.n_fits_done} searches, so their chains are "
-        "unfinished: features may be missing, and the figures are rough."
-    )
-
-
-def _finding(result: "Result") -> str:
-    if result.beats_chance:
-        first = "feature does" if result.enough == 1 else f"{result.enough} do"
+def finding(dataset: Dataset, ranking: Ranking, beats_chance: bool, enough: int) -> str:
+    """`enough` is the fewest features that do about as well as any number."""
+    if beats_chance:
+        first = "feature does" if enough == 1 else f"{enough} do"
         fewer = f" The first {first} about as well as any longer list."
-        return "The selected features beat chance." + fewer * (
-            result.enough < len(result.ranking.features)
-        )
-    if result.ranking.p_value < LEVEL:
-        target = result.dataset.target
+        return "The selected features beat chance." + fewer * (enough < len(ranking.features))
+    if ranking.p_value < LEVEL:
+        target = dataset.target
         return (
             f"These features do not clearly beat guessing the {target.guess}, though the "
-            f"{target.dependence} on the columns (p = {max(result.ranking.p_value, 1e-300):.1g})."
+            f"{target.dependence} on the columns (p = {max(ranking.p_value, 1e-300):.1g})."
         )
     return "Nothing beats chance: this ranking may be noise, so do not rely on it."
 
 
-def _figures(result: "Result") -> str:
-    dataset, top = result.dataset, result.work.request.top
-    rows = f"{len(result.held_out[0]):,} held-out rows"
+def figures(dataset: Dataset, ranking: Ranking, held_out: HeldOut) -> str:
+    """The cross-validated error, beside those of the baselines."""
+    top, rows = int(held_out.sizes[-1]), f"{len(held_out.truth):,} held-out rows"
     if dataset.groups is not None:
         rows += f", in {len(np.unique(dataset.groups)):,} groups that were held out whole,"
-    count = ("up to " if len(result.ranking.features) < top else "") + counted(top, "feature")
-    return f"With {count}, {dataset.target.comparison(result.pooled_folds, rows)}"
+    count = ("up to " if len(ranking.features) < top else "") + counted(top, "feature")
+    return f"With {count}, {dataset.target.comparison(held_out, rows)}"
+
+
+def time_note(work: SelectionState) -> str:
+    """A sentence to follow the figures, if the time limit cut any chains short."""
+    if not work.n_fits_cut_short:
+        return ""
+    return (
+        f" Time ran out in {work.n_fits_cut_short} of the {work.n_fits_done} searches, so their "
+        "chains are unfinished: features may be missing, and the figures are rough."
+    )

@@ -23,7 +23,7 @@ from jumpforest.engine.objectives.subsets.losses.batch import mean_score
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.losses.neighbours import neighbour_shares
 from jumpforest.engine.objectives.subsets.prior import GrammarPrior
-from jumpforest.engine.posterior.forward import cell_sums
+from jumpforest.engine.posterior.product_forms import cell_sums
 from jumpforest.engine.screening.interactions import Contrasts, chi_square_surprise
 from jumpforest.engine.screening.screen import Screen
 
