@@ -73,12 +73,3 @@ wrap("core/util/canvas", "CanvasLayer", "clear", ({backend, ctx, bbox}, clear) =
 // Each axis asks for the page's size of type whenever it is measured, which restyles the page.
 const plotView = Bokeh.require("models/plots/plot_canvas").PlotView?.prototype
 if (plotView && "base_font_size" in plotView) Object.defineProperty(plotView, "base_font_size", {value: 13, configurable: true})
-
-// Bokeh 3.10 can note a plot's new size without laying it out, and then sees no change to act on.
-wrap("models/plots/plot_canvas", "PlotView", "after_resize", (plot, resize) => {
-  resize()
-  const laidOut = plot.layout?.bbox
-  if (laidOut && plot.is_displayed && ["width", "height"].some((side) => Math.abs(laidOut[side] - plot.bbox[side]) > 1)) {
-    plot.compute_layout()
-  }
-})
