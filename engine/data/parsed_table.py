@@ -8,7 +8,8 @@ from typing import get_args
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.data.cleaning.gaps import Filler
+from jumpforest.engine.data.cleaning.encoder import Encoder
+from jumpforest.engine.data.cleaning.gaps import fill_gaps
 from jumpforest.engine.data.cleaning.groups import default_group, read_groups, repeating_identifiers
 from jumpforest.engine.data.cleaning.labels import (
     MOST_EXAMINED,
@@ -22,16 +23,16 @@ from jumpforest.engine.data.cleaning.labels import (
 )
 from jumpforest.engine.data.cleaning.leaks import leaking_columns, leaking_numbers
 from jumpforest.engine.data.cleaning.outliers import suspect_cells
-from jumpforest.engine.data.cleaning.treatments import Treatment, summarise, treat
+from jumpforest.engine.data.cleaning.treatments import Treatment, is_numbering, summarise, treat
 from jumpforest.engine.data.cleaning.warnings import table_warnings
-from jumpforest.engine.data.dataset import DataError, Dataset, Input, Origin
-from jumpforest.engine.data.limits import check_shape
+from jumpforest.engine.data.dataset import DataError, Dataset, Origin
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.readers import transposing
-from jumpforest.engine.data.readers.columns import Column, Grid, tidy, unique_names
+from jumpforest.engine.data.readers.columns import Column, Grid, Places, tidy, unique_names
 from jumpforest.engine.data.readers.label_files import LabelFile
 
 _ALL = slice(None)
+_WORDS = "text", "true/false"
 
 
 @dataclass(frozen=True)
@@ -143,9 +144,16 @@ class Table:
     def treatments(self, skipped: Iterable[str], rows: Bools | None = None) -> list[Treatment]:
         rows = np.ones(self.n_rows, dtype=bool) if rows is None else rows
         unwanted = {self.column(name).name for name in skipped}
-        return [
-            treat(self._columns[n], rows, self.places) for n in self._features if n not in unwanted
-        ]
+        return [self._treat(self._columns[n], rows) for n in self._features if n not in unwanted]
+
+    def _treat(self, column: Column, rows: Bools) -> Treatment:
+        # A numbering is judged on all rows, since those left out would leave gaps in it.
+        if is_numbering(column):
+            column = replace(column, declared="identifier")
+        treatment = treat(column, rows, self.places)
+        if treatment.kind == "number":
+            treatment.suspects = suspect_cells(treatment.column, self.places.select(rows))
+        return treatment
 
     def row_names(
         self, treatments: Sequence[Treatment], rows: Bools | slice = _ALL
@@ -199,16 +207,8 @@ class Table:
         grouping = self.column(group).select(target.rows) if group else default_group(repeating)
         group, groups = (grouping.name, read_groups(grouping, notes)) if grouping else (None, None)
         treatments = [each for each in treatments if each.column.name != group]
-        if problems := [treatment.problem for treatment in treatments if treatment.problem]:
-            raise DataError(problems[0])
-        inputs = tuple((t.column.name, level) for t in treatments for level in t.levels)
-        if not inputs:
-            advice = "Add a column of measurements or categories."
-            raise DataError(
-                " ".join(["No feature column is left.", *summarise(treatments), advice])
-            )
-        X = feature_matrix(treatments)
-        has_gaps = not np.isfinite(X).all()
+        encoder, X = _encoded(treatments, self.places.select(target.rows))
+        X, unfilled = fill_gaps(X)
         leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
         suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
         if not target.class_names and (cells := suspect_cells(self.column(label), self.places)):
@@ -217,15 +217,15 @@ class Table:
         source = label, self.labels.name if self.labels else None, self.is_transposed
         dataset = Dataset(
             self.name,
-            Filler.learn(X).fill(X) if has_gaps else X,
+            X,
             target.y,
-            unique_names(Input(*feature).name for feature in inputs),
+            encoder.feature_names,
             target.class_names,
             (*notes, *summarise(treatments)),
             warnings=tuple(table_warnings(leaks, repeating, suspects, target.rows)),
-            unfilled=X if has_gaps else None,
-            origin=Origin(*source, dropped, inputs, heading, tuple(row_names), group),
-            reference_levels={t.column.name: t.reference for t in treatments if t.reference},
+            unfilled=unfilled,
+            origin=Origin(*source, dropped, encoder.inputs, heading, tuple(row_names), group),
+            reference_levels=encoder.reference_levels,
             groups=groups,
         )
         return Preview(treatments, leaks, dataset)
@@ -252,11 +252,11 @@ class Table:
         numeric = [treatment for treatment in treatments if treatment.kind == "number"]
         if not numeric:
             raise DataError("The table has no column of numbers that vary.")
-        notes = [*self.notes, *summarise(t for t in treatments if t.kind != "text")]
-        if texts := [quoted(t.column.name) for t in treatments if t.kind == "text"]:
+        notes = [*self.notes, *summarise(t for t in treatments if t.kind not in _WORDS)]
+        if texts := [quoted(t.column.name) for t in treatments if t.kind in _WORDS]:
             notes.append(f"Set aside as text: {listed(texts)}.")
-        X, names = feature_matrix(numeric), [treatment.column.name for treatment in numeric]
-        return Filler.learn(X).fill(X), names, self.row_names(everything), notes
+        encoder, X = _encoded(numeric, self.places)
+        return fill_gaps(X)[0], list(encoder.feature_names), self.row_names(everything), notes
 
     def to_dataset(
         self,
@@ -283,8 +283,7 @@ class Table:
         return "classification" if task == "auto" and doubt and is_unlikely else task
 
 
-def feature_matrix(treatments: Sequence[Treatment]) -> Floats:
-    n_rows = len(treatments[0].column.numbers)
-    check_shape(n_rows, sum(len(treatment.levels) for treatment in treatments))
-    values = [feature for treatment in treatments for feature in treatment.values()]
-    return np.stack(values, axis=1, dtype=np.float64)
+def _encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:
+    encoder = Encoder.learn(treatments)
+    columns = {each.column.name: each.column for each in treatments if each.levels}
+    return encoder, encoder.encode(columns, places)[0]

@@ -135,7 +135,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         if is_hard and named_objective and not named_objective.uses_loss:
             raise ValueError('voting must be "soft" or, under "subsets", "hard", not \'hard\'.')
         options = self._options(ranking="weight" if is_hard else "auto", default_count=_SHAPED)
-        dataset = self._training_set(X, y, groups, _SHAPED)
+        dataset = self._training_set(X, y, groups, 1)
         ranking = self._search(dataset, options, callback, resume)
         if ranking.posterior:
             self._keep_features(ranking.features)

@@ -1,30 +1,48 @@
 """How the estimators take a table and a target: arrays, sparse matrices and data frames."""
 
 import warnings
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.data.cleaning.gaps import Filler
-from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.data.readers.columns import unique_names
-from jumpforest.engine.features.encoding import (
+from jumpforest.engine.data.cleaning.encoder import Encoder
+from jumpforest.engine.data.cleaning.gaps import fill_gaps, fill_new_rows
+from jumpforest.engine.data.cleaning.treatments import summarise, treat
+from jumpforest.engine.data.dataset import Dataset, Input
+from jumpforest.engine.data.readers.columns import Places
+from jumpforest.engine.data.readers.frames import frame_columns, has_levels_or_codes
+from jumpforest.engine.estimators.validation import (
     as_frame,
     as_table,
-    encode,
-    find_sources,
     group_numbers,
     warn_if_reordered,
 )
 from jumpforest.engine.features.leaves import Feature, narrowed, used_columns
+from jumpforest.engine.features.scores import f_test_order
+
+MOST_DENSE_CELLS = 2**26
+"""A larger sparse matrix keeps only its best columns, since a chain's table is dense."""
 
 _MANY_CLASSES = 20
+
+
+class ColumnSource(NamedTuple):
+    """Where a numeric column comes from: the place of an input column, and a category of it."""
+
+    column: int
+    level: str | None = None
+
+    def input(self, input_names: Sequence[str]) -> Input:
+        return Input(str(input_names[self.column]), self.level)
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -47,21 +65,28 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         assert_all_finite(y, input_name="y")
         check_consistent_length(table, y, groups)
         target, class_names = self._encode_target(y)
-        self._sources, references = find_sources(table, target, n_features)
-        input_names = self._input_names()
-        inputs = tuple(source.input(input_names) for source in self._sources)
-        values = encode(table, self._sources)
-        has_gaps = not np.isfinite(values).all()
+        names = self._input_names()
+        notes: list[str] = []
+        if isinstance(table, pd.DataFrame) or hasattr(self, "feature_names_in_"):
+            encoder, values = _encode_frame(_named(table, names), n_features, notes)
+        else:
+            kept = _best_columns(table, target, n_features)
+            encoder = Encoder(tuple(Input(names[place]) for place in kept), {})
+            values = _dense_columns(table, kept)
+        places = {name: place for place, name in enumerate(names)}
+        self._sources = [ColumnSource(places[name], level) for name, level in encoder.inputs]
+        values, unfilled = fill_gaps(values.astype(_precision(table), copy=False))
         return Dataset(
             "Training data",
-            _filled(values, values) if has_gaps else values,
+            values,
             target,
-            unique_names(source.name for source in inputs),
+            encoder.feature_names,
             class_names,
-            unfilled=values if has_gaps else None,
+            notes=tuple(notes),
+            unfilled=unfilled,
             groups=None if groups is None else group_numbers(groups),
-            encoding=inputs,
-            reference_levels={input_names[place]: level for place, level in references.items()},
+            encoding=encoder.inputs,
+            reference_levels=encoder.reference_levels,
         )
 
     def _encode_target(self, y: NDArray[Any]) -> tuple[NDArray[Any], tuple[str, ...]]:
@@ -92,11 +117,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         table = self._checked_rows(X)
         features = self.fitted_features_ if features is None else features
         used, dataset = used_columns(features) or [0], self.dataset_
-        values = encode(table, [self._sources[column] for column in used])
-        if not np.isfinite(values).all():
-            known = dataset.X if dataset.unfilled is None else dataset.unfilled
-            values = _filled(values, known[:, used])
-        return narrowed(features), values
+        sources = [self._sources[column] for column in used]
+        if isinstance(table, pd.DataFrame) or any(each.level is not None for each in sources):
+            values = _encode_new_frame(_named(table, self._input_names()), dataset, used)
+        else:
+            values = _dense_columns(table, [source.column for source in sources])
+        return narrowed(features), fill_new_rows(values, dataset, used)
 
     def _checked_rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -114,6 +140,58 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return [f"x{column}" for column in range(self.n_features_in_)]
 
 
-def _filled(values: Floats, known: Floats) -> Floats:
-    """A gap becomes the median of the `known` rows, and an infinity their least or largest."""
-    return Filler.learn(known).fill(values).astype(values.dtype, copy=False)
+def _named(table: Any, names: list[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(table.toarray() if sparse.issparse(table) else table, copy=False)
+    return frame.set_axis(names, axis=1)
+
+
+def _encode_frame(frame: pd.DataFrame, at_least: int, notes: list[str]) -> tuple[Encoder, Floats]:
+    places, rows = Places(frame.index.to_numpy(), "row"), np.ones(len(frame), dtype=bool)
+    categories = set(frame.select_dtypes("category"))
+    read = frame_columns(frame, places, categories, has_levels_or_codes, notes)
+    treatments = [treat(column, rows, places) for column in read]
+    # A column may be constant in one fold only, and a search over the count must not fail there.
+    if sum(len(each.levels) for each in treatments) < at_least:
+        for each in treatments:
+            if each.kind == "constant" and not each.column.texts:
+                each.levels, each.steps = [None], []
+    encoder = Encoder.learn(treatments)
+    notes += summarise(treatments)
+    for note in summarise(t for t in treatments if t.kind in ("identifier", "free text")):
+        warnings.warn(
+            f"{note} To use such a column, turn it into numbers or a few categories, under a "
+            "name that is no identifier's. If it names subjects, pass it as groups.",
+            stacklevel=4,
+        )
+    columns = {each.column.name: each.column for each in treatments if each.levels}
+    return encoder, encoder.encode(columns, places)[0]
+
+
+def _encode_new_frame(frame: pd.DataFrame, dataset: Dataset, used: list[int]) -> Floats:
+    inputs = [dataset.inputs[feature] for feature in used]
+    needed = frame[list(dict.fromkeys(source.column for source in inputs))]
+    categories = {source.column for source in inputs if source.level is not None}
+    places = Places(frame.index.to_numpy(), "row")
+    read = frame_columns(needed, places, categories, has_levels_or_codes, [])
+    return Encoder.of(dataset).encode({column.name: column for column in read}, places, used)[0]
+
+
+def _best_columns(matrix: Any, y: NDArray[Any], at_least: int) -> list[int]:
+    """All the columns, but of a large sparse matrix only the best."""
+    n_kept = max(MOST_DENSE_CELLS // matrix.shape[0], at_least)
+    if not sparse.issparse(matrix) or matrix.shape[1] <= n_kept:
+        return list(range(matrix.shape[1]))
+    finite = matrix.copy()
+    np.nan_to_num(finite.data, copy=False, posinf=0, neginf=0)
+    return sorted(f_test_order(finite, y)[:n_kept].tolist())
+
+
+def _dense_columns(matrix: Any, columns: list[int]) -> Floats:
+    if sparse.issparse(matrix):
+        return np.asarray(matrix[:, columns].astype(_precision(matrix)).toarray(order="C"))
+    return np.asarray(matrix.take(columns, axis=1), dtype=_precision(matrix))
+
+
+def _precision(table: Any) -> Any:
+    is_small = not isinstance(table, pd.DataFrame) and np.can_cast(table.dtype, np.float32)
+    return np.float32 if is_small else np.float64

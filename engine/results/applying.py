@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
-from jumpforest.engine.data.cleaning.gaps import Filler
-from jumpforest.engine.data.dataset import GAP, DataError, Dataset, with_rows
-from jumpforest.engine.data.limits import check_shape
+from jumpforest.engine.data.cleaning.encoder import Encoder
+from jumpforest.engine.data.cleaning.gaps import fill_new_rows
+from jumpforest.engine.data.dataset import DataError, Dataset, with_rows
 from jumpforest.engine.data.parsed_table import Table
 from jumpforest.engine.data.phrases import listed, quoted
-from jumpforest.engine.data.readers.columns import Column
 from jumpforest.engine.evaluation.cross_validation import sampled_rows
 from jumpforest.engine.results.result import Result
 
@@ -27,28 +25,12 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
     if absent and not table.grid.omits_zeros:
         raise DataError(f"The table lacks columns that the result needs: {listed(absent)}.")
 
-    check_shape(table.n_rows, len(used))
-    raw = np.zeros((table.n_rows, len(used)))
-    for name, column in columns.items():
-        if column is None:
-            continue
-        own = {place: inputs[c].level for place, c in enumerate(used) if inputs[c].column == name}
-        if None in own.values():
-            raw[:, list(own)] = _numbers(column, table)[:, None]
-            continue
-        levels = [source.level for source in inputs if source.column == name]
-        trained = [level for level in (*levels, dataset.reference_levels.get(name)) if level]
-        cells = np.array(column.as_levels(trained), object)
-        raw[:, list(own)] = cells[:, None] == np.array(list(own.values()), object)
-        if new := sorted(set(cells) - {*trained, GAP}):
-            notes.append(
-                f"New values of {quoted(column.name)} count as none of the known ones: "
-                f"{listed(map(quoted, new))}."
-            )
+    present = {name: column for name, column in columns.items() if column}
+    raw, new_values = Encoder.of(dataset).encode(present, table.places, used)
+    notes += new_values
     if n_gaps := int(np.sum(~np.isfinite(raw))):
         notes.append(f"Missing or infinite values, filled from the result's own rows: {n_gaps:,}.")
-    known = dataset.X if dataset.unfilled is None else dataset.unfilled
-    filled = Filler.learn(known[:, used]).fill(raw)
+    filled = fill_new_rows(raw, dataset, used)
 
     predictor = ranking.predictor(with_rows(dataset, sampled_rows(dataset)))
     predictions = predictor._replace(features=ranking.narrowed().features).predict(filled)
@@ -66,12 +48,3 @@ def _row_names(dataset: Dataset, table: Table) -> tuple[str, list[str]]:
     known = {source.column.casefold() for source in dataset.inputs}
     known |= {dataset.origin.label.casefold()} if dataset.origin else set()
     return table.row_names(table.treatments(n for n in table.columns if n.casefold() in known))
-
-
-def _numbers(column: Column, table: Table) -> Floats:
-    if (words := column.word_rows()).size:
-        raise DataError(
-            f"Column {quoted(column.name)} held numbers, but {table.places.name(words[0])} has "
-            f"{quoted(column.text(words[0]))}. Write a number there, or leave the cell empty."
-        )
-    return column.numbers

@@ -1,10 +1,12 @@
 """Filling missing and infinite values with what was learned from some of the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.data.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +31,18 @@ class Filler:
         which = np.nan_to_num(X[rows, columns], nan=1, neginf=0, posinf=2).astype(np.intp)
         filled[rows, columns] = self.values[which, columns]
         return filled
+
+
+def fill_gaps(X: Floats) -> tuple[Floats, Floats | None]:
+    """A data set's `X` and `unfilled`, from training rows that may have gaps."""
+    if np.isfinite(X).all():
+        return X, None
+    return Filler.learn(X).fill(X).astype(X.dtype, copy=False), X
+
+
+def fill_new_rows(X: Floats, dataset: Dataset, used: Sequence[int]) -> Floats:
+    """New rows of the `used` features, filled as the rows of `dataset` teach."""
+    if np.isfinite(X).all():
+        return X
+    known = dataset.X if dataset.unfilled is None else dataset.unfilled
+    return Filler.learn(known[:, used]).fill(X).astype(X.dtype, copy=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.data.cleaning.treatments import Treatment
+from jumpforest.engine.data.cleaning.treatments import MOST_INDICATORS, Treatment
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.phrases import counted, quoted
 from jumpforest.engine.data.readers.columns import Column
@@ -15,8 +15,13 @@ _LEAST_GROUPS_UNASKED = 10
 
 
 def repeating_identifiers(treatments: Sequence[Treatment]) -> list[Treatment]:
-    """The columns that are set aside for naming things, and name something more than once."""
-    naming = [each for each in treatments if each.kind in ("identifier", "free text")]
+    """The columns that may name things, and name something more than once."""
+    naming = [
+        each
+        for each in treatments
+        if each.kind in ("identifier", "free text")
+        or (each.categories and len(each.categories.names) > MOST_INDICATORS)
+    ]
     counts = (each.column.count_values() for each in naming)
     return [each for each, (n, n_rows) in zip(naming, counts, strict=True) if 1 < n < n_rows]
 

@@ -1,20 +1,19 @@
 """What each column of a table is, and the numeric features that it gives."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.data.cleaning.indicators import MOST_CATEGORIES, indicator_levels
-from jumpforest.engine.data.cleaning.outliers import suspect_cells
+from jumpforest.engine.arrays import Bools
 from jumpforest.engine.data.dataset import GAP
 from jumpforest.engine.data.limits import LARGEST_NUMBER
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.readers.columns import IDENTIFIER_NAME, Categories, Column, Places
+
+MOST_INDICATORS = 50
 
 _MAX_STRAY_WORDS = 5
 # In fewer rows than this, values can be consecutive or mostly different by chance.
@@ -24,6 +23,7 @@ _SUBJECT_NAME = re.compile(
     "|specimen)[ _.-]?(id|no|nr|num|number|code|name)?",
     re.IGNORECASE,
 )
+_TOO_MANY_VALUES = "text with too many different values"
 _DIGITS = re.compile(r"(?<![^\W\d])(?<![\d.,])\d[\d.,]*")
 
 
@@ -33,7 +33,7 @@ class Treatment:
 
     column: Column
     kind: str
-    """number, text, identifier, constant, empty, free text or unreadable."""
+    """number, true/false, text, identifier, constant, empty, free text or unreadable."""
     steps: list[tuple[str, str]] = field(default_factory=list)
     """Each thing that is done, with its detail."""
     categories: Categories | None = None
@@ -45,16 +45,6 @@ class Treatment:
     """Cells that may be slips or codes for a missing value."""
     reference: str | None = None
     """Of two categories, the one that gets no indicator."""
-
-    def values(self) -> list[Floats | Bools]:
-        if self.categories is None:
-            return [self.column.numbers for _ in self.levels]
-        cells = _cells(self.categories)
-        return [cells == level for level in self.levels]
-
-
-def _cells(categories: Categories) -> Any:
-    return np.array([*categories.names, GAP], dtype=object)[categories.codes]
 
 
 def summarise(treatments: Iterable[Treatment]) -> list[str]:
@@ -68,17 +58,16 @@ def summarise(treatments: Iterable[Treatment]) -> list[str]:
 
 def treat(whole: Column, rows: Bools, places: Places) -> Treatment:
     column = whole if rows.all() else whole.select(rows)
-    # A numbering is judged on all rows, since those left out would leave gaps in it.
-    if _is_numbering(whole) or _names_subjects(column) or column.declared == "identifier":
+    if column.declared == "identifier" or _is_named_as_identifier(column):
         return _set_aside(column, "identifier", "an identifier")
+    if not column.declared and (truths := column.as_truth_values()):
+        treatment = _as_numbers(truths)
+        return replace(treatment, kind="true/false") if treatment.levels else treatment
     if column.declared or not column.has_numbers:
         return _as_text(column)
     words = column.word_rows()
     if not words.size:
-        treatment = _as_numbers(column)
-        if treatment.levels:
-            treatment.suspects = suspect_cells(column, places.select(rows))
-        return treatment
+        return _as_numbers(column)
     if _are_strays(column) and not IDENTIFIER_NAME.fullmatch(column.name):
         where = places.name(int(np.flatnonzero(rows)[words[0]]))
         problem = (
@@ -96,23 +85,20 @@ def _set_aside(column: Column, kind: str, reason: str = "") -> Treatment:
     return Treatment(column, kind, [(f"Set aside as {reason or kind}", "")])
 
 
-def _is_numbering(column: Column) -> bool:
+def is_numbering(column: Column) -> bool:
+    """Whether it holds consecutive whole numbers, in any order."""
     known = column.numbers[np.isfinite(column.numbers)]
-    if not known.size or np.any(known != np.floor(known)):
+    if known.size < _FEW_ROWS or known.max() != known.min() + known.size - 1:
         return False
-    if IDENTIFIER_NAME.fullmatch(column.name):
-        return True
-    spans_its_rows = known.size >= _FEW_ROWS and known.max() == known.min() + known.size - 1
-    return bool(spans_its_rows and len(np.unique(known)) == known.size)
+    return bool(np.all(known == np.floor(known)) and len(np.unique(known)) == known.size)
 
 
-def _names_subjects(column: Column) -> bool:
-    """Whether it is named like `patient`, and has too many values to be a kind of patient."""
-    if not _SUBJECT_NAME.fullmatch(column.name) or np.any(
-        column.numbers > np.floor(column.numbers)
-    ):
+def _is_named_as_identifier(column: Column) -> bool:
+    """Whether it is named like `id`, or like `patient` with too many values to be a kind of one."""
+    is_id, is_subject = (name.fullmatch(column.name) for name in (IDENTIFIER_NAME, _SUBJECT_NAME))
+    if not (is_id or is_subject) or np.any(column.numbers > np.floor(column.numbers)):
         return False
-    return column.count_values()[0] >= _FEW_ROWS
+    return column.has_numbers if is_id else column.count_values()[0] >= _FEW_ROWS
 
 
 def _are_strays(column: Column) -> bool:
@@ -152,14 +138,25 @@ def _as_text(column: Column) -> Treatment:
         return _set_aside(column, "identifier", "an identifier")
     if n_values == 1 and n_known == n_rows:
         return _set_aside(column, "constant")
-    if n_values > min(MOST_CATEGORIES, max(_FEW_ROWS, n_known // 2)):
-        return _set_aside(column, "free text", "text with too many different values")
+    if n_values > max(_FEW_ROWS, n_known // 2):
+        return _set_aside(column, "free text", _TOO_MANY_VALUES)
     categories = column.categories()
+    counts = zip((GAP, *categories.names), np.bincount(categories.codes + 1), strict=True)
+    sizes = Counter({name: count for name, count in counts if count})
+    commonest = dict(sizes.most_common(MOST_INDICATORS))
+    if n_values > MOST_INDICATORS and 2 * sum(n for name, n in commonest.items() if name) < n_known:
+        return _set_aside(column, "free text", _TOO_MANY_VALUES)
     steps = [("Text became indicators of its values", "")]
+    if len(commonest) < len(sizes):
+        steps.append(
+            (f"Only the {MOST_INDICATORS} commonest values got an indicator", f"of {n_values:,}")
+        )
     if categories.merged:
         steps.append(("Spellings were taken as one value", listed(categories.merged)))
     if n_known < n_rows:
         gaps = f"{n_rows - n_known:,} of {n_rows:,}"
         steps.append(("Missing text is a value of its own", gaps))
-    levels, reference = indicator_levels(_cells(categories))
+    levels = sorted(commonest)
+    # Of two categories one says it all, so the first is the reference and gets no indicator.
+    reference = levels.pop(0) if len(levels) == 2 else None
     return Treatment(column, "text", steps, categories, levels=levels, reference=reference)

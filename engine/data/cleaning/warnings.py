@@ -25,8 +25,8 @@ def table_warnings(
         counts = {each.column.name: each.column.count_values() for each in repeating}
         found = (f"{quoted(c)} ({n:,} values in {rows:,} rows)" for c, (n, rows) in counts.items())
         yield (
-            f"Set aside, though its values repeat: {listed(found)}. If rows that share one are "
-            f"of the same subject, the error will look too low unless you {_HOW_TO_GROUP}."
+            f"These may name subjects, and their values repeat: {listed(found)}. If rows that "
+            f"share one are related, the error will look too low unless you {_HOW_TO_GROUP}."
         )
     if suspects:
         found = (f"{quoted(name)} ({cells})" for name, cells in suspects.items())

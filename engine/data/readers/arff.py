@@ -61,8 +61,7 @@ def read_arff(arff: Any, text: str) -> Grid:
             f"The ARFF file does not follow its format, or is cut short: {cause}"
         ) from error
     kinds = dict(parsed["attributes"])
-    texts = {name for name, kind in kinds.items() if kind == "STRING"}
     nominal = {name for name, kind in kinds.items() if isinstance(kind, list)}
-    grid = from_frame(pd.DataFrame(parsed["data"], columns=list(kinds)), texts, nominal)
+    grid = from_frame(pd.DataFrame(parsed["data"], columns=list(kinds)), nominal)
     weights = [f"Row weights were ignored, on {counted(n_weighted, 'row')}."] if n_weighted else []
     return replace(grid, notes=(*grid.notes, *weights))

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -33,14 +33,25 @@ _MOST_SPELLINGS_COMPARED = 500
 _CODE = re.compile(r"0\d+|\d{16,}")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
+_MIDNIGHT = re.compile(r"(?<=\d-\d\d|days) 00:00:00$")
+_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def tidy(text: str) -> str:
     """Text with composed accents and single spaces, and no control character.
 
-    The apostrophe that keeps a spreadsheet from running a cell is not part of the text either.
+    The apostrophe that keeps a spreadsheet from running a cell is not part of the text either, and
+    nor is the midnight that some formats add to a date.
     """
-    return _FORMULA_GUARD.sub("", _BLANKS.sub(" ", unicodedata.normalize("NFC", text)).strip())
+    text = _BLANKS.sub(" ", unicodedata.normalize("NFC", text)).strip()
+    return _MIDNIGHT.sub("", _FORMULA_GUARD.sub("", text))
+
+
+def cell_text(value: object) -> str:
+    """A value of any type as a file would spell it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(value).removesuffix(".0")
+    return tidy(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 
 def plain_cell(text: str) -> Cell:
@@ -189,9 +200,18 @@ class Column:
         n_words = 0 if self.codes is None else len(pd.unique(self.codes[is_word]))
         return n_numbers + n_words, int(np.sum(is_word | ~np.isnan(self.numbers)))
 
-    def as_levels(self, levels: Sequence[str]) -> list[str]:
+    def as_truth_values(self) -> "Column | None":
+        """The column as 1 and 0, if it holds nothing but true, false and gaps."""
+        if self.codes is None or self.has_numbers:
+            return None
+        if any(category_key(text) not in (*_TRUTH_VALUES, None) for text in self.texts):
+            return None
+        keys = map(category_key, self.texts)
+        return Column.of(self.name, [key and _TRUTH_VALUES[key] for key in keys], self.codes)
+
+    def as_levels(self, levels: Sequence[str]) -> pd.Categorical:
         """Each row's category, spelled as among `levels` if it is one of them. A gap is ""."""
-        known = {_natural_order(category_key(level) or level)[:2]: level for level in levels}
+        known = {_natural_order(category_key(tidy(each)) or each)[:2]: each for each in levels}
 
         def level(cell: str) -> str:
             if cell in levels:
@@ -200,8 +220,15 @@ class Column:
             return known.get(_natural_order(key)[:2], cell) if key else ""
 
         cells, picks = self._distinct()
-        found = [*map(level, cells), ""]
-        return [found[pick] for pick in picks]
+        return pd.Categorical([*map(level, cells), ""])[picks]
+
+
+def declared_column(name: str, values: Any, kind: Literal["text", "categories"]) -> Column:
+    """A column that is not one of numbers, even if its cells are digits."""
+    picks, distinct = pd.factorize(values)
+    cells = list(map(cell_text, distinct))
+    numbers = Column.of(name, list(map(plain_cell, cells)), picks).numbers
+    return replace(Column.of(name, cells, picks), numbers=numbers, declared=kind)
 
 
 def _natural_order(text: str) -> tuple[bool, float | str, str]:

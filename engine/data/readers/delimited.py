@@ -1,35 +1,14 @@
 """Parsing a CSV or TSV file. pandas reads the plain numbers, and the rest is read by value."""
 
 import io
-import re
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from packaging.version import Version
 
-from jumpforest.engine.arrays import Ints
 from jumpforest.engine.data.dataset import DataError
-from jumpforest.engine.data.phrases import listed, quoted
-from jumpforest.engine.data.readers.columns import (
-    MISSING,
-    Cell,
-    Column,
-    Grid,
-    Places,
-    holds_codes,
-    plain_cell,
-    tidy,
-)
-from jumpforest.engine.data.readers.numerals import (
-    COMMA,
-    POINT,
-    is_number,
-    proven_marks,
-    read_number,
-)
+from jumpforest.engine.data.readers.columns import Grid, Places, holds_codes
+from jumpforest.engine.data.readers.numerals import COMMA, POINT, is_number, read_number
 from jumpforest.engine.data.readers.records import (
     SPACE,
     RawTable,
@@ -37,21 +16,12 @@ from jumpforest.engine.data.readers.records import (
     find_delimiter,
     split_records,
 )
+from jumpforest.engine.data.readers.spellings import GAPS, marks_of, read_columns, without_unit
 
-_UNIT = re.compile("[%$€£¥]")
-_ACCOUNTING_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
-_GAPS = frozenset({"", "NaN", *MISSING, *map(str.upper, MISSING)})
 # From version 3.1, pandas rounds correctly unasked.
 _EXACT = {"float_precision": "round_trip"} if Version(pd.__version__) < Version("3.1") else {}
 _NO_MARK = "\x01"
 """As pandas' decimal mark, this leaves every fraction as text."""
-
-
-class _TextColumn(NamedTuple):
-    """A column that is not plain numbers: its different cells, and which of them each row has."""
-
-    cells: list[str]
-    picks: Ints
 
 
 def decode(content: bytes, notes: list[str]) -> str:
@@ -68,51 +38,6 @@ def decode(content: bytes, notes: list[str]) -> str:
     if text and not (decoded.original_encoding or "utf").startswith("utf"):
         notes.append(f"Read as {decoded.original_encoding}. If names look wrong, {advice}.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _without_unit(cells: list[str]) -> list[str]:
-    """Drop a per cent or currency sign, if all the numbers of the column carry the same one."""
-    if len(set(_UNIT.findall("".join(cells)))) != 1 or any(map(is_number, cells)):
-        return cells
-    bare = [_UNIT.sub("", cell).strip() for cell in cells]
-    return [short if is_number(short) else cell for short, cell in zip(bare, cells, strict=True)]
-
-
-def _with_minus(cells: list[str]) -> list[str]:
-    """Among plain numbers, (5) and 5- are an accountant's −5."""
-
-    def signed(cell: str) -> str:
-        found = _ACCOUNTING_NEGATIVE.fullmatch(cell)
-        return number if found and is_number(number := f"-{found[1] or found[2]}") else cell
-
-    plain = [signed(cell) for cell in cells]
-    return plain if plain != cells and any(map(is_number, cells)) else cells
-
-
-def _read_cell(text: str, marks: set[str], where: Callable[[], str]) -> Cell:
-    with_point = read_number(text, POINT)
-    if with_point is not None and marks == {POINT}:
-        return with_point
-    with_comma = read_number(text, COMMA)
-    if with_comma is None:
-        return (text or None) if with_point is None else with_point
-    if with_point is None or with_point == with_comma or marks == {COMMA}:
-        return with_comma
-    low, high = sorted((with_comma, with_point), key=abs)
-    raise DataError(
-        f"{quoted(text)} on {where()} could be {low:g} or {high:g}. "
-        "Save the file with commas between cells, decimal points and no thousands separator."
-    )
-
-
-def _is_mostly_words(cells: list[str]) -> bool:
-    distinct = set(cells) - _GAPS
-    return 2 * sum(map(is_number, distinct)) < len(distinct)
-
-
-def _marks_of(cells: list[str]) -> set[str]:
-    """The decimal marks that a column proves. Among words, 1,2 may be a list and proves nothing."""
-    return set() if _is_mostly_words(cells) else proven_marks(set(cells))
 
 
 def _is_whole(cell: str) -> bool:
@@ -159,12 +84,12 @@ def _plain_mark(marks: set[str], delimiter: str) -> str:
 
 def _read_body(body: RawTable, sample: list[list[str]], delimiter: str, mark: str) -> pd.DataFrame:
     def is_text(cells: list[str]) -> bool:
-        return not all(cell in _GAPS or is_number(cell) for cell in cells)
+        return not all(cell in GAPS or is_number(cell) for cell in cells)
 
     places = range(len(body.header.cells))
     names = body.header.cells
     texts = {p for p in places if is_text(sample[p]) or holds_codes(names[p], sample[p])}
-    gaps = ["", *(_GAPS & {cell for cells in sample for cell in cells})]
+    gaps = ["", *(GAPS & {cell for cells in sample for cell in cells})]
     # pandas takes the width from the first line, so it is given a full one.
     content = (
         delimiter.join(f"c{place}" for place in places).encode() + b"\n" + body.content.getvalue()
@@ -192,50 +117,9 @@ def parse_delimited(
     delimiter = delimiter or find_delimiter(text) or COMMA
     body = split_records(text, delimiter, notes)
     names, places = body.header.cells, Places(body.lines)
-    sample = [_without_unit([row.cells[i] for row in body.sample]) for i in range(len(names))]
+    sample = [without_unit([row.cells[i] for row in body.sample]) for i in range(len(names))]
     _check_header(body.header, sample, notes)
-    file_marks = set[str]().union(*map(_marks_of, sample))
+    file_marks = set[str]().union(*map(marks_of, sample))
     frame = _read_body(body, sample, delimiter, mark or _plain_mark(file_marks, delimiter))
-
-    columns: dict[int, Column] = {}
-    written: dict[int, _TextColumn] = {}
-    with_units, negated = [], []
-    for place, (_, values) in enumerate(frame.items()):
-        if values.dtype.kind in "iuf":
-            columns[place] = Column(names[place], values.to_numpy(np.float64))
-            continue
-        picks, distinct = pd.factorize(values)
-        cells = [tidy(str(cell)) for cell in distinct]
-        if holds_codes(names[place], cells):
-            columns[place] = Column.of(names[place], cells, picks)
-            continue
-        if (bare := _without_unit(cells)) != cells:
-            with_units.append(quoted(names[place]))
-        if (plain := _with_minus(bare)) != bare:
-            negated.append(quoted(names[place]))
-        written[place] = _TextColumn(plain, picks)
-    if negated:
-        notes.append(f"A number such as (5) or 5- was read as negative in: {listed(negated)}.")
-    if with_units:
-        notes.append(f"A per cent or currency sign was ignored in: {listed(with_units)}.")
-
-    column_marks = {place: _marks_of(column.cells) for place, column in written.items()}
-    file_marks = file_marks.union(*column_marks.values())
-    if COMMA in file_marks and (POINT in file_marks or delimiter == ","):
-        notes.append("A comma in a number such as 0,5 was read as its decimal mark.")
-
-    def where(place: int, pick: int) -> str:
-        row = int(np.argmax(written[place].picks == pick))
-        return f"{places.name(row)} of column {quoted(names[place])}"
-
-    for place, (cells, picks) in written.items():
-        marks = column_marks[place] or file_marks
-        if _is_mostly_words(cells):
-            columns[place] = Column.of(names[place], list(map(plain_cell, cells)), picks)
-            continue
-        # Where nothing settles it, 1.234 is a fraction, unless semicolons hint at another custom.
-        if not marks and delimiter != ";" and not any(COMMA in c and is_number(c) for c in cells):
-            marks = {POINT}
-        read = [_read_cell(c, marks, partial(where, place, pick)) for pick, c in enumerate(cells)]
-        columns[place] = Column.of(names[place], read, picks)
-    return Grid([columns[place] for place in range(len(names))], places, tuple(notes))
+    given = [(name, values) for name, (_, values) in zip(names, frame.items(), strict=True)]
+    return Grid(read_columns(given, places, notes, file_marks, delimiter), places, tuple(notes))

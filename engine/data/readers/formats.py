@@ -158,12 +158,13 @@ def _read_parquet(content: bytes) -> Grid:
     frame = file.read(use_threads=False).to_pandas(use_threads=False)
     is_named = any(frame.index.names) or frame.index.dtype.kind not in "iu"
     frame = frame.reset_index(allow_duplicates=True) if is_named else frame
-    texts = {field.name for field in schema if "string" in str(field.type)}
     categories = {field.name for field in schema if str(field.type).startswith("dictionary")}
     # Parquet itself keeps only categories of text. pandas notes the others.
     noted = (schema.pandas_metadata or {}).get("columns", [])
     categories |= {column["name"] for column in noted if column["pandas_type"] == "categorical"}
-    return from_frame(frame, texts, categories)
+    # Text was read as a dictionary only to save memory, and is no category for that.
+    plain = {n: object for n, t in frame.dtypes.items() if t == "category" and n not in categories}
+    return from_frame(frame.astype(plain).rename(columns=str), categories)
 
 
 def _read_arff(text: str) -> Grid:

@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Container, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,20 +17,18 @@ from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.limits import check_shape, check_size
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.readers.columns import (
-    Cell,
     Column,
     Grid,
     Places,
+    cell_text,
     holds_codes,
     plain_cell,
-    tidy,
 )
+from jumpforest.engine.data.readers.frames import frame_columns, has_few_fractions
 
 _MATRIX_NAMES = ("x", "data", "fea", "features")
 _LABEL_NAMES = ("y", "label", "labels", "target", "gnd", "class")
 _CLASS_NAMES = ("classnames", "targetnames")
-# Text with more different fractions than this holds measurements, whatever its declared type.
-_MOST_FRACTIONAL_LEVELS = 10
 _MATLAB_HEADER = 128
 _MATLAB_COMPRESSED = 15
 
@@ -38,49 +36,28 @@ _MATLAB_COMPRESSED = 15
 def typed_column(name: object, values: Any) -> Column:
     is_code = holds_codes(str(name), values)
     if values.dtype.kind in "iuf" and not is_code:
-        return Column(_text(name), pd.Series(values).to_numpy(np.float64, na_value=np.nan))
+        return Column(cell_text(name), pd.Series(values).to_numpy(np.float64, na_value=np.nan))
     picks, distinct = pd.factorize(values)
-    return Column.of(_text(name), list(map(_text if is_code else _cell, distinct)), picks)
+    cells = list(map(cell_text, distinct))
+    return Column.of(cell_text(name), cells if is_code else list(map(plain_cell, cells)), picks)
 
 
-def _text(value: object) -> str:
-    return tidy(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
+def from_frame(frame: pd.DataFrame, categories: Container[str]) -> Grid:
+    """`categories` names the columns that the file declares to be so."""
+    notes: list[str] = []
+    columns = frame_columns(frame, _rows(len(frame)), categories, has_few_fractions, notes)
+    named = [replace(column, name=cell_text(column.name)) for column in columns]
+    return replace(_grid(named, len(frame)), notes=tuple(notes))
 
 
-def _cell(value: object) -> Cell:
-    return plain_cell(_text(value))
-
-
-def declared_column(name: object, values: Any, kind: Literal["text", "categories"]) -> Column:
-    """A column that is not one of numbers, even if its cells are digits."""
-    picks, distinct = pd.factorize(values)
-    texts = Column.of(_text(name), list(map(_text, distinct)), picks)
-    numbers = Column.of("", list(map(_cell, distinct)), picks).numbers
-    return replace(texts, numbers=numbers, declared=kind)
-
-
-def from_frame(frame: pd.DataFrame, texts: Container[str], categories: Container[str]) -> Grid:
-    """`texts` and `categories` name the columns that the file declares to be so."""
-    columns, measured = [], []
-    for name, values in frame.items():
-        column = typed_column(name, values)
-        if name in categories:
-            column = declared_column(name, values, "categories")
-        elif name in texts and column.has_numbers:
-            fractions = np.unique(column.numbers[column.numbers > np.floor(column.numbers)])
-            if len(fractions) > _MOST_FRACTIONAL_LEVELS:
-                measured.append(quoted(name))
-            else:
-                column = declared_column(name, values, "text")
-        columns.append(column)
-    note = f"Stored as text, but read as the measurements that they hold: {listed(measured)}."
-    return replace(_grid(columns, len(frame)), notes=(note,) if measured else ())
+def _rows(n_rows: int) -> Places:
+    return Places(np.arange(1, n_rows + 1), "row")
 
 
 def _grid(columns: list[Column], n_rows: int) -> Grid:
     if not n_rows or not columns:
         raise DataError("The table is empty. It needs one row for each sample.")
-    return Grid(columns, Places(np.arange(1, n_rows + 1), "row"))
+    return Grid(columns, _rows(n_rows))
 
 
 def read_npz(content: bytes) -> Grid:
@@ -147,7 +124,9 @@ def _named_classes(labels: Any, names: Any, first_index: int, notes: list[str]) 
     for numbers in (*numberings, present):
         if len(numbers) == len(names) and np.isin(present, numbers).all():
             pairs = dict(zip(numbers.tolist(), names, strict=True))
-            meanings = (f"{number:g} is {quoted(_text(name))}" for number, name in pairs.items())
+            meanings = (
+                f"{number:g} is {quoted(cell_text(name))}" for number, name in pairs.items()
+            )
             notes.append(f"In the labels, {listed(meanings)}.")
             return np.array([pairs.get(label) for label in labels.tolist()], object)
     notes.append(f"The {len(names)} class names do not fit the labels, and were not used.")

@@ -176,9 +176,9 @@ def test_genotypes_keep_their_case(values, read):
 def test_two_alleles_keep_their_case_and_are_recognised_in_new_rows(read):
     assert read(FRAME.assign(g=list("AAAaaa")).to_csv(), target="kind").feature_names[1] == "g=a"
     table = read_table(b"g,zip,colour\na,2139,RED\nA,7,\n", "new.csv")
-    assert table.column("g").as_levels(["A", "a"]) == ["a", "A"]
-    assert table.column("zip").as_levels(["02139"]) == ["02139", "7"]
-    assert table.column("colour").as_levels(["red"]) == ["red", ""]
+    assert list(table.column("g").as_levels(["A", "a"])) == ["a", "A"]
+    assert list(table.column("zip").as_levels(["02139"])) == ["02139", "7"]
+    assert list(table.column("colour").as_levels(["red"])) == ["red", ""]
 
 
 def arff(attribute, values, row="{size},{value},{kind}", space=" "):

@@ -139,25 +139,20 @@ def test_a_few_numbered_levels_and_codes_stay_categories(codes, X, y):
 DAYS = [date(2020, 1, 1) + timedelta(day) for day in range(400)]
 
 
+def test_a_word_among_numbers_is_refused(X, y):
+    with pytest.raises(ValueError, match="“k” holds numbers, but row 399 has “<0.05”"):
+        selector().fit(X.assign(k=[*map(str, np.arange(399) / 7), "<0.05"]), y)
+
+
 @pytest.mark.parametrize(
-    ("values", "message"),
-    [
-        (DAYS, "'k' holds times"),
-        ([None, *DAYS[1:]], "'k' holds times"),
-        (pd.period_range("2020", periods=400, freq="D"), "'k' holds times"),
-        ([*map(str, np.arange(399) / 7), "<0.05"], "'k' holds numbers, but row 399 has '<0.05'"),
-    ],
-    ids=["dates", "dates and a gap", "periods", "a word"],
+    "values",
+    [DAYS, [None, *DAYS[1:]], pd.period_range("2020", periods=400, freq="D"), list(map(str, DAYS))],
+    ids=["dates", "dates and a gap", "periods", "text"],
 )
-def test_a_column_that_is_neither_numbers_nor_categories_is_refused(values, message, X, y):
-    with pytest.raises(ValueError, match=message):
-        selector().fit(X.assign(k=values), y)
-
-
-@pytest.mark.parametrize("form", [str, lambda day: f"{day.toordinal()},5"], ids=["days", "commas"])
-def test_text_that_hardly_repeats_is_warned_of(form, X, y):
-    with pytest.warns(UserWarning, match="'k' is taken as categories"):
-        selector(n_steps=2).fit(X[["a"]].assign(k=list(map(form, DAYS))), y)
+def test_a_column_that_hardly_repeats_is_set_aside_with_a_warning(values, X, y):
+    with pytest.warns(UserWarning, match=r"Set aside as .*: “k”\. To use such a column"):
+        fitted = selector(count=1, n_steps=2).fit(X[["a"]].assign(k=values), y)
+    assert fitted.dataset_.feature_names == ("a",)
 
 
 def test_a_target_in_another_order_is_warned_of(X, y):

@@ -15,7 +15,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from jumpforest.engine import JumpDiffusionClassifier, JumpDiffusionRegressor, JumpDiffusionSelector
 from jumpforest.engine.chain import occupation as ledger
 from jumpforest.engine.data.datasets.generated import make_xor
-from jumpforest.engine.features import encoding, leaves
+from jumpforest.engine.estimators import inputs
+from jumpforest.engine.features import leaves
 
 QUICK = {"n_steps": 40, "n_chains": 1}
 XOR = make_xor(n_rows=400, n_features=8)
@@ -94,7 +95,7 @@ def test_sparse_input_gives_the_result_of_dense_input():
 
 
 def test_a_large_sparse_matrix_keeps_only_its_best_columns(monkeypatch):
-    monkeypatch.setattr(encoding, "MOST_DENSE_CELLS", 300 * 20)
+    monkeypatch.setattr(inputs, "MOST_DENSE_CELLS", 300 * 20)
     X = np.random.default_rng().random((300, 500)) < 0.1
     fitted = JumpDiffusionSelector(1, **QUICK).fit(sparse.csr_array(X), X[:, 412])
     assert fitted.dataset_.X.shape == (300, 20)
@@ -129,8 +130,8 @@ def test_bad_parameters_are_named(parameters, message):
 def test_bad_tables_are_explained():
     frame, y = make_frame(50)
     fit = JumpDiffusionSelector(1).fit
-    with pytest.raises(ValueError, match="'age' holds times"):
-        fit(frame.assign(age=pd.Timestamp("2020-01-01")), y)
+    with pytest.raises(ValueError, match=r"No feature column is left.* constant: “age”"):
+        fit(frame[["age"]].assign(age=pd.Timestamp("2020-01-01")), y)
     with pytest.raises(ValueError, match="one class"):
         fit(frame, ["ill"] * 50)
     with pytest.raises(ValueError, match="continuous"):
