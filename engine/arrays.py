@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.types import unliteral
 from numpy.typing import NDArray
 
 from jumpforest.engine.kernel_cache import KernelCache
@@ -28,9 +29,28 @@ def kernel(function: Function) -> Function:
     The machine code is cached beside the source, or else in the user's home. Where neither can be
     written, each process compiles anew.
     """
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    return _compiled(function, _nrt=True)
+
+
+def in_place_kernel(function: Function) -> Function:
+    """A kernel that makes no array. It counts no references, which would outweigh a short loop."""
+    return _compiled(function, _nrt=False)
+
+
+def inner_kernel(function: Function) -> Function:
+    """One of those that only other kernels may call. Most of a short one's code is for Python."""
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    compiled: Any = numba.njit(
+        nogil=True, fastmath=_FAST_MATH, error_model="numpy", no_cfunc_wrapper=True, **options
+    )(function)
     with suppress(RuntimeError):
         compiled._cache = KernelCache(compiled)
+    # Or numba would compile a kernel again for each constant that another passes to it.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda given, named: template(tuple(map(unliteral, given)), named)
     return cast(Function, compiled)
 
 

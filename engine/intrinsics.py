@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jumpforest.engine.arrays import kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
 
 _PAIRS, _NIBBLES, _BYTES, _BYTE_ONES = (np.uint64((2**64 - 1) // n) for n in (3, 5, 17, 255))
 
@@ -25,3 +25,10 @@ def quick_exp(x: np.float32) -> np.float32:
         total = np.float32(1) + total * rest * np.float32(1 / order)
     result: np.float32 = total * np.int32((np.int32(power) + 127) << 23).view(np.float32)
     return result
+
+
+@inner_kernel
+def copy_into(source: Floats | Ints, target: Floats | Ints) -> None:
+    """`target[:] = source` takes seconds to compile, for the text of its error."""
+    for place in range(len(source)):
+        target[place] = source[place]

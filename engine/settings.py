@@ -47,12 +47,15 @@ _EVIDENCE_DEFAULTS: dict[str, Any] = {
 }
 _OBJECTIVES: dict[str, dict[str, Any]] = {"subsets": {}, "evidence": _EVIDENCE_DEFAULTS}
 _ONLY_UNDER = {
-    "evidence": "warm_up_steps heavy_tails",
+    "evidence": "warm_up_steps heavy_tails local_ratio hinges fine_thresholds sparse_columns "
+    "most_trees corrected_law",
     "subsets": "diffusion subset_size subsets_per_step p_suppress p_rebirth rebirth max_pairs "
     "exact_limit energy reference branching information_weight shared_leaves loss score "
     "leave_one_out batch_rows balanced_batches neighbours ridge_penalty robust_coding start_size "
     "score_all_rows",
 }
+FIXED_IN_A_RUN = "hinges", "fine_thresholds"
+"""They decide which leaves exist."""
 _CHOICES: dict[str, Iterable[str]] = {"loss": LOSSES, "objective": _OBJECTIVES}
 _RANGES: dict[str, tuple[float, float]] = {
     "sigma": (0, 100),
@@ -78,6 +81,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "ridge_penalty": (0.01, math.inf),
     "start_size": (0, math.inf),
     "warm_up_steps": (0, math.inf),
+    "local_ratio": (0, 10_000),
+    "most_trees": (1, 1000),
 }
 
 
@@ -114,7 +119,23 @@ class Settings:
         strongest features are found first.
     heavy_tails : bool
         Under the evidence, whether a numeric target's noise may follow Student's law and not only
-        the normal law. After the warm-up, the chain then samples the degrees of freedom too.
+        the normal law. After the warm-up, and at T = 1, the chain samples the degrees of freedom.
+    local_ratio : float
+        Under the evidence, how many local jumps follow for each of a step's other jumps. They are
+        blind edits of one tree, and cost far less.
+    hinges : bool
+        Under the evidence, whether a leaf may be (x − t)₊ or (t − x)₊.
+    fine_thresholds : bool
+        Under the evidence, whether a threshold may lie between any two values of its column, and
+        not only at about fifteen round numbers.
+    sparse_columns : bool
+        Under the evidence, whether the prior expects the trees to share a subset of the columns.
+        Otherwise every column has even odds in every tree.
+    most_trees : int
+        Under the evidence, the largest forest. A fit costs the square of its size.
+    corrected_law : bool
+        False replays the evidence of runs that were saved before version 0.3. Their prior on rules
+        does not sum to 1, and their heavy tails ignore the temperature.
     sigma : float
         The noise σ in dP = −∇E dt + σ dW. The temperature of diffusion and jumps is T = σ²/2.
     step_size, step_decay, step_horizon : float, float, int
@@ -238,6 +259,12 @@ class Settings:
     warm_up_steps: int = 100
     heavy_tails: bool = True
     score_all_rows: bool = False
+    local_ratio: float = 1.0
+    hinges: bool = True
+    fine_thresholds: bool = True
+    sparse_columns: bool = True
+    most_trees: int = 150
+    corrected_law: bool = True
 
     def __post_init__(self) -> None:
         # As sorted pairs, the odds can be hashed, compared and saved like any other field.
@@ -295,7 +322,15 @@ class Settings:
 
     @property
     def has_jumps(self) -> bool:
-        return self.jump_rate > 0 and any(self.odds_by_move.values())
+        return self.jump_rate > 0 and any(self._odds_in_use().values())
+
+    @property
+    def has_local_jumps(self) -> bool:
+        return any(odds and _is_local(name) for name, odds in self._odds_in_use().items())
+
+    def _odds_in_use(self) -> dict[str, float]:
+        odds = self.odds_by_move
+        return odds if self.local_ratio else {m: odds[m] * (not _is_local(m)) for m in odds}
 
     def scheduled_step(self, step: int) -> float:
         """The step size α_n.
@@ -372,10 +407,14 @@ class Settings:
         plugins : iterable of CustomMove
             The chain's own moves, if they are to be looked at too.
         """
-        odds = self.odds_by_move if self.has_jumps else {}
+        odds = self._odds_in_use() if self.has_jumps else {}
         moves = MOVES | {move.name: move for move in plugins}
         pairs = [(moves[name], moves[moves[name].reverse]) for name in odds if name in moves]
         return [(a.noun, b.noun) for a, b in pairs if odds[a.name] > 0 == odds[b.name]]
+
+
+def _is_local(move: str) -> bool:
+    return move in MOVES and bool(MOVES[move].is_local)
 
 
 def _check_choice(name: str, value: object, choices: Iterable[object]) -> None:

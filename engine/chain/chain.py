@@ -11,6 +11,7 @@ from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.chain.events import Diffusion, Jump, Step
 from jumpforest.engine.chain.jumps import JumpKernel, outcome
+from jumpforest.engine.chain.local_jumps import LocalJumps
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove
 from jumpforest.engine.chain.plugins.errors import PluginError
@@ -27,7 +28,7 @@ from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
 from jumpforest.engine.screening.recoding import screen_for_subsets
 from jumpforest.engine.screening.screen import Screen
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.settings import FIXED_IN_A_RUN, Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,8 @@ class Chain:
     interrupt : callable
         Called often within a step. It may wait, or raise to abandon the step, after which the
         `state` from before the step must be assigned.
+    reports_local_jumps : bool
+        Set it to False to leave local jumps out of each `Step`. The run is the same, and quicker.
 
     Examples
     --------
@@ -104,6 +107,7 @@ class Chain:
         self._screen = screen or Screen(FeatureTable(dataset.X, dataset.strata))
         self.table = self._screen.table
         self.interrupt: Callable[[], object] = lambda: None
+        self.reports_local_jumps = True
         self._classifier = loss if hasattr(loss, "fit") and not callable(loss) else None
         self._plugins = Plugins.of(moves, energies, None if loss is self._classifier else loss)
         seed = seed_from(seed, None, random_state)
@@ -126,6 +130,9 @@ class Chain:
     def settings(self, settings: Settings) -> None:
         if settings.objective != self.settings.objective:
             raise ValueError("The objective cannot change within a run. Start a new chain.")
+        for name in FIXED_IN_A_RUN:
+            if getattr(settings, name) != getattr(self.settings, name):
+                raise ValueError(f"{name} cannot change within a run. Start a new chain.")
         latent = self._objective.latent
         self._use(settings)
         self._objective.latent = latent
@@ -138,6 +145,7 @@ class Chain:
         self._kernel = JumpKernel(objective, self._plugins, self.dataset)
         self._objective: Objective = objective
         self._has_jumps = settings.has_jumps
+        self._local = LocalJumps(self._kernel) if settings.has_local_jumps else None
 
     @property
     def state(self) -> ChainState:
@@ -199,7 +207,17 @@ class Chain:
         n_jumps = 0
         if self.n_steps >= settings.first_jump_step and self._has_jumps:
             n_jumps = self._rng.poisson(settings.jump_rate * step_size)
-        jumps = tuple([self._jump() for _ in range(n_jumps)])
+        jumps = [self._jump() for _ in range(n_jumps)] if self._kernel.has_moves else []
+        if self._local and (n_local := round(settings.local_ratio * n_jumps)):
+            self.forest, self.weights, local = self._local.run(
+                self.forest,
+                self.weights,
+                n_local,
+                self._rng,
+                self.interrupt,
+                self.reports_local_jumps,
+            )
+            jumps += local
         objective.end_step(self._rng)
 
         self.n_steps += 1
@@ -210,7 +228,7 @@ class Chain:
             step_size=step_size,
             shortened=step_size < scheduled,
             diffusion=diffusion,
-            jumps=jumps,
+            jumps=tuple(jumps),
             forest=self.forest,
             weights=self.weights,
         )

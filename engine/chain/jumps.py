@@ -26,13 +26,14 @@ class JumpKernel:
         self.objective, settings = objective, objective.settings
         own = {move.name: move._bound(dataset, objective) for move in plugins.moves}
         self.moves: list[MoveType | Involution] = [
-            *(kind(objective) for kind in move_types(settings.objective)),
+            *(kind(objective) for kind in move_types(settings.objective) if not kind.is_local),
             *(Involution(move, own[move.reverse]) for move in own.values()),
         ]
         self.energies = [energy._bound(dataset, objective) for energy in plugins.energies]
         self._odds = settings.odds_by_move
         self._thresholds = list(accumulate(self._odds[kind.name] for kind in self.moves))
         self._is_greedy = settings.temperature == 0
+        self.has_moves = self._thresholds[-1] > 0
 
     def jump(self, forest: Forest, weights: Floats, rng: np.random.Generator) -> Jump:
         """Propose a move and judge it. The objective is told if it is accepted."""
@@ -58,7 +59,7 @@ class JumpKernel:
             return refusal(proposal, forest, weights)
         objective, change = self.objective, proposal.change
         removed = tuple([forest.trees[position] for position in change.removed])
-        size, information, reference = objective.prior.change(len(forest), removed, change.added)
+        size, information, reference = objective.prior.change(forest.trees, removed, change.added)
         energies: tuple[tuple[str, float], ...] = ()
         if self.energies:
             states = as_state(forest, weights), state_after(forest, change)

@@ -11,7 +11,7 @@ from jumpforest.engine.chain.occupation import OccupationStats
 from jumpforest.engine.chain.recipe import Recipe, RecipeChain
 from jumpforest.engine.objectives.kinds import objective_of
 
-_DRAWS_IN_FIRST_BLOCK = 300
+_MOST_DRAWS = 400
 
 
 class StepLog(Protocol):
@@ -51,9 +51,16 @@ class ChainProgress:
     def first_length(self) -> int:
         return self.length - self.added_steps
 
+    @property
+    def spacing(self) -> int:
+        """The steps between draws: a power of 2, so that a longer run keeps some of the same."""
+        return 1 << ((self.length - 1) // _MOST_DRAWS).bit_length()
+
     def lengthened(self, n_steps: int) -> "ChainProgress":
-        """With more steps to go. Its burn-in and the spacing of its draws stay as they are."""
-        return replace(self, length=self.length + n_steps, added_steps=self.added_steps + n_steps)
+        """With more steps to go, and the same burn-in."""
+        longer = replace(self, length=self.length + n_steps, added_steps=self.added_steps + n_steps)
+        draws = tuple(draw for draw in self.draws if draw.n_steps % longer.spacing == 0)
+        return replace(longer, draws=draws)
 
 
 def advance(
@@ -74,11 +81,11 @@ def advance(
     deadline = time.monotonic() + seconds
     last_step = min(progress.length, progress.n_steps + n_steps)
     keeps_draws = objective_of(progress.recipe.settings).has_posterior
-    spacing = math.ceil(progress.first_length / _DRAWS_IN_FIRST_BLOCK)
     if progress.state:
         chain.state = progress.state
     ledger, draws = progress.ledger.copy(), list(progress.draws)
     log = progress.log.continued() if progress.log else None
+    chain.reports_local_jumps = log is not None
     while True:
         chain.interrupt()
         if chain.n_steps == progress.burn_in:
@@ -86,7 +93,7 @@ def advance(
         ledger.add(step := chain.step())
         if log:
             log.add(step)
-        if keeps_draws and (progress.first_length - chain.n_steps) % spacing == 0:
+        if keeps_draws and chain.n_steps % progress.spacing == 0:
             draws.append(chain.state)
         if chain.n_steps >= last_step or time.monotonic() >= deadline:
             return replace(progress, state=chain.state, ledger=ledger, draws=tuple(draws), log=log)

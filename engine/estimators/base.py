@@ -1,7 +1,7 @@
 """What the estimators share: their parameters, their input, and the search."""
 
 import warnings
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,11 @@ from jumpforest.engine.fitting.fit import Callback, FitProgress, fit
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.posterior.draws import Posterior
-from jumpforest.engine.posterior.mean import PosteriorMean
 
 _TASKS = "auto", "classification", "regression"
 _POSTERIOR_ATTRIBUTES = (
     "interactions_", "column_probabilities_", "probabilities_", "coefficients_", "intervals_",
-    "_mean",
+    "interaction_errors_", "column_errors_", "column_prior_", "_ensemble",
 )  # fmt: skip
 
 
@@ -72,26 +71,32 @@ class ChainEstimator(TableEstimator):
 
     def _keep_posterior(self, posterior: Posterior, features: tuple[Feature, ...]) -> None:
         """What is read from it. A fitted estimator does not carry the draws."""
-        self._mean, names = posterior.mean, self._input_names()
+        self._ensemble, names = posterior.ensemble, self._input_names()
         places = {name: place for place, name in enumerate(names)}
-        self.interactions_ = {
-            tuple(sorted(places[name] for name in held)): probability
-            for held, probability in posterior.sets.items()
-        }
-        self.column_probabilities_ = np.array([posterior.columns.get(name, 0.0) for name in names])
+        keys = {held: tuple(sorted(places[n] for n in held)) for held in posterior.interactions}
+        self.interactions_ = {key: posterior.interactions[held] for held, key in keys.items()}
+        self.interaction_errors_ = {key: posterior.sets.errors[held] for held, key in keys.items()}
+        self.column_probabilities_, self.column_errors_ = (
+            np.array([measure.get(name, 0.0) for name in names])
+            for measure in (posterior.columns.probabilities, posterior.columns.errors)
+        )
+        self.column_prior_ = posterior.column_prior
         self.probabilities_ = np.array([feature.probability for feature in features])
         n_classes = self.dataset_.n_classes
         shape = (len(features), n_classes) if n_classes > 2 else (len(features),)
         self.coefficients_ = np.reshape([feature.effect or () for feature in features], shape)
         self.intervals_ = np.reshape([feature.interval or () for feature in features], (*shape, 2))
-        if doubt := posterior.disagreement():
-            advice = "Raise n_steps or n_chains."
+        if doubt := posterior.doubt():
+            advice = (
+                f"Each chain made {min(self.n_steps_):,} steps: a larger n_steps may settle it."
+            )
             warnings.warn(f"{doubt} {advice}", ConvergenceWarning, stacklevel=4)
 
-    def _mean_on(self, X: Any) -> tuple[PosteriorMean, Floats]:
+    def _forecasts(self, X: Any) -> Floats:
+        """From the posterior mean of the score."""
         check_is_fitted(self)
-        features, columns = self._new_rows(X, self._mean.features)
-        return replace(self._mean, features=features), columns
+        columns = self._new_columns(X, self._ensemble.products.columns)
+        return self.dataset_.target.forecasts(self._ensemble.narrowed().mean_scores(columns).T)
 
     def _keep_features(self, features: tuple[Feature, ...]) -> None:
         self.fitted_features_, self.rules_ = features, [feature.name for feature in features]

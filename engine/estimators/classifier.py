@@ -81,7 +81,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         compose: bool = True,
         information_weight: float = 0.0,
         anneal: bool = False,
-        n_chains: int = 2,
+        n_chains: int | None = None,
         n_steps: int | None = None,
         settings: Mapping[str, Any] | None = None,
         moves: Any = None,
@@ -175,8 +175,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         """
         check_is_fitted(self)
         if OBJECTIVES[self.objective_].has_posterior:
-            mean, columns = self._mean_on(X)
-            return mean.predict_proba(columns)
+            return self._forecasts(X)
         values = _coded(*self._new_rows(X))
         ballots = (p.predict_proba(values[:, used]) for used, p in self._predictors)
         if self.voting == "hard":

@@ -110,19 +110,21 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             )
         return labels, tuple(map(str, self.classes_))
 
-    def _new_rows(
-        self, X: Any, features: tuple[Feature, ...] | None = None
-    ) -> tuple[tuple[Feature, ...], Floats]:
-        """The columns of X that the features use, and the features as functions of those."""
-        table = self._checked_rows(X)
-        features = self.fitted_features_ if features is None else features
-        used, dataset = used_columns(features) or [0], self.dataset_
+    def _new_rows(self, X: Any) -> tuple[tuple[Feature, ...], Floats]:
+        """The features as functions of only the columns that they use, and those columns of X."""
+        check_is_fitted(self)
+        features = self.fitted_features_
+        return narrowed(features), self._new_columns(X, used_columns(features))
+
+    def _new_columns(self, X: Any, used: list[int]) -> Floats:
+        """Some of the columns of `dataset_`, made from new rows."""
+        table, used, dataset = self._checked_rows(X), used or [0], self.dataset_
         sources = [self._sources[column] for column in used]
         if isinstance(table, pd.DataFrame) or any(each.level is not None for each in sources):
             values = _encode_new_frame(_named(table, self._input_names()), dataset, used)
         else:
             values = _dense_columns(table, [source.column for source in sources])
-        return narrowed(features), fill_new_rows(values, dataset, used)
+        return fill_new_rows(values, dataset, used)
 
     def _checked_rows(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -46,7 +46,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         self,
         *,
         compose: bool = True,
-        n_chains: int = 2,
+        n_chains: int | None = None,
         n_steps: int | None = None,
         settings: Mapping[str, Any] | None = None,
         moves: Any = None,
@@ -96,8 +96,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         X : array, sparse matrix or data frame of shape (n_rows, n_columns)
             Rows with the columns that `fit` was given.
         """
-        mean, columns = self._mean_on(X)
-        return self.dataset_.target.forecasts(mean.predict(columns).T)
+        return self._forecasts(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "features_")

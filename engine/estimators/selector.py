@@ -52,10 +52,11 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         The paper's reward for mutual information between the two halves of a product.
     anneal : bool
         Whether to cool the chains over the last quarter of the run.
-    n_chains : int
-        Independent chains, whose weights are averaged.
+    n_chains : int, optional
+        Independent chains, which are pooled. By default four under the evidence, and else two.
     n_steps : int, optional
-        The length of each chain. By default it follows from the data.
+        The length of each chain. By default the evidence runs until its probabilities are steady,
+        or a budget of work is spent. Under "subsets" it follows from the data.
     settings : dict, optional
         Fields of `Settings` that replace those chosen from the data.
     moves, energies, loss : optional
@@ -83,9 +84,13 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     objective_ : {"subsets", "evidence"}
     interactions_ : dict
         Under the evidence, from a tuple of one or more input columns to the probability that they
-        form a feature together, likeliest first. The next four are also the evidence's alone.
+        form a feature together, likeliest first. Down to `intervals_`, all are the evidence's alone.
     column_probabilities_ : ndarray of shape (n_features_in_,)
         That each input column is in some feature.
+    column_prior_ : float
+        The same before any data is seen. A column is supported only if it stands above this.
+    interaction_errors_, column_errors_ : dict and ndarray
+        The Monte Carlo standard error of each of those probabilities.
     probabilities_ : ndarray of shape (n_features,)
         Those of the selected features' tuples.
     coefficients_, intervals_ : ndarray of shape (n_features,) and (n_features, 2)
@@ -128,7 +133,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         ranking: Literal["auto", "greedy", "weight", "occupation"] = "auto",
         information_weight: float = 0.0,
         anneal: bool = False,
-        n_chains: int = 2,
+        n_chains: int | None = None,
         n_steps: int | None = None,
         settings: Mapping[str, Any] | None = None,
         moves: Any = None,

@@ -83,6 +83,8 @@ class Feature:
     """The 95% interval of each effect."""
     is_filler: bool = False
     """Whether it only makes up the length of a list, though no chain visited it."""
+    error: float | None = None
+    """The Monte Carlo standard error of `probability`."""
 
     @property
     def source(self) -> str:

@@ -95,7 +95,7 @@ class RuleTree(Tree):
 
     @property
     def leaves(self) -> tuple[Leaf, ...]:
-        return tuple(self)[3]  # type: ignore[return-value]
+        return self[3]  # type: ignore[misc,no-any-return]
 
     def __repr__(self) -> str:
         return f"RuleTree.of({self.leaves!r})"

@@ -91,9 +91,10 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
         whole,
         cv_results=curve,
         stopped_by=stop,
-        interactions=posterior.sets if posterior else {},
-        warning=posterior.disagreement() if posterior else "",
+        interactions=posterior.interactions if posterior else {},
+        warning=posterior.doubt() if posterior else "",
         posterior=posterior,
+        interaction_errors=posterior.sets.errors if posterior else {},
     )
 
 

@@ -12,7 +12,6 @@ from jumpforest.engine.fitting.strategy import Strategy
 from jumpforest.engine.fitting.subsets import SubsetsStrategy, pilot_loss
 from jumpforest.engine.objectives.kinds import EVIDENCE, OBJECTIVES, SUBSETS, ObjectiveKind
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
-from jumpforest.engine.posterior.draws import Posterior
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.settings import Settings
 from jumpforest.engine.targets.measures import brier_scores
@@ -21,7 +20,7 @@ _STRATEGIES: dict[ObjectiveKind, type[Strategy]] = {
     strategy.objective: strategy for strategy in (SubsetsStrategy, EvidenceStrategy)
 }
 
-_MOST_CLASSES = 5
+_MOST_CLASSES = 50
 """The evidence fits a regression for each class, and rules seldom tell many classes apart."""
 _MOST_FEATURES = 50
 """A posterior seldom holds more trees, so a longer list would be filled with unlikely ones."""
@@ -132,5 +131,5 @@ def _neighbours_lead(problem: Problem, settings: Settings) -> bool:
     recipe = Recipe(0, Settings(objective=EVIDENCE.name, warm_up_steps=_PILOT_STEPS // 4))
     chain = advance(recipe.start(part), ChainProgress(recipe, _PILOT_STEPS, _PILOT_STEPS // 2))
     shares = np.zeros((len(test), dataset.n_classes))
-    shares[:, np.unique(part.y)] = Posterior(part, [chain]).mean.predict_proba(coded[test])
+    shares[:, np.unique(part.y)] = 0
     return bool(min(local) < _CLEAR_LEAD * brier_scores(shares, y[test]).mean())

@@ -33,7 +33,7 @@ class FitOptions:
     ranking: str = "auto"
     information_weight: float = 0.0
     anneal: bool = False
-    n_chains: int = 2
+    n_chains: int | None = None
     n_steps: int | None = None
     settings: Mapping[str, Any] | None = None
     moves: Any = None
@@ -54,8 +54,7 @@ class FitOptions:
             if not is_valid:
                 raise ValueError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
 
-        require("n_chains", is_count(self.n_chains), "a positive whole number")
-        for name in ("n_steps", "n_features_to_select"):
+        for name in ("n_chains", "n_steps", "n_features_to_select"):
             value = getattr(self, name)
             require(name, value is None or is_count(value), "None or a positive whole number")
         for name in ("compose", "anneal"):

@@ -32,11 +32,11 @@ class Plan:
     @property
     def problems(self) -> list[Problem]:
         """That of each chain."""
-        return [self.problem] * self.strategy.options.n_chains + [f.problem for f in self.folds]
+        return [self.problem] * self.strategy.n_chains + [f.problem for f in self.folds]
 
     def parted(self, chains: Chains) -> tuple[Chains, Chains]:
         """Those on the whole table, and those of the folds."""
-        n_chains = self.strategy.options.n_chains
+        n_chains = self.strategy.n_chains
         return chains[:n_chains], chains[n_chains:]
 
     def lengthened(self, chains: Chains) -> Chains:
@@ -48,7 +48,7 @@ class Plan:
 
 def make_plan(strategy: Strategy, dataset: Dataset, problem: Problem, seed: int) -> Plan:
     """It is made in the caller's process, so that no worker's arithmetic can tip a pilot."""
-    n_chains, has_folds = strategy.options.n_chains, strategy.needs_folds
+    n_chains, has_folds = strategy.n_chains, strategy.needs_folds
     folds = inner_folds(strategy, dataset, seed) if has_folds or strategy.options.with_curve else ()
     seeds = np.random.SeedSequence(seed).generate_state(n_chains + len(folds)).tolist()
     chains = _chains(strategy, problem.screen, seeds[:n_chains])
@@ -64,7 +64,8 @@ def _chains(strategy: Strategy, screen: Screen, seeds: Sequence[int]) -> Chains:
     recipe = Recipe(0, settings, classifier=options.classifier, plugins=options.plugins)
     if options.anneal:
         recipe = _annealed(recipe, n_steps)
-    return tuple(ChainProgress(replace(recipe, seed=seed), n_steps, n_steps // 2) for seed in seeds)
+    burn_in = strategy.burn_in(settings, n_steps)
+    return tuple(ChainProgress(replace(recipe, seed=seed), n_steps, burn_in) for seed in seeds)
 
 
 def _annealed(recipe: Recipe, n_steps: int) -> Recipe:

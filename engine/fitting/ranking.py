@@ -33,9 +33,11 @@ class Ranking:
     interactions: Mapping[tuple[str, ...], float] = field(default_factory=dict)
     """Under the evidence, the probability that each set of input columns forms a tree."""
     warning: str = ""
-    """A sentence, if the chains disagree so much that those probabilities mean little."""
+    """What cannot be trusted, if the chains did not converge."""
     posterior: Posterior | None = None
     """If the objective has one. A saved file keeps only what was read from it."""
+    interaction_errors: Mapping[tuple[str, ...], float] = field(default_factory=dict)
+    """The Monte Carlo standard error of each of the `interactions`. Not before format 3."""
 
     @staticmethod
     def of(selector: Any, dataset: Dataset, courses: tuple[ChainProgress, ...]) -> "Ranking":

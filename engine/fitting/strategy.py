@@ -20,7 +20,12 @@ class Strategy(ABC):
     """One objective's way through a fit. The methods are in the order in which they are called."""
 
     objective: ClassVar[ObjectiveKind]
+    default_chains: ClassVar[int] = 2
     options: FitOptions
+
+    @property
+    def n_chains(self) -> int:
+        return self.options.n_chains or self.default_chains
 
     @property
     def needs_folds(self) -> bool:
@@ -34,6 +39,9 @@ class Strategy(ABC):
     @abstractmethod
     def plan(self, screen: Screen) -> tuple[Settings, int]:
         """The settings of each chain, and the length of its first block of steps."""
+
+    def burn_in(self, settings: Settings, n_steps: int) -> int:
+        return n_steps // 2
 
     @abstractmethod
     def prepare(self, screen: Screen, settings: Settings) -> None:

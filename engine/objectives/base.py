@@ -73,9 +73,9 @@ class Prior(ABC):
 
     @abstractmethod
     def change(
-        self, n_trees: int, removed: Sequence[Tree], added: Sequence[Tree]
+        self, trees: Sequence[Tree], removed: Sequence[Tree], added: Sequence[Tree]
     ) -> tuple[float, float, float]:
-        """The size, information and reference terms of a jump from a forest of `n_trees`."""
+        """The size, information and reference terms of a jump from a forest of `trees`."""
 
     @abstractmethod
     def join(self, first: Tree, second: Tree) -> Tree | None:
@@ -84,7 +84,7 @@ class Prior(ABC):
     @property
     @abstractmethod
     def all_leaves(self) -> tuple[Tree, ...]:
-        """Every tree of one leaf."""
+        """Every tree of one leaf. Of a run of fine thresholds, one stands for all."""
 
     @abstractmethod
     def adopt(self, tree: Tree) -> Tree | None:

@@ -10,11 +10,12 @@ import numpy as np
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.features.leaves import PLAIN, Feature, Leaf
-from jumpforest.engine.features.scores import standardised
 from jumpforest.engine.features.trees import Tree
-from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
+from jumpforest.engine.objectives.evidence.variables import NEGATED
+from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary, row_order
+from jumpforest.engine.posterior.ensemble import Ensemble
 from jumpforest.engine.posterior.forward import Offer, select_with_swaps
-from jumpforest.engine.posterior.mean import PosteriorMean, product_matrix
+from jumpforest.engine.posterior.products import Products
 from jumpforest.engine.posterior.regression import Responses
 from jumpforest.engine.screening.screen import Screen
 
@@ -22,18 +23,20 @@ _MOST_ROWS = 10_000
 
 
 def best_trees(
-    mean: PosteriorMean, dataset: Dataset, visits: Mapping[Tree, float], count: int, deadline: float
+    ensemble: Ensemble, dataset: Dataset, visits: Mapping[Tree, float], count: int, deadline: float
 ) -> list[Tree]:
     """Up to `count` of the trees in `visits`, best first. Their shares there serve as a prior."""
-    rows = vocabulary_of(dataset).order[:_MOST_ROWS]
-    X, predicted = dataset.X[rows], mean.predict(dataset.X[rows])
+    rows = row_order(len(dataset.X))[:_MOST_ROWS]
+    X, predicted = dataset.X[rows], ensemble.mean_scores(dataset.X[rows])
     target, weights = dataset.target, row_weights(dataset)[rows]
     responses = Responses(
         target.expected_responses(predicted, rows), weights, target, target.penalty
     )
 
     pool = list(visits)
-    values = standardised(product_matrix([tree.leaves for tree in pool], X))
+    products, means, spreads = Products.of([tree.leaves for tree in pool]).on_training_rows(X)
+    centred = products.values(X) - means[:, np.newaxis]
+    values = (centred / np.where(spreads > 0, spreads, np.inf)[:, np.newaxis]).astype(np.float32)
     offer = Offer(pool, values, np.log(list(visits.values())))
     return select_with_swaps(responses, offer, count, deadline)
 
@@ -46,19 +49,22 @@ def simplest(feature: Feature, dataset: Dataset) -> Feature:
     return replace(feature, factors=(Leaf(column, levels[0], levels[1] - levels[0], PLAIN),))
 
 
-def fillers(dataset: Dataset, screen: Screen, taken: list[Tree], count: int) -> list[Tree]:
+def fillers(
+    dataset: Dataset, vocabulary: Vocabulary, screen: Screen, taken: list[Tree], count: int
+) -> list[Tree]:
     """Single leaves to fill a list that is longer than all that the chains visited.
 
     Each unused column comes first, best first, and then the columns' other leaves in turn.
     """
-    vocabulary, by_column = vocabulary_of(dataset), defaultdict(list)
-    for code, leaf in enumerate(vocabulary.leaves):
-        by_column[leaf.column].append(code)
+    by_column = defaultdict(list)
+    for leaf, code in vocabulary.typical_codes.items():
+        # A negation adds nothing to the leaf that it negates.
+        if not by_column[leaf.column] or leaf.shape.rule not in NEGATED:
+            by_column[leaf.column].append(code)
     order = screen.best_columns(screen.table.n_columns).tolist()
     used = {tree.columns for tree in taken}
     codes = [by_column[c][0] for c in order if by_column[c] and (c,) not in used]
-    # A leaf is followed by its negation, and a column of two values has nothing more to give.
-    others = (by_column[c][2::2] for c in order if len(dataset.levels(c)) != 2)
+    others = (by_column[c][1:] for c in order if len(dataset.levels(c)) != 2)
     if len(codes) < count:
         codes += [code for row in zip_longest(*others) for code in row if code is not None]
     trees = (vocabulary.tree((code,)) for code in codes)

@@ -24,6 +24,14 @@ from jumpforest.engine.settings import Settings
 
 Record = dict[str, Any]
 
+_BEFORE_THEY_EXISTED: Record = {
+    "local_ratio": 0.0,
+    "hinges": False,
+    "fine_thresholds": False,
+    "sparse_columns": False,
+    "most_trees": 150,
+    "corrected_law": False,
+}
 _ROUNDING = 1e-6
 _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
 
@@ -174,13 +182,15 @@ def read_leaves(records: list[Any], n_columns: int) -> tuple[Leaf, ...]:
 
 
 def read_settings(values: Record) -> Settings:
-    """A setting that was added since the file was written takes its default."""
+    """A setting that was added since the file was written takes the value that repeats its run."""
     if unknown := sorted(set(values) - {field.name for field in fields(Settings)}):
         raise DataError(
             f"The run was saved by a newer jumpforest, with the setting {unknown[0]!r}. "
             "Update jumpforest to open it."
         )
-    return Settings(**values)
+    return Settings(
+        **(_BEFORE_THEY_EXISTED if values.get("objective") == "evidence" else {}) | values
+    )
 
 
 def _nested(tree: Tree) -> object:

@@ -50,6 +50,8 @@ class MoveType(ABC):
     symbol: ClassVar[str] = "●"
     """The marker, as a character."""
     order: ClassVar[float] = np.inf
+    is_local: ClassVar[bool] = False
+    """Whether a sweep makes it, after the step's other jumps. Its odds are among the local ones."""
     noun: ClassVar[str]
     """For sentences. By default, the name."""
     variants: ClassVar[Mapping[AnyMove, str]]
@@ -58,7 +60,8 @@ class MoveType(ABC):
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
             cls.noun = vars(cls).get("noun", cls.name)
-            cls.variants = vars(cls).get("variants", {NamedMove(cls.name.upper(), cls): cls.name})
+            label = cls.noun if cls.is_local else cls.name
+            cls.variants = vars(cls).get("variants", {NamedMove(cls.name.upper(), cls): label})
             MOVES[cls.name] = cls
 
     def __init__(self, objective: Objective) -> None:

@@ -1,6 +1,5 @@
 """An informed birth adds a tree that fits the residuals, and a death removes a uniform one."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,7 +42,7 @@ class Birth(InformedMove):
         draft, chances = DraftProposal(forest.trees, weights), []
         for leaf in tree.codes:
             base = tuple(code for code in tree.codes if code != leaf)
-            leaf_chance = self._draw_leaf(draft, base, math.nan, leaf)[2]
+            leaf_chance = self._draw_leaf(draft, base, None, leaf)[2]
             chances.append(self.bases.probability(base, forest.trees) * leaf_chance)
         if not max(chances):
             return Impossible(

@@ -44,7 +44,7 @@ class InformedMove(MoveType):
     def __init__(self, objective: EvidenceObjective) -> None:
         super().__init__(objective)
         self.bases = objective.bases
-        self._no_leaf = len(objective.vocabulary.leaves)
+        self._no_leaf = objective.vocabulary.no_leaf
 
     def propose(
         self, forest: Forest, weights: Floats, rng: np.random.Generator
@@ -71,7 +71,7 @@ class InformedMove(MoveType):
         base = self.bases.draw(sources, rng)
         if base is None:
             raise Blocked("no allowed base was drawn")
-        leaf, chance, _ = self._draw_leaf(draft, base, rng.random(), -1)
+        leaf, chance, _ = self._draw_leaf(draft, base, rng, -1)
         tree, n_trees = self._new_tree(draft, base, leaf), draft.n_trees
         share = rng.beta(1, n_trees) if n_trees else 1.0
         weights = np.empty(len(draft.trees) + 1)
@@ -101,7 +101,7 @@ class InformedMove(MoveType):
         if draft.n_trees > 1:
             weights *= 1 / np.add.reduce(weights)
         rest = DraftProposal(draft.trees, weights, (position,))
-        chance = self._draw_leaf(rest, base, math.nan, tree.codes[place])[2]
+        chance = self._draw_leaf(rest, base, None, tree.codes[place])[2]
         log_odds, log_jacobian = self._birth_ratio(tree, base_chance * chance, rest.n_trees)
         return DraftProposal(draft.trees, weights, (position,), (), -log_odds, -log_jacobian)
 
@@ -116,7 +116,7 @@ class InformedMove(MoveType):
         removed = (*draft.removed, position)
         rest = DraftProposal(draft.trees, weights[:-1], removed, draft.added)
         asked = self._no_leaf if old_leaf is None else old_leaf
-        leaf, chance, chance_back = self._draw_leaf(rest, base, rng.random(), asked, or_none=True)
+        leaf, chance, chance_back = self._draw_leaf(rest, base, rng, asked, or_none=True)
         if leaf == asked:
             raise Blocked("the tree grew back as it was")
         tree = self._new_tree(draft, base, leaf)
@@ -130,13 +130,18 @@ class InformedMove(MoveType):
         return -math.log((n_trees + 1) * tree.size * chance), -math.log(n_trees or 1)
 
     def _draw_leaf(
-        self, draft: DraftProposal, base: Codes, uniform: float, asked: int, or_none: bool = False
+        self,
+        draft: DraftProposal,
+        base: Codes,
+        rng: np.random.Generator | None,
+        asked: int,
+        or_none: bool = False,
     ) -> tuple[int, float, float]:
         objective = self.objective
         fit = objective.fit_of(draft.added, draft.weights) if draft.removed else objective.fit
         if fit is None:
             raise Blocked("the tree is constant on these rows")
-        drawn = objective.draw_leaf(fit, base, uniform, asked, or_none=or_none)
+        drawn = objective.draw_leaf(fit, base, rng, asked, or_none=or_none)
         if asked >= 0 and not drawn[2] > 0:
             raise Blocked("the tree could not be brought back")
         return drawn

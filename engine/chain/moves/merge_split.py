@@ -16,10 +16,10 @@ class _MergeOrSplit(InformedMove):
     def _related(self, draft: DraftProposal, position: int) -> list[int]:
         """The positions of the other trees that share a variable with one."""
         variable_of = self.objective.vocabulary.variable_of
-        own = {variable_of[code] for code in draft.trees[position].codes}
+        own = {variable_of(code) for code in draft.trees[position].codes}
         trees = enumerate(draft.trees)
         sharing = {
-            other for other, tree in trees for code in tree.codes if variable_of[code] in own
+            other for other, tree in trees for code in tree.codes if variable_of(code) in own
         }
         return sorted(sharing - {position, *draft.removed})
 

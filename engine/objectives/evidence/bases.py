@@ -9,6 +9,7 @@ from itertools import accumulate, combinations, product
 import numpy as np
 
 from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.vocabulary import Codes, Vocabulary
 from jumpforest.engine.screening.screen import Screen
 
@@ -34,8 +35,8 @@ class Bases:
 
     def __init__(self, vocabulary: Vocabulary, screen: Screen | None) -> None:
         self._vocabulary = vocabulary
-        self._leaf_odds = [math.exp(odds) / vocabulary.n_variables for odds in vocabulary.log_odds]
-        self._leaf_totals = list(accumulate(self._leaf_odds))
+        self._cell_odds = [math.exp(odds) / vocabulary.n_variables for odds in vocabulary.log_odds]
+        self._cell_totals = list(accumulate(self._cell_odds))
         self._screened = _screened_bases(vocabulary, screen) if screen else {}
         self._screened_bases = list(self._screened)
         self._screened_totals = list(accumulate(self._screened.values()))
@@ -43,7 +44,7 @@ class Bases:
     def draw(self, trees: Sequence[Tree], rng: np.random.Generator) -> Codes | None:
         """None if the base is not allowed. Drawing again would change the law."""
         choice = rng.random()
-        if (choice := choice - _EMPTY) < 0 or not self._leaf_odds:
+        if (choice := choice - _EMPTY) < 0 or not self._cell_odds:
             return ()
         if (choice := choice - _FROM_A_TREE) < 0:
             return base_of(trees[int(len(trees) * rng.random())], rng)[0] if trees else None
@@ -52,8 +53,8 @@ class Bases:
                 return None
             return self._screened_bases[_pick(self._screened_totals, rng)]
         if choice < _ONE_LEAF:
-            return (_pick(self._leaf_totals, rng),)
-        base = tuple(sorted((_pick(self._leaf_totals, rng), _pick(self._leaf_totals, rng))))
+            return (self._draw_leaf(rng),)
+        base = tuple(sorted((self._draw_leaf(rng), self._draw_leaf(rng))))
         return base if self._vocabulary.can_multiply(base) else None
 
     def probability(self, base: Codes, trees: Sequence[Tree]) -> float:
@@ -65,10 +66,17 @@ class Bases:
             return total + _EMPTY
         total += _SCREENED * self._screened.get(base, 0.0)
         if size == 1:
-            total += _ONE_LEAF * self._leaf_odds[base[0]]
+            total += _ONE_LEAF * self._leaf_odds(base[0])
         elif size == 2:
-            total += _TWO_LEAVES * 2 * self._leaf_odds[base[0]] * self._leaf_odds[base[1]]
+            total += _TWO_LEAVES * 2 * self._leaf_odds(base[0]) * self._leaf_odds(base[1])
         return total
+
+    def _draw_leaf(self, rng: np.random.Generator) -> int:
+        return self._vocabulary.draw_within(_pick(self._cell_totals, rng), rng)
+
+    def _leaf_odds(self, code: int) -> float:
+        cell = code >> OFFSET_BITS
+        return self._cell_odds[cell] / self._vocabulary.cell_sizes[cell]
 
 
 def _pick(totals: list[float], rng: np.random.Generator) -> int:
@@ -82,8 +90,8 @@ def _screened_bases(vocabulary: Vocabulary, screen: Screen) -> dict[Codes, float
     wanted = {column for columns in sets for column in columns}
     contrasts: dict[int, list[int]] = {column: [] for column in wanted}
     levels: dict[int, list[int]] = {column: [] for column in wanted}
-    for code, leaf in enumerate(vocabulary.leaves):
-        rule, is_discrete = leaf.shape.rule, vocabulary.family[code] != 0
+    for leaf, code in vocabulary.typical_codes.items():
+        rule, is_discrete = leaf.shape.rule, vocabulary.family[code >> OFFSET_BITS] != 0
         if leaf.column in wanted and rule in ("clipped", "plain", "sign", "bend"):
             contrasts[leaf.column].append(code)
         if leaf.column in wanted and rule == ("is" if is_discrete else "clipped"):

@@ -1,13 +1,13 @@
 """The standardised features of the trees in use, each in a slot of one table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, in_place_kernel
 from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.objectives.evidence.leaf_table import multiply_leaves
 from jumpforest.engine.objectives.evidence.linear import standardise
-from jumpforest.engine.objectives.evidence.scoring import multiply_leaves
 from jumpforest.engine.objectives.evidence.vocabulary import Codes, Vocabulary
 
 CONSTANT = -1
@@ -26,8 +26,10 @@ class Design:
         slot = self._slots.get(tree.codes)
         if slot is None:
             if not self._free:
-                self._grow()
-            if not _fill(np.array(tree.codes), *self._definitions, self.values, self._free[-1]):
+                self.grow()
+            if not fill_feature(
+                np.array(tree.codes), *self._definitions, self.values, self._free[-1]
+            ):
                 return CONSTANT
             slot = self._slots[tree.codes] = self._free.pop()
         return slot
@@ -35,22 +37,34 @@ class Design:
     def slots(self, trees: Iterable[Tree]) -> Ints:
         return np.array([self.slot(tree) for tree in trees], dtype=np.int64)
 
-    def keep_only(self, trees: Iterable[Tree]) -> None:
+    def keep_only(self, trees: Sequence[Tree]) -> None:
         """Free the slots of all other trees, if few are left."""
         if len(self._free) < _SPARE_SLOTS // 4:
-            self._slots = {tree.codes: self.slot(tree) for tree in trees}
-            self._free = list(set(range(1, len(self.values))) - set(self._slots.values()))
+            self.assign(trees, self.slots(trees))
             if len(self._free) < _SPARE_SLOTS // 2:
-                self._grow()
+                self.grow()
 
-    def _grow(self) -> None:
+    def assign(self, trees: Iterable[Tree], slots: Iterable[int]) -> None:
+        """Take note of where the trees are. Every other slot is free."""
+        self._slots = {tree.codes: int(slot) for tree, slot in zip(trees, slots, strict=True)}
+        self._free = list(set(range(1, len(self.values))) - set(self._slots.values()))
+
+    def grow(self) -> None:
         self._free += range(len(self.values), len(self.values) + _SPARE_SLOTS)
         self.values = np.pad(self.values, ((0, _SPARE_SLOTS), (0, 0)))
 
 
-@kernel
-def _fill(
-    leaves: Ints, bins: Ints, codes: Floats, whole: Ints, real: Floats, values: Floats, slot: int
+@in_place_kernel
+def fill_feature(
+    leaves: Ints,
+    ranks: Ints,
+    codes: Floats,
+    whole: Ints,
+    real: Floats,
+    knots: Floats,
+    values: Floats,
+    slot: int,
 ) -> bool:
-    multiply_leaves(leaves, bins, codes, whole, real, values[slot])
+    """Write a standardised product of leaves into a slot. False if it is constant."""
+    multiply_leaves(leaves, ranks, codes, whole, real, knots, values[slot])
     return standardise(values[slot])

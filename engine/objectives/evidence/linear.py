@@ -10,14 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, in_place_kernel, inner_kernel, kernel
+from jumpforest.engine.intrinsics import copy_into
 
 INTERCEPT_PRECISION = 0.01
+LEAST_NOISE = 1e-10
+"""A prior that keeps the noise of an exact target above zero, as a share of its variance."""
 _BLOCK_ROWS = 2048
 """Sums in single precision stay this short, and their rows stay in the cache."""
 
 
-@kernel
+@in_place_kernel
 def standardise(values: Floats) -> bool:
     """To mean 0 and variance 1, in place. False if the values are constant."""
     total = squares = 0.0
@@ -34,7 +37,7 @@ def standardise(values: Floats) -> bool:
     return True
 
 
-@kernel
+@in_place_kernel
 def project(values: Floats, slots: Ints, vector: Floats, sums: Floats) -> None:
     """sums = Xᵀ·vector, in the precision of the vector. Four features share each pass."""
     last = len(slots) - 1
@@ -53,7 +56,7 @@ def project(values: Floats, slots: Ints, vector: Floats, sums: Floats) -> None:
         sums[fourth], sums[third], sums[second], sums[first] = totals[::-1]
 
 
-@kernel
+@in_place_kernel
 def predict(values: Floats, slots: Ints, coefficients: Floats, fitted: Floats) -> None:
     """fitted = X·coefficients. Four features share each pass."""
     fitted[:] = coefficients[0]
@@ -69,7 +72,7 @@ def predict(values: Floats, slots: Ints, coefficients: Floats, fitted: Floats) -
             fitted[row] += (a * p[row] + b * q[row]) + (c * r[row] + d * s[row])
 
 
-@kernel
+@inner_kernel
 def _add_products(lefts: Floats, rights: Floats, n_rows: int, sums: Floats) -> None:
     """Add the 16 inner products of four rows with four, which share their loads."""
     zero = lefts.dtype.type(0)
@@ -139,7 +142,7 @@ def factorise(gram: Floats, precisions: Floats, root: Floats) -> float:
     return half_log_determinant
 
 
-@kernel
+@in_place_kernel
 def solve(root: Floats, vector: Floats) -> float:
     """Replace b by A⁻¹b, and return bᵀA⁻¹b."""
     explained = 0.0
@@ -153,7 +156,7 @@ def solve(root: Floats, vector: Floats) -> float:
     return explained
 
 
-@kernel
+@in_place_kernel
 def back_substitute(root: Floats, vector: Floats) -> None:
     """Replace b by L⁻ᵀb, where A = LLᵀ."""
     for place in range(len(vector) - 1, -1, -1):
@@ -167,11 +170,12 @@ def squared_distance(roots: Floats, first: Floats, second: Floats) -> float:
     """Between two sets of coefficients, in the metric of each A."""
     total = 0.0
     for response in range(len(roots)):
-        gap, image = first[response] - second[response], np.zeros(roots.shape[1])
-        for place in range(len(gap)):
-            for column in range(place + 1):
-                image[column] += roots[response, place, column] * gap[place]
-        total += (image * image).sum()
+        for column in range(roots.shape[1]):
+            image = 0.0
+            for place in range(column, roots.shape[1]):
+                gap = first[response, place] - second[response, place]
+                image += roots[response, place, column] * gap
+            total += image * image
     return total
 
 
@@ -215,7 +219,9 @@ def refit(
     penalised log likelihood less that at `origin`, and the Occam term ½ log det A + ½ Σ log d.
     """
     n_old, n_trees = len(slots), len(new_slots) - 1
-    every = np.concatenate((slots, added))
+    every = np.empty(n_old + len(added), np.int64)
+    copy_into(slots, every)
+    copy_into(added, every[n_old:])
     kept, precisions = np.zeros(n_trees + 1, np.int64), np.full(n_trees + 1, INTERCEPT_PRECISION)
     size, occam = 1, 0.0
     for place in range(len(weights)):
@@ -250,11 +256,12 @@ def refit(
             coefficients[response, place] = target
         occam += factorise(new, precisions, roots[response])
         gain += solve(roots[response], coefficients[response]) / 2
-    new_slots[:] = every[kept]
+    for place in range(size):
+        new_slots[place] = every[kept[place]]
     return gain, occam
 
 
-@kernel
+@in_place_kernel
 def scaled_residuals(
     values: Floats, slots: Ints, coefficients: Floats, rows: Floats, variance: float, scaled: Floats
 ) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
-from jumpforest.engine.intrinsics import quick_exp
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
+from jumpforest.engine.intrinsics import copy_into, quick_exp
 from jumpforest.engine.objectives.evidence.linear import (
     INTERCEPT_PRECISION,
     factorise,
@@ -15,12 +15,13 @@ from jumpforest.engine.objectives.evidence.linear import (
 
 TOLERANCE = 4e-3
 """Newton's decrement at which a mode is found: twice the log likelihood still to be gained."""
+MOST_EXPANSIONS = 6
 _MOST_ITERATIONS = 60
 _SLOW_PROGRESS = 0.2
 """The Hessian is computed again when the decrement falls by less than this factor."""
 
 
-@kernel
+@inner_kernel
 def _log1p(x: np.float32) -> np.float32:
     """For x from 0 to 1, by a series that can be vectorised."""
     ratio = x / (np.float32(2) + x)
@@ -30,7 +31,7 @@ def _log1p(x: np.float32) -> np.float32:
     return total * ratio
 
 
-@kernel
+@inner_kernel
 def _fill_rows(logits: Floats, signs: Floats, rows: Floats) -> float:
     """Fill in residuals and curvatures, and return the log likelihood.
 
@@ -59,7 +60,7 @@ def expand(values: Floats, slots: Ints, signs: Floats, origin: Floats) -> tuple[
     return rows, total
 
 
-@kernel
+@inner_kernel
 def _penalty(precisions: Floats, point: Floats, step: Floats, length: float) -> float:
     total = 0.0
     for place in range(len(point)):
@@ -76,25 +77,28 @@ def _maximise(
     root: Floats,
     point: Floats,
     rows: Floats,
-) -> None:
-    """Newton's method with halved steps, on the Hessian of `root` for as long as that serves."""
-    logits, direction = np.empty_like(signs), np.empty_like(signs)
-    step, gram = np.zeros_like(point), np.empty_like(root)
+) -> float:
+    """Newton's method with halved steps, on the Hessian of `root` for as long as that serves.
+
+    It returns the penalised log likelihood that it reached.
+    """
+    logits, direction, size = np.empty_like(signs), np.empty_like(signs), len(point)
+    step, gradient, gram = np.zeros_like(point), np.empty_like(point), np.empty((size, size))
     predict(values, slots, point, logits)
     height = _fill_rows(logits, signs, rows) - _penalty(precisions, point, step, 0.0)
     last = np.inf
     for _ in range(_MOST_ITERATIONS):
         project(values, slots, rows[0], step)
-        step -= precisions * point
-        gradient = step.copy()
+        for place in range(len(point)):
+            gradient[place] = step[place] = step[place] - precisions[place] * point[place]
         decrement = solve(root, step)
         if decrement > max(_SLOW_PROGRESS * last, TOLERANCE):
             weighted_gram(values, slots, rows[1], gram)
             factorise(gram, precisions, root)
-            step[:] = gradient
+            copy_into(gradient, step)
             decrement = solve(root, step)
         if not decrement > TOLERANCE:
-            return
+            break
         predict(values, slots, step, direction)
         length, taken, last = 1.0, 0.0, decrement
         while True:
@@ -105,8 +109,43 @@ def _maximise(
             if reached > height - TOLERANCE or length < 1e-6:
                 break
             length, taken = length / 2, length
-        point += length * step
+        for place in range(len(point)):
+            point[place] += length * step[place]
         height = reached
+    return height
+
+
+@kernel
+def laplace(
+    values: Floats,
+    slots: Ints,
+    signs: Floats,
+    precisions: Floats,
+    root: Floats,
+    mode: Floats,
+    origin: Floats,
+    rows: Floats,
+) -> float:
+    """The penalised maximum less ½ log det A, from a `root` and a `mode` that are nearly right.
+
+    It corrects those two, and fills in the `origin` of the expansion and the `rows` there.
+    """
+    gram, log_evidence = np.empty((len(mode), len(mode))), 0.0
+    copy_into(mode, origin)
+    for _ in range(MOST_EXPANSIONS):
+        log_evidence = _maximise(values, slots, signs, precisions, root, origin, rows)
+        weighted_gram(values, slots, rows[1], gram)
+        log_evidence -= factorise(gram, precisions, root)
+        project(values, slots, rows[0], mode)
+        for place in range(len(mode)):
+            mode[place] -= precisions[place] * origin[place]
+        decrement = solve(root, mode)
+        for place in range(len(mode)):
+            mode[place] += origin[place]
+        log_evidence += decrement / 2
+        if not decrement > 10 * TOLERANCE:
+            break
+    return log_evidence
 
 
 @kernel
@@ -114,7 +153,9 @@ def find_mode(
     values: Floats, slots: Ints, signs: Floats, variances: Floats, roots: Floats, start: Floats
 ) -> tuple[Floats, Floats]:
     """The coefficients of each response, and the residuals and curvatures there."""
-    precisions = np.append(INTERCEPT_PRECISION, 1 / variances)
+    precisions = np.full(1 + len(variances), INTERCEPT_PRECISION)
+    for place in range(len(variances)):
+        precisions[1 + place] = 1 / variances[place]
     mode, rows = start.copy(), np.empty((len(signs), 2, signs.shape[1]), dtype=np.float32)
     for k in range(len(signs)):
         _maximise(values, slots, signs[k], precisions, roots[k].copy(), mode[k], rows[k])

@@ -18,7 +18,6 @@ from jumpforest.engine.objectives.evidence import linear, logistic, noise
 from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary
 
 NO_SLOTS = np.zeros(0, dtype=np.int64)
-_MOST_EXPANSIONS = 6
 
 
 def target_scaling(target: Floats) -> tuple[float, float]:
@@ -84,10 +83,12 @@ class EvidenceModel(ABC):
     typical_scale: float
     """The prior mean of `scale`."""
     largest_scale: float
-    is_warming_up = False
+    allows_tails = True
     n_responses = 1
     share = 1.0
     """The power of the responses' joint evidence."""
+    signs: Floats = np.zeros((0, 0), dtype=np.float32)
+    """For each logistic response: each row's weight, which is negative outside the class."""
 
     def __init__(self, dataset: Dataset, vocabulary: Vocabulary) -> None:
         self.row_weights = row_weights(dataset)[vocabulary.order]
@@ -108,6 +109,12 @@ class EvidenceModel(ABC):
     @abstractmethod
     def finish(self, fit: Fit, rng: np.random.Generator) -> dict[str, Any]:
         """What the next `start` needs. "coefficients" has shape (n_responses, 1 + n_trees)."""
+
+    @abstractmethod
+    def refitted(
+        self, values: Floats, fit: Fit, slots: Ints, weights: Floats, scale: float, origin: Floats
+    ) -> Fit:
+        """The exact fit of other trees within the step of `fit`. `origin` is their mode."""
 
     @abstractmethod
     def log_evidence(self, fit: Fit) -> float: ...
@@ -153,8 +160,7 @@ class LinearModel(EvidenceModel):
         rng: np.random.Generator,
     ) -> Fit:
         self._degrees, precisions = 0, self.row_weights
-        # A rule on a few rows would pass for outliers, so tails wait until rules have had a chance.
-        if self._heavy_tails and "noise" in latent and not self.is_warming_up:
+        if self._heavy_tails and "noise" in latent and self.allows_tails:
             fitted = np.empty_like(self._target)
             linear.predict(values, slots, latent["coefficients"][0], fitted)
             squares = np.square(self._target - fitted) / latent["noise"]
@@ -162,8 +168,7 @@ class LinearModel(EvidenceModel):
             if self._degrees:
                 precisions = noise.draw_precisions(squares, self._degrees, rng)
         rows = np.array([[precisions * self._target, precisions]])
-        # The last term is a prior that keeps the noise of an exact target above zero.
-        total = float((rows[0, 0] * self._target).sum()) + 1e-10 * self.n_rows
+        total = float((rows[0, 0] * self._target).sum()) + linear.LEAST_NOISE * self.n_rows
         expansion = Expansion(rows, np.zeros((1, 0)), total)
         moments = linear.all_moments(values, slots, rows)
         return Fit(values, expansion, moments, slots, NO_SLOTS, weights, latent["scale"])
@@ -175,6 +180,12 @@ class LinearModel(EvidenceModel):
         linear.back_substitute(fit.roots[0], shift)
         coefficients = fit.coefficients + math.sqrt(variance) * shift
         return {"coefficients": coefficients, "noise": variance, "degrees": self._degrees}
+
+    def refitted(
+        self, values: Floats, fit: Fit, slots: Ints, weights: Floats, scale: float, origin: Floats
+    ) -> Fit:
+        moments = linear.all_moments(values, slots, fit.expansion.rows)
+        return Fit(values, fit.expansion, moments, slots, NO_SLOTS, weights, scale)
 
     def log_evidence(self, fit: Fit) -> float:
         return -fit.occam - self.n_rows / 2 * math.log(self._unexplained(fit))
@@ -194,7 +205,7 @@ class LinearModel(EvidenceModel):
         return self._unexplained(fit) / float(fit.expansion.height - total**2 / n_rows)
 
     def _unexplained(self, fit: Fit) -> float:
-        return max(fit.expansion.height - 2 * fit.gain, 1e-10 * self.n_rows)
+        return max(fit.expansion.height - 2 * fit.gain, linear.LEAST_NOISE * self.n_rows)
 
 
 class LogisticModel(EvidenceModel):
@@ -214,8 +225,8 @@ class LogisticModel(EvidenceModel):
         self.n_responses = len(responses)
         self.share = (len(self.classes) - 1) / len(responses)
         signs = np.where(dataset.y[vocabulary.order] == responses[:, np.newaxis], 1, -1)
-        self._signs = (signs * self.row_weights).astype(np.float32)
-        self._scored_signs = np.ascontiguousarray(self._signs[:, : self.n_scored])
+        self.signs = (signs * self.row_weights).astype(np.float32)
+        self._scored_signs = np.ascontiguousarray(self.signs[:, : self.n_scored])
         self._is_tall = self.n_scored < len(dataset.y)
         shares = (signs > 0) @ self.row_weights / self.n_rows
         self._null_height = -self.n_rows * float(entr(shares).sum() + entr(1 - shares).sum())
@@ -228,7 +239,7 @@ class LogisticModel(EvidenceModel):
         latent: dict[str, Any],
         rng: np.random.Generator,
     ) -> Fit:
-        origin = latent.get("coefficients", np.zeros((len(self._signs), len(slots))))
+        origin = latent.get("coefficients", np.zeros((len(self.signs), len(slots))))
         fit = self._expanded(values, slots, weights, latent["scale"], origin)
         if "coefficients" in latent:
             return fit
@@ -238,6 +249,11 @@ class LogisticModel(EvidenceModel):
     def finish(self, fit: Fit, rng: np.random.Generator) -> dict[str, Any]:
         return {"coefficients": fit.expansion.origin}
 
+    def refitted(
+        self, values: Floats, fit: Fit, slots: Ints, weights: Floats, scale: float, origin: Floats
+    ) -> Fit:
+        return self._expanded(values, slots, weights, scale, origin)
+
     def log_evidence(self, fit: Fit) -> float:
         return self.share * (fit.expansion.height + fit.gain - fit.occam)
 
@@ -246,19 +262,19 @@ class LogisticModel(EvidenceModel):
             roots = np.tril(fit.roots) * math.sqrt(self.n_scored / len(self.row_weights))
             fit.rows = self._find_mode(values, fit, self._scored_signs, roots)[1]
         elif fit.rows is None:
-            fit.mode, fit.rows = self._find_mode(values, fit, self._signs, fit.roots)
+            fit.mode, fit.rows = self._find_mode(values, fit, self.signs, fit.roots)
         return fit.rows
 
     def exact(self, values: Floats, fit: Fit) -> Fit:
         """The fit on an expansion about its own mode."""
         mode = fit.mode
-        for _ in range(_MOST_EXPANSIONS):
+        for _ in range(logistic.MOST_EXPANSIONS):
             if mode is None:
-                mode = self._find_mode(values, fit, self._signs, fit.roots)[0]
+                mode = self._find_mode(values, fit, self.signs, fit.roots)[0]
             fit = self._expanded(values, fit.slots, fit.weights, fit.scale, mode)
             # An old Hessian can make the search stop early, which the new one shows.
             distance = linear.squared_distance(fit.roots, fit.coefficients, mode)
-            if not distance > 10 * logistic.TOLERANCE * len(self._signs):
+            if not distance > 10 * logistic.TOLERANCE * len(self.signs):
                 break
             mode = None
         return fit
@@ -269,7 +285,7 @@ class LogisticModel(EvidenceModel):
     def _expanded(
         self, values: Floats, slots: Ints, weights: Floats, scale: float, origin: Floats
     ) -> Fit:
-        rows, height = logistic.expand(values, slots, self._signs, origin)
+        rows, height = logistic.expand(values, slots, self.signs, origin)
         moments = linear.all_moments(values, slots, rows)
         fit = Fit(values, Expansion(rows, origin, height), moments, slots, NO_SLOTS, weights, scale)
         fit.mode, fit.rows = origin, None if self._is_tall else rows

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.base import Basis, Change, Diffusion, EnergyTerm, Objective
 from jumpforest.engine.objectives.evidence import diffusion, scoring
 from jumpforest.engine.objectives.evidence.bases import Bases
 from jumpforest.engine.objectives.evidence.design import CONSTANT, Design
+from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.models import (
     NO_SLOTS,
     EvidenceModel,
@@ -31,6 +32,8 @@ _FIRST_POWER = 0.03
 _SLACK = 2.0
 """A proposal goes on to the exact test if the quadratic one fails it by less than this."""
 _MOST_STARTS = 81
+_NEARLY = 0.01
+"""So that σ = 1.41 counts as √2."""
 _NO_SUBSETS = np.zeros((0, 0), dtype=np.int64)
 
 
@@ -43,7 +46,7 @@ class EvidenceObjective(Objective):
 
     def __init__(self, settings: Settings, screen: Screen, dataset: Dataset) -> None:
         super().__init__(settings, screen)
-        self.vocabulary = vocabulary = vocabulary_of(dataset)
+        self.vocabulary = vocabulary = vocabulary_of(dataset, settings)
         self.prior = RulePrior(settings, vocabulary)
         models: dict[str, Callable[[], EvidenceModel]] = {
             "normal": lambda: LinearModel(dataset, vocabulary, settings.heavy_tails),
@@ -62,10 +65,10 @@ class EvidenceObjective(Objective):
         return []
 
     def restore(self, trees: tuple[Tree, ...], latent: dict[str, Any]) -> tuple[Tree, ...]:
-        numbers = self.vocabulary.numbers
-        if not all(tree.leaves and set(tree.leaves) <= numbers.keys() for tree in trees):
+        coded = [self.vocabulary.codes_of(tree) for tree in trees]
+        if not all(coded):
             raise DataError("The state holds a tree that this data set does not give.")
-        trees = tuple(self.vocabulary.tree(tuple(numbers[x] for x in t.leaves)) for t in trees)
+        trees = tuple(map(self.vocabulary.tree, coded))
         return super().restore(trees, {"scale": self.model.typical_scale} | latent)
 
     def begin_step(
@@ -76,7 +79,10 @@ class EvidenceObjective(Objective):
         warm_up = _FIRST_POWER ** (steps_left / max(settings.warm_up_steps, 1))
         self.power = warm_up / (settings.temperature or 1.0)
         """Of the evidence in the chain's law: 1/T, and less during the warm-up."""
-        self._trees, self.model.is_warming_up = forest.trees, steps_left > 0
+        # A rule on a few rows would pass for outliers, so tails wait until rules have had a chance.
+        # Their draws are exact only when the evidence has its full power.
+        is_tempered = settings.corrected_law and not math.isclose(self.power, 1, rel_tol=_NEARLY)
+        self._trees, self.model.allows_tails = forest.trees, not (steps_left or is_tempered)
         slots = np.append(0, self.design.slots(forest.trees))
         coefficients = self.latent.get("coefficients")
         if CONSTANT in slots or not (weights > 0).all():
@@ -108,6 +114,13 @@ class EvidenceObjective(Objective):
     def end_step(self, rng: np.random.Generator) -> None:
         self.latent = {"scale": self.fit.scale} | self.model.finish(self.fit, rng)
 
+    def take_up(
+        self, trees: Sequence[Tree], slots: Ints, weights: Floats, scale: float, origin: Floats
+    ) -> None:
+        """Hold the state that a sweep has reached, whose features are in `slots` already."""
+        self.design.assign(trees, slots[1:])
+        self._hold(self.model.refitted(self.design.values, self.fit, slots, weights, scale, origin))
+
     def fit_of(self, added: tuple[Tree, ...], weights: Floats) -> Fit | None:
         """The fit of a `Change` from the present state. None if it adds a constant tree."""
         if weights is self._last_weights:  # A move has asked about it already.
@@ -124,7 +137,7 @@ class EvidenceObjective(Objective):
         """The rule on these columns that would add most, found by changing one leaf at a time."""
         vocabulary = self.vocabulary
         choices = [
-            [n for leaf, n in vocabulary.numbers.items() if leaf.column == c] for c in columns
+            [n for leaf, n in vocabulary.typical_codes.items() if leaf.column == c] for c in columns
         ]
         if len(columns) > self.prior.max_leaves or not all(choices):
             return None
@@ -150,21 +163,33 @@ class EvidenceObjective(Objective):
         return vocabulary.tree(tuple(sorted(best))) if merit(best) > -math.inf else None
 
     def draw_leaf(
-        self, fit: Fit, base: Codes, uniform: float, asked: int, *, or_none: bool = False
+        self,
+        fit: Fit,
+        base: Codes,
+        rng: np.random.Generator | None,
+        asked: int,
+        *,
+        or_none: bool = False,
     ) -> tuple[int, float, float]:
-        """Draw a leaf by what base·leaf would add to `fit`. See `scoring.draw_leaf`."""
-        log_sizes = self.prior.log_sizes
-        return scoring.draw_leaf(
+        """Draw a leaf by what base·leaf would add to `fit`, or −1 if there is none or no `rng`.
+
+        It comes with its probability, and that of the leaf `asked`. See `scoring.draw_leaf`.
+        """
+        log_sizes, vocabulary = self.prior.log_sizes, self.vocabulary
+        cell, chance, chance_asked = scoring.draw_leaf(
             np.array(base) if base else NO_SLOTS,
             self.model.residuals(self.design.values, fit),
             self.vocabulary.n_scored,
             self.power * self.model.share,
             log_sizes[len(base) + 1],
             log_sizes[len(base)] if or_none else -math.inf,
-            uniform,
-            asked,
+            rng.random() if rng else math.nan,
+            asked >> OFFSET_BITS,
             *self._scoring,
         )
+        leaf = vocabulary.draw_within(cell, rng) if rng and cell >= 0 else -1
+        sizes = vocabulary.cell_sizes
+        return leaf, chance / sizes[cell], chance_asked / sizes[asked >> OFFSET_BITS]
 
     def energy_term(
         self,

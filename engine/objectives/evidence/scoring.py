@@ -9,11 +9,16 @@ import math
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints, Words, kernel
-from jumpforest.engine.intrinsics import count_bits, quick_exp
-
-# The columns of a vocabulary's tables of whole and of real numbers.
-_VARIABLE, _FIRST_BIN, _END_BIN, _IS_NEGATED, _FAMILY, _END_TERM = range(6)
-_CLIP, _LOG_ODDS = 3, 4
+from jumpforest.engine.intrinsics import copy_into, count_bits, quick_exp
+from jumpforest.engine.objectives.evidence.leaf_table import (
+    END_RANK,
+    END_TERM,
+    FAMILY,
+    LOG_ODDS,
+    OFFSET_BITS,
+    VARIABLE,
+    multiply_leaves,
+)
 
 _RESIDUAL_DIGITS, _CURVATURE_DIGITS = 6, 3
 _LOWEST_BITS = np.uint64(0x0101010101010101)
@@ -40,31 +45,9 @@ def _digits(numbers: Ints, n_digits: int) -> Words:
 def pack(holds: Ints) -> Words:
     """A mask from bytes of 0 and 1."""
     padded = np.zeros((len(holds) + 63) // 64 * 64, dtype=np.uint8)
-    padded[: len(holds)] = holds
+    copy_into(holds, padded)
     words: Words = _digits(padded, 1)[0]
     return words
-
-
-@kernel
-def multiply_leaves(
-    leaves: Ints, bins: Ints, codes: Floats, whole: Ints, real: Floats, values: Floats
-) -> None:
-    """Fill `values` with the product of some leaves, on the first rows."""
-    values[:] = 1
-    for leaf in leaves:
-        variable = whole[leaf, _VARIABLE]
-        first, end = np.uint8(whole[leaf, _FIRST_BIN]), np.uint8(whole[leaf, _END_BIN])
-        if end > 0:
-            own_bins, is_negated = bins[variable], whole[leaf, _IS_NEGATED] > 0
-            for row in range(len(values)):
-                is_inside = (own_bins[row] >= first) & (own_bins[row] < end)
-                values[row] = values[row] if is_inside != is_negated else np.float32(0)
-        else:
-            own_codes, clip = codes[variable], real[leaf, _CLIP]
-            constant, linear, square = real[leaf, 0], real[leaf, 1], real[leaf, 2]
-            for row in range(len(values)):
-                code = min(max(own_codes[row], -clip), clip)
-                values[row] *= constant + code * (linear + code * square)
 
 
 @kernel
@@ -133,7 +116,7 @@ def _add_gains(
         slope, mean, square = sums[0, 0], sums[1, 0], sums[1, 0]
         if leaf < len(whole):
             slope = mean = square = np.float32(0)
-            while term < np.uint32(whole[leaf, _END_TERM]):
+            while term < np.uint32(whole[leaf, END_TERM]):
                 mask = np.uint32(np.int32(terms[term, 0]))
                 slope += terms[term, 1] * sums[0, mask]
                 mean += terms[term, 1] * sums[1, mask]
@@ -173,35 +156,36 @@ def draw_leaf(
     log_base_odds: float,
     uniform: float,
     asked: int,
-    bins: Ints,
+    ranks: Ints,
     codes: Floats,
     whole: Ints,
     real: Floats,
+    knots: Floats,
     masks: Words,
     terms: Floats,
 ) -> tuple[int, float, float]:
-    """Draw a leaf to multiply `base` by. Return it, its probability, and that of leaf `asked`.
+    """Draw a cell of leaves to multiply `base` by. Return it, its chance, and that of `asked`.
 
     `rows` holds residuals and curvatures, shape (n_responses, 2, n_rows). The number one past the
-    last leaf stands for the base alone. The log odds are the prior's, and −∞ forbids a choice.
+    last cell stands for the base alone. The log odds are the prior's, and −∞ forbids a choice.
     """
     values = np.empty(n_scored, dtype=np.float32)
-    multiply_leaves(base, bins, codes, whole, real, values)
-    is_condition, family = True, 0
-    for leaf in base:
-        is_condition &= whole[leaf, _END_BIN] > 0
-        family = family or whole[leaf, _FAMILY]
+    multiply_leaves(base, ranks, codes, whole, real, knots, values)
+    is_condition, family, cells = True, 0, base >> OFFSET_BITS
+    for leaf in cells:
+        is_condition &= whole[leaf, END_RANK] > 0
+        family = family or whole[leaf, FAMILY]
     scores = np.zeros(len(whole) + 1, dtype=np.float32)
     for own in rows:
         _add_gains(values, is_condition, own[0], own[1], masks, whole, terms, scores)
 
     for leaf in range(len(whole)):
-        score = np.float32(power) * scores[leaf] + real[leaf, _LOG_ODDS] + np.float32(log_leaf_odds)
-        scores[leaf] = _NOT_ALLOWED if family * whole[leaf, _FAMILY] < 0 else score
-    for leaf in base:  # The leaves of a variable are neighbours.
+        score = np.float32(power) * scores[leaf] + real[leaf, LOG_ODDS] + np.float32(log_leaf_odds)
+        scores[leaf] = _NOT_ALLOWED if family * whole[leaf, FAMILY] < 0 else score
+    for leaf in cells:  # The leaves of a variable are neighbours.
         for direction in (-1, 1):
             other = leaf
-            while 0 <= other < len(whole) and whole[other, _VARIABLE] == whole[leaf, _VARIABLE]:
+            while 0 <= other < len(whole) and whole[other, VARIABLE] == whole[leaf, VARIABLE]:
                 scores[other] = _NOT_ALLOWED
                 other += direction
     scores[-1] = power * scores[-1] + log_base_odds

@@ -1,7 +1,8 @@
 """The leaves that one input column can give, with their prior odds.
 
 A column's values fall into a few ordered bins. A condition holds on a range of the bins or off
-it. A contrast is a polynomial in the column's code, which is z(x) or −1, 0 and 1.
+it. A contrast is a polynomial in the column's code, which is z(x) or −1, 0 and 1. A step or a hinge
+stands at one of the cuts between the bins.
 """
 
 import math
@@ -14,6 +15,11 @@ import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.features.leaves import PLAIN, Leaf, Shape
+from jumpforest.engine.objectives.evidence.thresholds import (
+    NO_THRESHOLDS,
+    Thresholds,
+    fine_thresholds,
+)
 
 _MOST_BINS = 16
 _FEWEST_BINS = 4
@@ -24,6 +30,10 @@ _MOST_LEVELS = 16
 _TRIMMED_SHARE = 0.01
 _CLIP = 6.0
 """In standard deviations. A stray cell beyond it would otherwise be a feature by itself."""
+
+FORMS = "above", "at most", "excess", "shortfall"
+"""The shapes that have a threshold: two steps and two hinges. Each pair are mirror images."""
+NEGATED = "is not", "at most", "outside", "shortfall"
 
 
 class Option(NamedTuple):
@@ -36,6 +46,8 @@ class Option(NamedTuple):
     polynomial: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """For a contrast, the coefficients of 1, code and code²."""
     clip: float = math.inf
+    cut: int = -1
+    """For a step or a hinge, which of the variable's cuts it stands at."""
 
     @property
     def is_condition(self) -> bool:
@@ -43,14 +55,16 @@ class Option(NamedTuple):
 
     @property
     def is_negated(self) -> bool:
-        return self.leaf.shape.rule in ("is not", "at most", "outside")
+        return self.leaf.shape.rule in NEGATED
 
 
 class Variable(NamedTuple):
-    bins: Ints
+    ranks: Ints
+    """Of each row: how many thresholds lie below it or, if there are none, its bin."""
     codes: Floats
     options: list[Option]
     is_discrete: bool
+    thresholds: Thresholds = NO_THRESHOLDS
 
 
 def categorical(indicators: Floats, columns: Sequence[int]) -> Variable:
@@ -64,10 +78,10 @@ def categorical(indicators: Floats, columns: Sequence[int]) -> Variable:
     return Variable(bins, np.zeros(len(bins)), options, True)
 
 
-def numeric(values: Floats, column: int) -> Variable:
+def numeric(values: Floats, column: int, hinges: bool = False, is_fine: bool = False) -> Variable:
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) > 3:
-        return _ordered(values, levels, counts, column)
+        return _ordered(values, levels, counts, column, hinges, is_fine)
     bins = np.searchsorted(levels, values)
     if len(levels) == 1:
         return Variable(bins, np.zeros(len(bins)), [], True)
@@ -89,8 +103,10 @@ def _level(column: int, value: float, gap: float, place: int, odds: float) -> li
     return [Option(Leaf(column, value, gap, shape), odds, (place, place + 1)) for shape in shapes]
 
 
-def _ordered(values: Floats, levels: Floats, counts: Ints, column: int) -> Variable:
-    """z(x), z(x)², thresholds, bands about the median and, for a few whole numbers, each level."""
+def _ordered(
+    values: Floats, levels: Floats, counts: Ints, column: int, hinges: bool, is_fine: bool
+) -> Variable:
+    """z(x), z(x)², steps, hinges, bands about the median and, for a few whole numbers, each level."""
     trimmed = values.clip(*np.quantile(values, [_TRIMMED_SHARE, 1 - _TRIMMED_SHARE]))
     trimmed = trimmed if np.ptp(trimmed) else values
     # Rounded, so that a saved leaf is found again on a processor that adds in another order.
@@ -106,10 +122,15 @@ def _ordered(values: Floats, levels: Floats, counts: Ints, column: int) -> Varia
 
     has_levels = len(levels) <= _MOST_LEVELS and bool((levels == np.round(levels)).all())
     cuts = levels[:-1].tolist() if has_levels else _cuts(levels, counts)
-    for place, cut in enumerate(cuts, 1):
-        for shape in Shape("above"), Shape("at most"):
-            leaf = Leaf(column, cut, 1.0, shape)
-            options.append(Option(leaf, 0.225 / len(cuts), (place, len(cuts) + 1)))
+    thresholds, places = np.array(cuts), np.arange(len(cuts))
+    if is_fine and not has_levels:
+        thresholds, places = fine_thresholds(levels, thresholds)
+    form_odds = (0.125, 0.125, 0.2, 0.2) if hinges else (0.225, 0.225)
+    for place, cut in enumerate(thresholds[places].tolist()):
+        for form, odds in zip(FORMS, form_odds, strict=False):
+            leaf = Leaf(column, cut, 1.0, Shape(form))
+            bins = (place + 1, len(cuts) + 1) if form in FORMS[:2] else (0, 0)
+            options.append(Option(leaf, odds / len(cuts), bins, cut=place))
     if has_levels:
         for place in range(1, len(levels) - 1):
             options += _level(column, float(levels[place]), 1.0, place, 0.125 / len(cuts))
@@ -123,7 +144,8 @@ def _ordered(values: Floats, levels: Floats, counts: Ints, column: int) -> Varia
             for shape in Shape("within"), Shape("outside"):
                 leaf = Leaf(column, float((low + high) / 2), float((high - low) / 2), shape)
                 options.append(Option(leaf, 0.1 / len(cuts), (first + 1, len(cuts) - first)))
-    return Variable(np.searchsorted(cuts, values), codes, options, False)
+    placed = Thresholds(thresholds, (thresholds - centre) / scale, places)
+    return Variable(np.searchsorted(thresholds, values), codes, options, False, placed)
 
 
 def _cuts(levels: Floats, counts: Ints) -> list[float]:

@@ -64,15 +64,15 @@ class GrammarPrior(Prior):
         return size, self._information(tree, settings.information_weight)
 
     def change(
-        self, n_trees: int, removed: Sequence[Tree], added: Sequence[Tree]
+        self, trees: Sequence[Tree], removed: Sequence[Tree], added: Sequence[Tree]
     ) -> tuple[float, float, float]:
         size = information = 0.0
-        for sign, trees in ((-1, removed), (1, added)):
-            for tree in trees:
+        for sign, changed in ((-1, removed), (1, added)):
+            for tree in changed:
                 tree_size, tree_information = self.tree_terms(tree)
                 size += sign * tree_size
                 information += sign * tree_information
-        n_after = n_trees + len(added) - len(removed)
+        n_trees, n_after = len(trees), len(trees) + len(added) - len(removed)
         return size, information, self.log_reference(n_after) - self.log_reference(n_trees)
 
     def log_reference(self, n_trees: int) -> float:

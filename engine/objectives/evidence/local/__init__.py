@@ -1,0 +1,1 @@
+"""Cheap blind jumps that change one tree, many of them in one compiled sweep."""
