@@ -7,6 +7,7 @@ import numpy as np
 
 from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.features.leaves import Feature
+from jumpforest.engine.fitting.budget import Costs
 from jumpforest.engine.fitting.strategy import Strategy
 from jumpforest.engine.objectives.kinds import EVIDENCE
 from jumpforest.engine.posterior.draws import Posterior
@@ -14,21 +15,23 @@ from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.screening.screen import Screen
 from jumpforest.engine.settings import Settings
 
-_FIRST_BLOCK, _WARM_UP, _JUMP_RATE, _LOCAL_RATIO = 80, 0.4, 20.0, 50.0
-_STEADY_ERROR, _BUDGET = 0.04, 8.0
+_FIRST_BLOCK, _WARM_UP, _JUMP_RATE = 40, 0.4, 10.0
+_LOCAL_SECONDS, _LOCAL_RATIOS, _USUAL_TREES = 6e-4, (5, 250), 20
+_STEADY_ERROR, _BUDGET = 0.05, 4.0
 
 
 class EvidenceStrategy(Strategy):
-    objective, default_chains = EVIDENCE, 4
+    objective, default_chains = EVIDENCE, 8
 
-    def plan(self, screen: Screen) -> tuple[Settings, int]:
+    def plan(self, problem: Problem) -> tuple[Settings, int]:
         options, n_steps = self.options, self.options.n_steps or _FIRST_BLOCK
+        local_jump = Costs(problem.dataset, _USUAL_TREES).local_jump
         chosen: dict[str, Any] = {
             "objective": self.objective.name,
             "max_leaves": 4 if options.compose else 1,
             "warm_up_steps": int(_WARM_UP * n_steps),
             "jump_rate": _JUMP_RATE,
-            "local_ratio": _LOCAL_RATIO,
+            "local_ratio": float(np.clip(round(_LOCAL_SECONDS / local_jump), *_LOCAL_RATIOS)),
         }
         return Settings(**(chosen | options.overrides)), n_steps
 
@@ -43,19 +46,9 @@ class EvidenceStrategy(Strategy):
         excess = posterior.sets.largest_error / _STEADY_ERROR
         if excess <= 1:
             return 0
-        n_trees = np.mean([len(state.trees) for state in posterior.draws])
-        n, K = len(problem.dataset.y), len(problem.dataset.target.response_names)
-        k = n_trees
-        local = (
-            2 + n * k * 4.5e-5
-            if problem.dataset.is_numeric
-            else K * (3 + n * (k + 10) * 2e-4 + k**3 * 1e-4)
-        )
-        s = posterior.settings
-        step = (
-            400 + 20 * k + s.jump_rate * s.step_size * (120 + (s.local_ratio + 8) * local)
-        ) * 1e-6
-        most = int(_BUDGET / step / 4)
+        n_trees = float(np.mean([len(state.trees) for state in posterior.draws]))
+        step = Costs(problem.dataset, n_trees).step(posterior.settings)
+        most = int(_BUDGET / step / self.default_chains)
         wanted = min(int(n_steps * min(max(excess**2, 1.3), 2)), most)
         return wanted - n_steps if wanted > 1.1 * n_steps else 0
 

@@ -58,7 +58,7 @@ def suggest_settings(dataset: Dataset, objective: str | None = None) -> Settings
     """
     problem, default = Problem.of(dataset), dataset.target.objectives[0]
     strategy = choose_strategy(problem, FitOptions(objective=objective or default))
-    return strategy.plan(strategy.encode(problem).screen)[0]
+    return strategy.plan(strategy.encode(problem))[0]
 
 
 def choose_strategy(problem: Problem, options: FitOptions) -> Strategy:

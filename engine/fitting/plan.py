@@ -13,7 +13,6 @@ from jumpforest.engine.fitting.count import InnerFold, inner_folds
 from jumpforest.engine.fitting.scheduler import Chains
 from jumpforest.engine.fitting.strategy import Strategy
 from jumpforest.engine.screening.problem import Problem
-from jumpforest.engine.screening.screen import Screen
 
 _ANNEALING_STAGES, _FINAL_SIGMA_SHARE = 8, 0.1
 
@@ -51,15 +50,15 @@ def make_plan(strategy: Strategy, dataset: Dataset, problem: Problem, seed: int)
     n_chains, has_folds = strategy.n_chains, strategy.needs_folds
     folds = inner_folds(strategy, dataset, seed) if has_folds or strategy.options.with_curve else ()
     seeds = np.random.SeedSequence(seed).generate_state(n_chains + len(folds)).tolist()
-    chains = _chains(strategy, problem.screen, seeds[:n_chains])
+    chains = _chains(strategy, problem, seeds[:n_chains])
     for fold, own_seed in zip(folds, seeds[n_chains:], strict=True):
-        chains += _chains(strategy, fold.problem.screen, [own_seed])
+        chains += _chains(strategy, fold.problem, [own_seed])
     return Plan(strategy, seed, dataset, problem, folds, chains)
 
 
-def _chains(strategy: Strategy, screen: Screen, seeds: Sequence[int]) -> Chains:
-    options, (settings, n_steps) = strategy.options, strategy.plan(screen)
-    strategy.prepare(screen, settings)
+def _chains(strategy: Strategy, problem: Problem, seeds: Sequence[int]) -> Chains:
+    options, (settings, n_steps) = strategy.options, strategy.plan(problem)
+    strategy.prepare(problem.screen, settings)
     settings = options.plugins.completed(settings)
     recipe = Recipe(0, settings, classifier=options.classifier, plugins=options.plugins)
     if options.anneal:

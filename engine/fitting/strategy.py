@@ -37,7 +37,7 @@ class Strategy(ABC):
         return problem
 
     @abstractmethod
-    def plan(self, screen: Screen) -> tuple[Settings, int]:
+    def plan(self, problem: Problem) -> tuple[Settings, int]:
         """The settings of each chain, and the length of its first block of steps."""
 
     def burn_in(self, settings: Settings, n_steps: int) -> int:

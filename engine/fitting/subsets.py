@@ -69,7 +69,8 @@ class SubsetsStrategy(Strategy):
         screen = screen_for_subsets(problem.dataset, is_robust, problem.screen)
         return Problem(independent_part(problem.dataset), screen)
 
-    def plan(self, screen: Screen) -> tuple[Settings, int]:
+    def plan(self, problem: Problem) -> tuple[Settings, int]:
+        screen = problem.screen
         return _settings(screen, self.options, self._count)
 
     def prepare(self, screen: Screen, settings: Settings) -> None:

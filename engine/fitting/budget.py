@@ -1,0 +1,37 @@
+"""What the evidence's chains cost, in seconds of a typical core.
+
+The cost is reckoned from the sizes of the table and the forest, and never from the clock, so a
+seed gives the same fit on a slow machine as on a fast one.
+"""
+
+from dataclasses import dataclass
+
+from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.settings import Settings
+
+_MICROSECOND = 1e-6
+
+
+@dataclass(frozen=True)
+class Costs:
+    dataset: Dataset
+    n_trees: float
+
+    @property
+    def local_jump(self) -> float:
+        """A feature's products with the others. Beyond a normal likelihood, also some refits."""
+        cells, target = len(self.dataset.y) * self.n_trees, self.dataset.target
+        if target.likelihood == "normal":
+            return (2 + 0.02 * self.n_trees + 5e-5 * cells) * _MICROSECOND
+        each = 3.5 + 2.7e-4 * cells * (1 + (self.n_trees / 55) ** 2)
+        return len(target.response_names) * each * _MICROSECOND
+
+    @property
+    def informed_jump(self) -> float:
+        scoring = min(self.dataset.X.shape[1], 2000)
+        return (100 + 2 * self.n_trees + scoring) * _MICROSECOND + 4 * self.local_jump
+
+    def step(self, settings: Settings) -> float:
+        jumps = self.informed_jump + settings.local_ratio * self.local_jump
+        diffusion = (500 + 20 * self.n_trees) * _MICROSECOND + 6 * self.local_jump
+        return diffusion + settings.jump_rate * settings.step_size * jumps
