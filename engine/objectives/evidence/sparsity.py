@@ -25,7 +25,7 @@ def subset_table(n_variables: int, size_odds: Floats) -> Floats:
     sizes = list(range(1, min(n_variables, _EVERY_SIZE_UP_TO) + 1))
     while sizes and sizes[-1] < n_variables:
         sizes.append(min(round(sizes[-1] * _SIZE_RATIO), n_variables))
-    m, table = np.array(sizes), np.zeros((len(sizes), _LOG_PRIOR + 1))
+    m, table = np.array(sizes, dtype=np.int64), np.zeros((len(sizes), _LOG_PRIOR + 1))
     odds = np.diff(m, prepend=0) / m
     table[:, _SIZE], table[:, _LOG_PRIOR] = m, np.log(odds / odds.sum())
     for size in range(1, len(size_odds) + 1):
