@@ -10,6 +10,8 @@ from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.settings import Settings
 
 _MICROSECOND = 1e-6
+_BUDGET_SECONDS, _BUDGET_ROWS = 4.0, 3000
+"""For all the chains of a fit. Beyond these rows it grows as their square root."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,9 @@ class Costs:
         scoring = min(self.dataset.X.shape[1], 2000)
         return (100 + 2 * self.n_trees + scoring) * _MICROSECOND + 4 * self.local_jump
 
-    def step(self, settings: Settings) -> float:
+    def affordable_steps(self, settings: Settings) -> int:
+        """In all the chains together."""
         jumps = self.informed_jump + settings.local_ratio * self.local_jump
         diffusion = (500 + 20 * self.n_trees) * _MICROSECOND + 6 * self.local_jump
-        return diffusion + settings.jump_rate * settings.step_size * jumps
+        step = diffusion + settings.jump_rate * settings.step_size * jumps
+        return int(_BUDGET_SECONDS * max(1, len(self.dataset.y) / _BUDGET_ROWS) ** 0.5 / step)

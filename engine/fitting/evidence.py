@@ -15,23 +15,40 @@ from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.screening.screen import Screen
 from jumpforest.engine.settings import Settings
 
-_FIRST_BLOCK, _WARM_UP, _JUMP_RATE = 40, 0.4, 10.0
-_LOCAL_SECONDS, _LOCAL_RATIOS, _USUAL_TREES = 6e-4, (5, 250), 20
-_STEADY_ERROR, _BUDGET = 0.05, 4.0
+_FIRST_BLOCK, _WARM_UP_SHARE, _JUMP_RATE = 20, 0.4, 10.0
+_STEADY_ERROR = 0.05
+"""A fit ends once no set's probability has a larger Monte Carlo error."""
+_USUAL_TREES = 20
+"""The size of forest for which a fit is planned, before any chain has run."""
+_LOCAL_SECONDS, _LOCAL_RATIOS = 6e-4, (8, 250)
+"""Local jumps get this long for each informed one: three times what that costs in Python."""
+_CHAIN_COUNTS, _CHAINS_TIMES_COST = (8, 24), 7e-4
+"""A chain can keep one of several equally good forests for all of its run, so many short chains
+err less than a few long ones. Where jumps are dear, fewer chains get far enough to fit well."""
+_FEWEST_CHAINS = 4
 
 
 class EvidenceStrategy(Strategy):
-    objective, default_chains = EVIDENCE, 8
+    objective = EVIDENCE
+
+    def default_chains(self, problem: Problem) -> int:
+        costs = Costs(problem.dataset, _USUAL_TREES)
+        count = int(np.clip(round(_CHAINS_TIMES_COST / costs.local_jump), *_CHAIN_COUNTS))
+        if not self.options.n_steps:
+            return count
+        settings, n_steps = self.plan(problem)
+        return int(np.clip(costs.affordable_steps(settings) // n_steps, _FEWEST_CHAINS, count))
 
     def plan(self, problem: Problem) -> tuple[Settings, int]:
         options, n_steps = self.options, self.options.n_steps or _FIRST_BLOCK
-        local_jump = Costs(problem.dataset, _USUAL_TREES).local_jump
+        ratio = round(_LOCAL_SECONDS / Costs(problem.dataset, _USUAL_TREES).local_jump)
         chosen: dict[str, Any] = {
             "objective": self.objective.name,
             "max_leaves": 4 if options.compose else 1,
-            "warm_up_steps": int(_WARM_UP * n_steps),
+            "warm_up_steps": int(_WARM_UP_SHARE * n_steps),
             "jump_rate": _JUMP_RATE,
-            "local_ratio": float(np.clip(round(_LOCAL_SECONDS / local_jump), *_LOCAL_RATIOS)),
+            # A user's energy is Python, and so makes a local jump as dear as an informed one.
+            "local_ratio": 2.0 if options.plugins.energies else float(np.clip(ratio, *_LOCAL_RATIOS)),
         }
         return Settings(**(chosen | options.overrides)), n_steps
 
@@ -47,8 +64,8 @@ class EvidenceStrategy(Strategy):
         if excess <= 1:
             return 0
         n_trees = float(np.mean([len(state.trees) for state in posterior.draws]))
-        step = Costs(problem.dataset, n_trees).step(posterior.settings)
-        most = int(_BUDGET / step / self.default_chains)
+        affordable = Costs(problem.dataset, n_trees).affordable_steps(posterior.settings)
+        most = affordable // min(len(chains), self.default_chains(problem))
         wanted = min(int(n_steps * min(max(excess**2, 1.3), 2)), most)
         return wanted - n_steps if wanted > 1.1 * n_steps else 0
 

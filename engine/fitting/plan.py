@@ -29,14 +29,18 @@ class Plan:
     """Before their first step: those on the whole table, and then one for each fold."""
 
     @property
+    def n_chains(self) -> int:
+        """On the whole table."""
+        return len(self.chains) - len(self.folds)
+
+    @property
     def problems(self) -> list[Problem]:
         """That of each chain."""
-        return [self.problem] * self.strategy.n_chains + [f.problem for f in self.folds]
+        return [self.problem] * self.n_chains + [f.problem for f in self.folds]
 
     def parted(self, chains: Chains) -> tuple[Chains, Chains]:
         """Those on the whole table, and those of the folds."""
-        n_chains = self.strategy.n_chains
-        return chains[:n_chains], chains[n_chains:]
+        return chains[: self.n_chains], chains[self.n_chains :]
 
     def lengthened(self, chains: Chains) -> Chains:
         """The chains with their next block of steps, or as they are if the fit is done."""
@@ -47,7 +51,8 @@ class Plan:
 
 def make_plan(strategy: Strategy, dataset: Dataset, problem: Problem, seed: int) -> Plan:
     """It is made in the caller's process, so that no worker's arithmetic can tip a pilot."""
-    n_chains, has_folds = strategy.n_chains, strategy.needs_folds
+    n_chains = strategy.options.n_chains or strategy.default_chains(problem)
+    has_folds = strategy.needs_folds
     folds = inner_folds(strategy, dataset, seed) if has_folds or strategy.options.with_curve else ()
     seeds = np.random.SeedSequence(seed).generate_state(n_chains + len(folds)).tolist()
     chains = _chains(strategy, problem, seeds[:n_chains])

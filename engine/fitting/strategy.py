@@ -20,12 +20,7 @@ class Strategy(ABC):
     """One objective's way through a fit. The methods are in the order in which they are called."""
 
     objective: ClassVar[ObjectiveKind]
-    default_chains: ClassVar[int] = 2
     options: FitOptions
-
-    @property
-    def n_chains(self) -> int:
-        return self.options.n_chains or self.default_chains
 
     @property
     def needs_folds(self) -> bool:
@@ -35,6 +30,9 @@ class Strategy(ABC):
     def encode(self, problem: Problem) -> Problem:
         """The table as this objective's chains take it."""
         return problem
+
+    def default_chains(self, problem: Problem) -> int:
+        return 2
 
     @abstractmethod
     def plan(self, problem: Problem) -> tuple[Settings, int]:

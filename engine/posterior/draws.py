@@ -32,7 +32,7 @@ ROUGH_ERROR = 0.085
 
 _MOST_CANDIDATES = 600
 _ENSEMBLE_DRAWS = 200
-_EARLY_SHARE = 0.2
+_EARLY_SHARE = 0.3
 """Of a run that was lengthened, this much is left out, if it is more than the burn-in."""
 
 
