@@ -10,7 +10,7 @@ from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.settings import Settings
 
 _MICROSECOND = 1e-6
-_BUDGET_SECONDS, _BUDGET_ROWS = 4.0, 3000
+_BUDGET_SECONDS, _BUDGET_ROWS = 3.8, 3000
 """For all the chains of a fit. Beyond these rows it grows as their square root."""
 
 

@@ -1,11 +1,14 @@
 """A fit under the evidence: its chains sample a posterior, and the features are read from that."""
 
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.chain.progress import ChainProgress
+from jumpforest.engine.chain.chain import ChainState
+from jumpforest.engine.chain.progress import ChainProgress, advance
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.budget import Costs
 from jumpforest.engine.fitting.strategy import Strategy
@@ -26,6 +29,7 @@ _CHAIN_COUNTS, _CHAINS_TIMES_COST = (8, 24), 7e-4
 """A chain can keep one of several equally good forests for all of its run, so many short chains
 err less than a few long ones. Where jumps are dear, fewer chains get far enough to fit well."""
 _FEWEST_CHAINS = 4
+_CAPPED_CHAINS, _CAPPED_STEPS = 4, 30
 
 
 class EvidenceStrategy(Strategy):
@@ -48,7 +52,9 @@ class EvidenceStrategy(Strategy):
             "warm_up_steps": int(_WARM_UP_SHARE * n_steps),
             "jump_rate": _JUMP_RATE,
             # A user's energy is Python, and so makes a local jump as dear as an informed one.
-            "local_ratio": 2.0 if options.plugins.energies else float(np.clip(ratio, *_LOCAL_RATIOS)),
+            "local_ratio": 2.0
+            if options.plugins.energies
+            else float(np.clip(ratio, *_LOCAL_RATIOS)),
         }
         return Settings(**(chosen | options.overrides)), n_steps
 
@@ -78,8 +84,31 @@ class EvidenceStrategy(Strategy):
         deadline: float,
     ) -> tuple[tuple[Feature, ...], Posterior]:
         posterior = Posterior(problem.dataset, chains)
-        features = posterior.short_list(count, problem.screen, deadline)
+        small = _capped_draws(problem, chains, count, deadline) if count else []
+        features = posterior.short_list(count, problem.screen, deadline, small)
         # Programs from before there was a choice of objective count on some feature.
         if not features and self.options.objective == "auto":
             features = posterior.short_list(1, problem.screen, deadline)
         return features, posterior
+
+
+def _capped_draws(
+    problem: Problem, chains: Sequence[ChainProgress], count: int, deadline: float
+) -> list[ChainState]:
+    """Forests of at most `count` trees, if the posterior's are larger.
+
+    The best few rules need not be among the best many: a dense sum of columns can beat them.
+    """
+    sizes = [len(chain.state.trees) for chain in chains if chain.state]
+    if np.median(sizes) <= count:
+        return []
+    draws: list[ChainState] = []
+    for chain in chains[:_CAPPED_CHAINS]:
+        n_steps = min(chain.n_steps, _CAPPED_STEPS)
+        warm_up = int(_WARM_UP_SHARE * n_steps)
+        settings = replace(chain.recipe.settings, most_trees=count, warm_up_steps=warm_up)
+        capped = ChainProgress(replace(chain.recipe, settings=settings), n_steps, n_steps // 2)
+        if time.monotonic() < deadline:
+            capped = advance(capped.recipe.start(problem.dataset, problem.screen), capped)
+            draws += [state for state in capped.draws if state.n_steps > capped.burn_in]
+    return draws

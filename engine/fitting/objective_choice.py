@@ -1,34 +1,23 @@
 """Which objective a fit uses when it is left open."""
 
-import numpy as np
-
-from jumpforest.engine.chain.progress import ChainProgress, advance
-from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.fitting.evidence import EvidenceStrategy
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.strategy import Strategy
-from jumpforest.engine.fitting.subsets import SubsetsStrategy, pilot_loss
+from jumpforest.engine.fitting.subsets import SubsetsStrategy
+from jumpforest.engine.fitting.trial import subsets_lead
 from jumpforest.engine.objectives.kinds import EVIDENCE, OBJECTIVES, SUBSETS, ObjectiveKind
-from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.settings import Settings
-from jumpforest.engine.targets.measures import brier_scores
 
 _STRATEGIES: dict[ObjectiveKind, type[Strategy]] = {
     strategy.objective: strategy for strategy in (SubsetsStrategy, EvidenceStrategy)
 }
 
 _MOST_CLASSES = 50
-"""The evidence fits a regression for each class, and rules seldom tell many classes apart."""
+"""The evidence fits a regression for each class, so with more even its trial is too slow."""
 _MOST_FEATURES = 50
 """A posterior seldom holds more trees, so a longer list would be filled with unlikely ones."""
-_MOST_COLUMNS = 1500
-_PILOT_ROWS, _PILOT_STEPS = 1500, 40
-_PILOT_SIZES = (5, 10, 20)
-_CLEAR_LEAD = 0.9
-"""Neighbours must cut the short pilot's Brier score to this share: a whole run does better."""
 
 
 def suggest_settings(dataset: Dataset, objective: str | None = None) -> Settings:
@@ -99,37 +88,7 @@ def _papers_options(options: FitOptions) -> list[str]:
 
 
 def _suits_evidence(problem: Problem, options: FitOptions) -> bool:
-    """Not on wide tables, where many weak columns add up, nor where neighbours clearly lead."""
-    dataset = problem.dataset
-    n_rows, n_columns = dataset.X.shape
-    if n_columns > min(n_rows, _MOST_COLUMNS) or dataset.n_classes > _MOST_CLASSES:
+    count = options.n_features_to_select or 0
+    if problem.dataset.n_classes > _MOST_CLASSES or count > _MOST_FEATURES:
         return False
-    if (options.n_features_to_select or 0) > _MOST_FEATURES:
-        return False
-    if n_columns <= _PILOT_SIZES[1]:  # Neighbours would use them all, and so select nothing.
-        return True
-    problem = SubsetsStrategy(options).encode(problem)
-    settings = pilot_loss(problem.screen, options)
-    return settings.loss == "ridge" or not _neighbours_lead(problem, settings)
-
-
-def _neighbours_lead(problem: Problem, settings: Settings) -> bool:
-    """Whether they beat a short chain on held-out rows. Both see the screen's best columns."""
-    screen, dataset = problem.screen, problem.dataset
-    best = screen.clear_columns + screen.best_columns(_PILOT_SIZES[-1]).tolist()
-    columns = list(dict.fromkeys(best))[: _PILOT_SIZES[-1]]
-    rows = capped_rows(dataset.y, _PILOT_ROWS)
-    test, train = rows[2::3], np.delete(rows, np.s_[2::3])
-    coded, y = screen.table.columns[columns].T.astype(np.float64), dataset.y
-
-    loss, local = named_loss(screen.table, settings), []
-    for size in _PILOT_SIZES:
-        predictor = loss.fit_predictor(coded[train, :size], y[train], 0)
-        local.append(brier_scores(predictor.predict_proba(coded[test, :size]), y[test]).mean())
-
-    part = Dataset("", coded[train], y[train], tuple(map(str, columns)), dataset.class_names)
-    recipe = Recipe(0, Settings(objective=EVIDENCE.name, warm_up_steps=_PILOT_STEPS // 4))
-    chain = advance(recipe.start(part), ChainProgress(recipe, _PILOT_STEPS, _PILOT_STEPS // 2))
-    shares = np.zeros((len(test), dataset.n_classes))
-    shares[:, np.unique(part.y)] = 0
-    return bool(min(local) < _CLEAR_LEAD * brier_scores(shares, y[test]).mean())
+    return not subsets_lead(problem, options)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from jumpforest.engine.posterior.effects import with_effects
 from jumpforest.engine.posterior.ensemble import Ensemble
 from jumpforest.engine.posterior.frequencies import Frequencies
 from jumpforest.engine.posterior.rules import Rules
-from jumpforest.engine.posterior.short_list import best_trees, fillers, simplest
+from jumpforest.engine.posterior.short_list import best_trees, candidate_odds, fillers, simplest
 from jumpforest.engine.screening.screen import Screen
 
 InputSet = tuple[str, ...]
@@ -117,27 +118,34 @@ class Posterior:
         return Ensemble.of(self.dataset, self.draws)
 
     def short_list(
-        self, count: int | None, screen: Screen, deadline: float = math.inf
+        self,
+        count: int | None,
+        screen: Screen,
+        deadline: float = math.inf,
+        small_forests: Sequence[ChainState] = (),
     ) -> tuple[Feature, ...]:
         """`count` features or, without a count, those that are more likely than not.
 
-        The best comes first, and each has its effect. If the chains visited too few trees,
-        `screen` fills the list.
+        The best comes first, and each has its effect. The rules of `small_forests` compete with
+        the posterior's, and so do the plain columns that `screen` likes best.
         """
         dataset, vocabulary = self.dataset, vocabulary_of(self.dataset, self.settings)
         early = [s for c in self._chains for s in c.draws if s.n_steps <= c.burn_in]
         rules = Rules(vocabulary, self.draws, early)
         if count is None:
             likely = [held for held, p in self.interactions.items() if p > 0.5 + 1e-9]
-            pool = [tree for held in likely for tree in rules.usual(held, self.set_of)]
+            usual = (tree for held in likely for tree in rules.usual(held, self.set_of))
+            visited = odds = {tree: rules.visits[tree] for tree in usual}
         else:
-            pool = list(rules.visits)[: max(_MOST_CANDIDATES, count)]
-        count, visits = count or len(pool), {tree: rules.visits[tree] for tree in pool}
-        trees = best_trees(self.ensemble, dataset, visits, count, deadline)
-        features = [self.feature(tree) for tree in trees]
-        if len(trees) < count:
-            unvisited = fillers(dataset, vocabulary, screen, trees, count - len(trees))
-            features += [replace(self.feature(tree), is_filler=True) for tree in unvisited]
+            visited = dict(islice(rules.visits.items(), max(_MOST_CANDIDATES, count)))
+            visited |= islice(Rules(vocabulary, small_forests).visits.items(), _MOST_CANDIDATES)
+            plain = fillers(dataset, vocabulary, screen, [], min(count, dataset.X.shape[1]))
+            odds = candidate_odds(visited, plain)
+        count = count or len(odds)
+        trees = best_trees(self.ensemble, dataset, odds, count, deadline)
+        trees += fillers(dataset, vocabulary, screen, trees, count - len(trees))
+        held = {tree.columns for tree in (*rules.visits, *visited)}
+        features = [replace(self.feature(t), is_filler=t.columns not in held) for t in trees]
         return named(with_effects([simplest(f, dataset) for f in features], dataset), dataset)
 
     def feature(self, tree: Tree) -> Feature:

@@ -1,7 +1,7 @@
 """The few visited trees that best reproduce the posterior mean."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 
@@ -20,6 +20,14 @@ from jumpforest.engine.posterior.regression import Responses
 from jumpforest.engine.screening.screen import Screen
 
 _MOST_ROWS = 10_000
+_PLAIN_ODDS = 0.02
+"""A plain column competes as a rule would that this share of the draws held."""
+
+
+def candidate_odds(visits: Mapping[Tree, float], plain: Sequence[Tree]) -> dict[Tree, float]:
+    """A rule that few draws held is the less welcome, the more leaves it has."""
+    odds = {t: share * min(share / _PLAIN_ODDS, 1) ** (t.size - 1) for t, share in visits.items()}
+    return odds | {tree: max(odds.get(tree, 0.0), _PLAIN_ODDS) for tree in plain}
 
 
 def best_trees(
@@ -56,6 +64,8 @@ def fillers(
 
     Each unused column comes first, best first, and then the columns' other leaves in turn.
     """
+    if count <= 0:
+        return []
     by_column = defaultdict(list)
     for leaf, code in vocabulary.typical_codes.items():
         # A negation adds nothing to the leaf that it negates.
