@@ -10,7 +10,7 @@ from typing import Any
 
 import joblib
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
 
 _CONSTANT = (int, float, str, tuple, np.generic, np.ndarray)
@@ -22,10 +22,20 @@ class KernelCache(FunctionCache):
     def __init__(self, kernel: Dispatcher) -> None:
         super().__init__(kernel.py_func)  # type: ignore[no-untyped-call]
         self._kernel = kernel
+        self._cache_file.__class__ = _Index
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, str]:
         usual = super()._index_key(signature, codegen)  # type: ignore[no-untyped-call]
         return usual, joblib.hash(list(_inputs(self._kernel, set())))
+
+
+class _Index(IndexDataCacheFile):
+    def _load_index(self) -> Any:
+        """numba unpickles an index before it checks its age, and a class in it may have gone."""
+        try:
+            return super()._load_index()  # type: ignore[no-untyped-call]
+        except (AttributeError, ImportError):
+            return {}
 
 
 def _inputs(kernel: Dispatcher, seen: set[Dispatcher]) -> Iterator[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import InitVar, dataclass, fields, replace
 from functools import wraps
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args
@@ -46,6 +46,8 @@ _EVIDENCE_DEFAULTS: dict[str, Any] = {
     "screen_interactions": True,
 }
 _OBJECTIVES: dict[str, dict[str, Any]] = {"subsets": {}, "evidence": _EVIDENCE_DEFAULTS}
+_OF_AN_OBJECTIVE = (*_EVIDENCE_DEFAULTS, "step_size", "diffusion")
+"""These mean one thing under each objective, so they do not carry over to the other."""
 _ONLY_UNDER = {
     "evidence": "warm_up_steps heavy_tails local_ratio hinges fine_thresholds sparse_columns "
     "most_trees corrected_law",
@@ -91,9 +93,15 @@ def _with_objective_defaults(cls: type[_Class]) -> type[_Class]:
     initialise = cls.__init__
 
     @wraps(initialise)
-    def initialise_for_objective(self: _Class, **values: Any) -> None:
-        initialise(self, **(_OBJECTIVES.get(str(values.get("objective")), {}) | values))
+    def initialise_for_objective(self: _Class, _replaced: Any = None, **values: Any) -> None:
+        objective = str(values.get("objective"))
+        if _replaced and _replaced.objective != objective:
+            inherited = [name for name in _OF_AN_OBJECTIVE if values[name] == vars(_replaced)[name]]
+            values = {name: value for name, value in values.items() if name not in inherited}
+        initialise(self, **(_OBJECTIVES.get(objective, {}) | values))
 
+    # `replace` passes on every field, and by this it also passes the settings that they came from.
+    cls._replaced = property(lambda self: self)  # type: ignore[attr-defined]
     cls.__init__ = initialise_for_objective  # type: ignore[assignment,method-assign]
     return cls
 
@@ -265,8 +273,9 @@ class Settings:
     sparse_columns: bool = True
     most_trees: int = 150
     corrected_law: bool = True
+    _replaced: InitVar[Any] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, _replaced: Any) -> None:
         # As sorted pairs, the odds can be hashed, compared and saved like any other field.
         object.__setattr__(self, "odds", tuple(sorted(dict(self.odds).items())))
         for name, value in dict(self.odds).items():
@@ -298,7 +307,8 @@ class Settings:
         if unknown := [name for name in values if name not in own and not name.startswith("p_")]:
             raise ValueError(f"There is no setting named {unknown[0]!r}.")
         odds = {name.removeprefix("p_"): values[name] for name in values.keys() - own.keys()}
-        return replace(self, **{"odds": dict(self.odds) | odds, **own})
+        base = self.with_objective(own.get("objective", self.objective))
+        return replace(base, **{"odds": dict(self.odds) | odds, **own})
 
     @property
     def odds_by_move(self) -> dict[str, float]:
@@ -362,11 +372,7 @@ class Settings:
         objective : {"subsets", "evidence"}
             The other objective.
         """
-        if objective == self.objective:
-            return self
-        defaults = Settings(objective=objective)
-        names = (*_EVIDENCE_DEFAULTS, "objective", "step_size", "diffusion")
-        return replace(self, **{name: getattr(defaults, name) for name in names})
+        return self if objective == self.objective else replace(self, objective=objective)
 
     @property
     def unused(self) -> frozenset[str]:

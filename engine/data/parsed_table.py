@@ -13,7 +13,7 @@ from jumpforest.engine.data.cleaning.gaps import fill_gaps
 from jumpforest.engine.data.cleaning.groups import default_group, read_groups, repeating_identifiers
 from jumpforest.engine.data.cleaning.labels import (
     MOST_EXAMINED,
-    Target,
+    TargetColumn,
     Task,
     holds_classes,
     holds_measurements,
@@ -198,7 +198,7 @@ class Table:
         label: str,
         dropped: tuple[str, ...],
         group: str | None,
-        target: Target,
+        target: TargetColumn,
         treatments: list[Treatment],
         notes: list[str],
     ) -> Preview:

@@ -84,7 +84,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     objective_ : {"subsets", "evidence"}
     interactions_ : dict
         Under the evidence, from a tuple of one or more input columns to the probability that they
-        form a feature together, likeliest first. Down to `intervals_`, all are the evidence's alone.
+        form a feature together, likeliest first. Down to `intervals_`, only the evidence has them.
     column_probabilities_ : ndarray of shape (n_features_in_,)
         That each input column is in some feature.
     column_prior_ : float

@@ -15,6 +15,7 @@ from jumpforest.engine.fitting.subsets import SubsetsStrategy, pilot_loss
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.posterior.draws import Posterior
 from jumpforest.engine.screening.problem import Problem
+from jumpforest.engine.screening.screen import Screen
 from jumpforest.engine.targets.measures import brier_scores
 
 _MOST_ROWS, _ENOUGH_TEST_ROWS, _N_FOLDS = 1500, 100, 3
@@ -32,19 +33,23 @@ def subsets_lead(problem: Problem, options: FitOptions) -> bool:
     problem = SubsetsStrategy(options).encode(problem)
     screen, dataset = problem.screen, problem.dataset
     loss = named_loss(screen.table, pilot_loss(screen, options))
-    rows, subsets, evidence = capped_rows(dataset.y, _MOST_ROWS), [], []
+    rows = capped_rows(dataset.y, _MOST_ROWS)
+    rows = rows[np.bincount(dataset.y)[dataset.y[rows]] > 1]  # Every fold must know every class.
+    classes, subsets = np.unique(dataset.y[rows]), []
+    y = np.searchsorted(classes, dataset.y)
+    evidence: list[Floats] = []
     for fold in range(_N_FOLDS):
         test, train = rows[fold::_N_FOLDS], np.delete(rows, np.s_[fold::_N_FOLDS])
-        if len(np.unique(dataset.y[train])) < 2 or sum(map(len, evidence)) >= _ENOUGH_TEST_ROWS:
-            continue
-        columns, y = _best_columns(problem, train), dataset.y
+        if len(classes) < 2 or sum(map(len, evidence)) >= _ENOUGH_TEST_ROWS:
+            break
+        columns = _best_columns(problem.screen, _problem(dataset.X[train], y[train]).screen)
         coded = screen.table.columns[columns].T.astype(np.float64)
         sizes = sorted({min(size, len(columns)) for size in _SUBSET_SIZES})
         predictors = [(loss.fit_predictor(coded[train, :n], y[train], 0), n) for n in sizes]
         forecasts = [own.predict_proba(coded[test, :n]) for own, n in predictors]
         subsets.append([brier_scores(own, y[test]) for own in forecasts])
         X = dataset.X[:, columns[:_CHAIN_COLUMNS]]
-        evidence.append(brier_scores(_chain_forecasts(_table(X, dataset, train), X[test]), y[test]))
+        evidence.append(brier_scores(_chain_forecasts(X[train], y[train], X[test]), y[test]))
     if not evidence:
         return False
     best_subset, chain = min(np.hstack(subsets), key=np.mean), np.hstack(evidence)
@@ -59,20 +64,20 @@ def _leads(scores: Floats, rival: Floats) -> bool:
     return bool(is_beyond_chance and scores.mean() < _CLEAR_LEAD * rival.mean())
 
 
-def _best_columns(problem: Problem, train: Ints) -> list[int]:
+def _best_columns(whole: Screen, fold: Screen) -> list[int]:
     """Ranked on the training rows. Those that stand clear of noise would lead on any rows."""
-    fold = Problem.of(_table(problem.dataset.X, problem.dataset, train))
-    best = problem.screen.clear_columns + fold.screen.best_columns(_SUBSET_SIZES[-1]).tolist()
+    best = whole.clear_columns + fold.best_columns(_SUBSET_SIZES[-1]).tolist()
     return list(dict.fromkeys(best))[: _SUBSET_SIZES[-1]]
 
 
-def _table(X: Floats, dataset: Dataset, rows: Ints) -> Dataset:
-    names = tuple(map(str, range(X.shape[1])))
-    return Dataset("", X[rows], dataset.y[rows], names, dataset.class_names)
+def _problem(X: Floats, y: Ints) -> Problem:
+    columns, classes = (tuple(map(str, range(count))) for count in (X.shape[1], y.max() + 1))
+    return Problem.of(Dataset("", X, y, columns, classes))
 
 
-def _chain_forecasts(train: Dataset, X_test: Floats) -> Floats:
-    problem = Problem.of(train)
+def _chain_forecasts(X: Floats, y: Ints, X_test: Floats) -> Floats:
+    problem = _problem(X, y)
+    train = problem.dataset
     settings, n_steps = EvidenceStrategy(FitOptions(n_steps=_CHAIN_STEPS)).plan(problem)
     recipe = Recipe(0, replace(settings, local_ratio=settings.local_ratio / 2))
     chain = ChainProgress(recipe, n_steps, n_steps // 2)

@@ -19,7 +19,7 @@ from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.prior import RulePrior
 from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
 from jumpforest.engine.posterior.effects import with_effects
-from jumpforest.engine.posterior.ensemble import Ensemble
+from jumpforest.engine.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.posterior.frequencies import Frequencies
 from jumpforest.engine.posterior.rules import Rules
 from jumpforest.engine.posterior.short_list import best_trees, candidate_odds, fillers, simplest
@@ -113,9 +113,9 @@ class Posterior:
         ]
 
     @cached_property
-    def ensemble(self) -> Ensemble:
+    def ensemble(self) -> DrawnFunctions:
         """What predicts new rows."""
-        return Ensemble.of(self.dataset, self.draws)
+        return DrawnFunctions.of(self.dataset, self.draws)
 
     def short_list(
         self,

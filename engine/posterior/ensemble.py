@@ -15,7 +15,7 @@ from jumpforest.engine.posterior.products import Products
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
+class DrawnFunctions:
     """Each draw is a sum of terms: a coefficient times a product, held to its training range."""
 
     products: Products
@@ -27,7 +27,7 @@ class Ensemble:
     """Shape (n_responses, n_draws)."""
 
     @staticmethod
-    def of(dataset: Dataset, states: Sequence[ChainState]) -> "Ensemble":
+    def of(dataset: Dataset, states: Sequence[ChainState]) -> "DrawnFunctions":
         places: dict[tuple[Leaf, ...], int] = {}
         held = [places.setdefault(t.leaves, len(places)) for state in states for t in state.trees]
         draws = np.arange(len(states)).repeat([len(state.trees) for state in states])
@@ -39,13 +39,15 @@ class Ensemble:
         coefficients = np.hstack([own[:, 1:] for own in drawn]) / spreads[held]
         shifts = [np.bincount(draws, own * means[held], len(states)) for own in coefficients]
         intercepts = centre + np.column_stack([own[:, 0] for own in drawn]) - shifts
-        return Ensemble(products, np.array([draws, held], dtype=np.intp), coefficients, intercepts)
+        return DrawnFunctions(
+            products, np.array([draws, held], dtype=np.intp), coefficients, intercepts
+        )
 
     @property
     def n_draws(self) -> int:
         return int(self.intercepts.shape[1])
 
-    def narrowed(self) -> "Ensemble":
+    def narrowed(self) -> "DrawnFunctions":
         """The same, for a table that has only the columns of its products."""
         return replace(self, products=self.products.narrowed())
 

@@ -25,7 +25,7 @@ class Frequencies(Generic[Key]):
         for number, (chain, keys) in enumerate(zip(held, found, strict=True)):
             batches = np.arange(len(chain)) * n_batches // len(chain)
             counts = np.zeros((n_batches, len(places)))
-            np.add.at(counts, (batches.repeat([len(own) for own in chain]), keys), 1)
+            np.add.at(counts, (batches.repeat([len(own) for own in chain]), np.array(keys, int)), 1)
             batch_means[number] = counts / np.bincount(batches)[:, np.newaxis]
             by_chain[number] = counts.sum(axis=0) / len(chain)
 

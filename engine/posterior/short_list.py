@@ -13,7 +13,7 @@ from jumpforest.engine.features.leaves import PLAIN, Feature, Leaf
 from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.variables import NEGATED
 from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary, row_order
-from jumpforest.engine.posterior.ensemble import Ensemble
+from jumpforest.engine.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.posterior.forward import Offer, select_with_swaps
 from jumpforest.engine.posterior.products import Products
 from jumpforest.engine.posterior.regression import Responses
@@ -31,7 +31,11 @@ def candidate_odds(visits: Mapping[Tree, float], plain: Sequence[Tree]) -> dict[
 
 
 def best_trees(
-    ensemble: Ensemble, dataset: Dataset, visits: Mapping[Tree, float], count: int, deadline: float
+    ensemble: DrawnFunctions,
+    dataset: Dataset,
+    visits: Mapping[Tree, float],
+    count: int,
+    deadline: float,
 ) -> list[Tree]:
     """Up to `count` of the trees in `visits`, best first. Their shares there serve as a prior."""
     rows = row_order(len(dataset.X))[:_MOST_ROWS]
@@ -66,7 +70,7 @@ def fillers(
     """
     if count <= 0:
         return []
-    by_column = defaultdict(list)
+    by_column: dict[int, list[int]] = defaultdict(list)
     for leaf, code in vocabulary.typical_codes.items():
         # A negation adds nothing to the leaf that it negates.
         if not by_column[leaf.column] or leaf.shape.rule not in NEGATED:

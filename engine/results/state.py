@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints

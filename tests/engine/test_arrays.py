@@ -58,6 +58,17 @@ def test_a_kernel_is_compiled_again_only_when_what_it_holds_has_changed(tmp_path
     assert after_edit("constants", "OFFSET = 1", "OFFSET = 2") == (32, False)
 
 
+def test_a_cache_that_names_a_class_which_has_gone_is_made_anew(tmp_path):
+    text = (
+        "from typing import NamedTuple\nfrom jumpforest.engine.arrays import kernel\n"
+        "class Old(NamedTuple): x: int\n@kernel\ndef first(pair): return pair.x\n"
+    )
+    for name in "Old", "Renamed":
+        (tmp_path / "pairs.py").write_text(text.replace("Old", name))
+        command = [sys.executable, "-c", f"import pairs; print(pairs.first(pairs.{name}(7)))"]
+        assert subprocess.check_output(command, cwd=tmp_path, text=True) == "7\n"
+
+
 def test_another_process_finds_a_kernel_in_the_cache():
     program = (
         "import numpy as np; from jumpforest.engine.intrinsics import count_bits as count;"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from jumpforest.engine.analysis.exact_law import N_FORESTS, TREES, GibbsLaw, forest_trees
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.jumps import JumpKernel
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.data.dataset import Dataset
@@ -18,6 +18,7 @@ from jumpforest.engine.objectives.base import Basis, Change, EnergyTerm, Objecti
 from jumpforest.engine.objectives.evidence.design import CONSTANT
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 from jumpforest.engine.objectives.evidence.prior import SIZE_ODDS
+from jumpforest.engine.objectives.evidence.vocabulary import Codes
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
 from jumpforest.engine.screening.screen import Screen
@@ -33,6 +34,7 @@ _SMALL_FORESTS = {
     "reference": "uniform",
     "information_weight": 0.0,
     "robust_coding": False,
+    "corrected_law": True,
     "warm_up_steps": 0,
     "jump_rate": 1.0,
 }
@@ -102,14 +104,16 @@ class RuleLaw(KnownLaw):
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         assert isinstance(objective, EvidenceObjective)
-        vocabulary, odds = objective.vocabulary, np.array(SIZE_ODDS[: objective.prior.max_leaves])
-        n_trees = rng.geometric(1 - odds.sum() / (1 + 1 / self.settings.expected_trees)) - 1
+        vocabulary, variables = objective.vocabulary, _draw_variables(objective, rng)
+        odds = np.array(SIZE_ODDS[: min(objective.prior.max_leaves, len(variables))])
+        n_trees = rng.geometric(1 / (1 + self.settings.expected_trees)) - 1
+        if n_trees > self.settings.most_trees:
+            return None
         trees: list[Tree] = []
         for size in rng.choice(len(odds), n_trees, p=odds / odds.sum()) + 1:
-            variables = np.sort(rng.choice(vocabulary.n_variables, size, replace=False))
-            codes = tuple(_draw_leaf(objective, variable, rng) for variable in variables)
-            if not vocabulary.can_multiply(codes):
-                return None
+            own = np.sort(rng.choice(variables, size, replace=False))
+            while not vocabulary.can_multiply(codes := _draw_leaves(objective, own, rng)):
+                pass
             trees.append(vocabulary.tree(codes))
         objective.design.keep_only(trees)
         return None if CONSTANT in objective.design.slots(trees) else trees
@@ -151,7 +155,18 @@ class _FlatEvidence(EvidenceObjective):
         pass
 
 
-def _draw_leaf(objective: EvidenceObjective, variable: int, rng: np.random.Generator) -> int:
-    codes = objective.vocabulary.by_variable[variable]
-    odds = np.exp(objective.vocabulary.log_odds[codes.start : codes.stop])
-    return int(rng.choice(codes, p=odds / odds.sum()))
+def _draw_variables(objective: EvidenceObjective, rng: np.random.Generator) -> Ints:
+    """Those from which a forest's trees draw theirs."""
+    every = np.arange(objective.vocabulary.n_variables)
+    if not objective.settings.sparse_columns:
+        return every
+    odds = 1 / (every + 1)
+    return rng.choice(every, 1 + rng.choice(every, p=odds / odds.sum()), replace=False)
+
+
+def _draw_leaves(objective: EvidenceObjective, variables: Ints, rng: np.random.Generator) -> Codes:
+    vocabulary, codes = objective.vocabulary, []
+    for cells in map(vocabulary.by_variable.__getitem__, variables):
+        odds = np.exp(vocabulary.log_odds[cells.start : cells.stop])
+        codes.append(vocabulary.draw_within(int(rng.choice(cells, p=odds / odds.sum())), rng))
+    return tuple(codes)

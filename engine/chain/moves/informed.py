@@ -15,6 +15,7 @@ from jumpforest.engine.chain.moves.base import Impossible, MoveType, Proposal
 from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.base import Change
 from jumpforest.engine.objectives.evidence.bases import base_odds, base_of
+from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 from jumpforest.engine.objectives.evidence.vocabulary import Codes
 
@@ -137,14 +138,18 @@ class InformedMove(MoveType):
         asked: int,
         or_none: bool = False,
     ) -> tuple[int, float, float]:
-        objective = self.objective
+        """A leaf, or −1 without `rng`, with its probability and that of the leaf `asked`."""
+        objective, vocabulary = self.objective, self.objective.vocabulary
+        uniform = rng.random() if rng else math.nan  # Even if blocked, as saved chains drew it.
         fit = objective.fit_of(draft.added, draft.weights) if draft.removed else objective.fit
         if fit is None:
             raise Blocked("the tree is constant on these rows")
-        drawn = objective.draw_leaf(fit, base, rng, asked, or_none=or_none)
-        if asked >= 0 and not drawn[2] > 0:
+        asked_cell, sizes = asked >> OFFSET_BITS, vocabulary.cell_sizes
+        cell, chance, back = objective.draw_cell(fit, base, uniform, asked_cell, or_none=or_none)
+        if asked >= 0 and not back > 0:
             raise Blocked("the tree could not be brought back")
-        return drawn
+        leaf = vocabulary.draw_within(cell, rng) if rng and cell >= 0 else -1
+        return leaf, chance / sizes[cell], back / sizes[asked_cell]
 
     def _new_tree(self, draft: DraftProposal, base: Codes, leaf: int) -> Tree:
         if leaf < 0:

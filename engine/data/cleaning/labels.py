@@ -27,7 +27,7 @@ _CLASSES_NAME = re.compile("y|species|group|survived", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Target:
+class TargetColumn:
     """Which rows have a target, and its values in those. Without class names they are numbers."""
 
     rows: Bools
@@ -130,7 +130,7 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
     return names, len(names) == len(others) == 1
 
 
-def read_target(column: Column, places: Places, task: Task, notes: list[str]) -> Target:
+def read_target(column: Column, places: Places, task: Task, notes: list[str]) -> TargetColumn:
     """The target in `column`, with what a user should know about it added to `notes`."""
     if found := obstacle(column, places, task):
         raise DataError(f"The label column {quoted(column.name)} {found.reason}. {found.remedy}")
@@ -142,7 +142,7 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
         where = lines(places.numbers[~rows], places.unit)
         notes.append(f"Left out, with no label{written}: {where}.")
     if classes is None:
-        return Target(rows, column.numbers[rows], ())
+        return TargetColumn(rows, column.numbers[rows], ())
     if classes.merged:
         notes.append(f"Labels taken as one class: {listed(classes.merged)}.")
     sizes = np.bincount(classes.codes[rows])
@@ -153,4 +153,4 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
             f"The label's {len(classes.names)} numbers are taken as unordered classes. If they are "
             "amounts, make the task regression (task= or --task)."
         )
-    return Target(rows, classes.codes[rows], classes.names)
+    return TargetColumn(rows, classes.codes[rows], classes.names)

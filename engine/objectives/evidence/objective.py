@@ -14,7 +14,6 @@ from jumpforest.engine.objectives.base import Basis, Change, Diffusion, EnergyTe
 from jumpforest.engine.objectives.evidence import diffusion, scoring
 from jumpforest.engine.objectives.evidence.bases import Bases
 from jumpforest.engine.objectives.evidence.design import CONSTANT, Design
-from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.models import (
     NO_SLOTS,
     EvidenceModel,
@@ -162,34 +161,25 @@ class EvidenceObjective(Objective):
         best = max(found, key=merit)
         return vocabulary.tree(tuple(sorted(best))) if merit(best) > -math.inf else None
 
-    def draw_leaf(
-        self,
-        fit: Fit,
-        base: Codes,
-        rng: np.random.Generator | None,
-        asked: int,
-        *,
-        or_none: bool = False,
+    def draw_cell(
+        self, fit: Fit, base: Codes, uniform: float, asked: int, *, or_none: bool = False
     ) -> tuple[int, float, float]:
-        """Draw a leaf by what base·leaf would add to `fit`, or −1 if there is none or no `rng`.
+        """Draw a cell by what base·leaf would add to `fit`, for the cell's typical leaf.
 
-        It comes with its probability, and that of the leaf `asked`. See `scoring.draw_leaf`.
+        It comes with its probability, and that of the cell `asked`. See `scoring.draw_leaf`.
         """
-        log_sizes, vocabulary = self.prior.log_sizes, self.vocabulary
-        cell, chance, chance_asked = scoring.draw_leaf(
+        log_sizes = self.prior.log_sizes
+        return scoring.draw_leaf(
             np.array(base) if base else NO_SLOTS,
             self.model.residuals(self.design.values, fit),
             self.vocabulary.n_scored,
             self.power * self.model.share,
             log_sizes[len(base) + 1],
             log_sizes[len(base)] if or_none else -math.inf,
-            rng.random() if rng else math.nan,
-            asked >> OFFSET_BITS,
+            uniform,
+            asked,
             *self._scoring,
         )
-        leaf = vocabulary.draw_within(cell, rng) if rng and cell >= 0 else -1
-        sizes = vocabulary.cell_sizes
-        return leaf, chance / sizes[cell], chance_asked / sizes[asked >> OFFSET_BITS]
 
     def energy_term(
         self,

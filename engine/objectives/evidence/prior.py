@@ -41,7 +41,7 @@ class RulePrior(Prior):
         """By number of leaves: the log probability of that number and of one set of variables."""
         for size, odds in enumerate(self.size_odds.tolist(), 1):
             self.log_sizes[size] = math.log(odds / math.comb(n_variables, size))
-        self.family_odds = np.zeros((n_variables, 2))
+        self.family_odds: Floats = np.zeros((n_variables, 2))
         """Of each variable's discrete contrasts and discrete conditions."""
         if settings.corrected_law:
             self.family_odds = _family_odds(vocabulary)

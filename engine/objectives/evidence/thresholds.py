@@ -11,7 +11,7 @@ MOST_THRESHOLDS = 16_000
 
 
 class Thresholds(NamedTuple):
-    """All of a column's, in order. Those nearest to each of its coarse cuts form that cut's cell."""
+    """All of a column's, in order. Those nearest to a coarse cut form that cut's cell."""
 
     values: Floats
     knots: Floats

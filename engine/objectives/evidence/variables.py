@@ -106,7 +106,7 @@ def _level(column: int, value: float, gap: float, place: int, odds: float) -> li
 def _ordered(
     values: Floats, levels: Floats, counts: Ints, column: int, hinges: bool, is_fine: bool
 ) -> Variable:
-    """z(x), z(x)², steps, hinges, bands about the median and, for a few whole numbers, each level."""
+    """z(x), z(x)², steps, hinges, bands about the median and, for few whole numbers, levels."""
     trimmed = values.clip(*np.quantile(values, [_TRIMMED_SHARE, 1 - _TRIMMED_SHARE]))
     trimmed = trimmed if np.ptp(trimmed) else values
     # Rounded, so that a saved leaf is found again on a processor that adds in another order.
@@ -122,7 +122,8 @@ def _ordered(
 
     has_levels = len(levels) <= _MOST_LEVELS and bool((levels == np.round(levels)).all())
     cuts = levels[:-1].tolist() if has_levels else _cuts(levels, counts)
-    thresholds, places = np.array(cuts), np.arange(len(cuts))
+    thresholds = np.array(cuts)
+    places: Ints = np.arange(len(cuts))
     if is_fine and not has_levels:
         thresholds, places = fine_thresholds(levels, thresholds)
     form_odds = (0.125, 0.125, 0.2, 0.2) if hinges else (0.225, 0.225)

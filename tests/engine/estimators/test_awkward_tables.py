@@ -140,7 +140,7 @@ DAYS = [date(2020, 1, 1) + timedelta(day) for day in range(400)]
 
 
 def test_a_word_among_numbers_is_refused(X, y):
-    with pytest.raises(ValueError, match="“k” holds numbers, but row 399 has “<0.05”"):
+    with pytest.raises(ValueError, match=r"“k” holds numbers, but row 399 has “<0\.05”"):
         selector().fit(X.assign(k=[*map(str, np.arange(399) / 7), "<0.05"]), y)
 
 

@@ -134,7 +134,7 @@ def test_an_interrupt_keeps_the_slices_that_were_complete(monkeypatch):
 
     monkeypatch.setattr(Chain, "step", interrupted)
     with pytest.warns(UserWarning, match="interrupted"):
-        fitted = JumpDiffusionSelector(3).fit(DATA.X, DATA.y)
+        fitted = JumpDiffusionSelector(3, objective="subsets").fit(DATA.X, DATA.y)
     assert (fitted.stopped_by_, fitted.n_steps_, len(fitted.features_)) == ("interrupt", [7, 7], 3)
 
 

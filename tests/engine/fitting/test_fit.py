@@ -29,7 +29,7 @@ from jumpforest.engine.storage.saved import read_run, result_file
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 TOY = load_dataset("toy")
-OPTIONS = FitOptions(objective="evidence", n_steps=20, random_state=0)
+OPTIONS = FitOptions(objective="evidence", n_steps=20, n_chains=2, random_state=0)
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def draws(ranking):
 def test_a_fit_is_lengthened_between_blocks_however_it_is_run(asked, monkeypatch):
     whole = fit(TOY, OPTIONS)
     assert (asked, whole.stopped_by) == ([[20, 20], [35, 35], [50, 50]], None)
-    assert [n_steps for n_steps, *_ in draws(whole)[0]] == list(range(11, 51))
+    assert [n_steps for n_steps, *_ in draws(whole)[0]] == list(range(16, 51))
     assert draws(fit(TOY, replace(OPTIONS, n_jobs=2))) == draws(whole)
 
     monkeypatch.setattr(scheduler, "_ROUND_SECONDS", 0.0)
@@ -76,7 +76,7 @@ def test_the_draws_of_a_lengthened_chain_stay_evenly_spaced_also_when_it_is_save
     first = advance(recipe.start(TOY), ChainProgress(recipe, 301, 150))
     longer = read_chain(write_chain(first.lengthened(301)), TOY.X.shape[1])
     steps = [state.n_steps for state in advance(recipe.start(TOY), longer).draws]
-    assert steps == list(range(1, 602, 2))
+    assert steps == list(range(2, 603, 2))
 
 
 def test_a_selection_that_runs_out_of_time_says_so_also_when_it_is_opened_again():
@@ -149,7 +149,7 @@ def test_only_reading_the_curve_runs_its_folds_and_only_once(monkeypatch):
 
 
 def test_a_feature_that_no_chain_visited_is_said_to_come_from_the_screen():
-    options = replace(OPTIONS, n_features_to_select=30, n_steps=6, compose=False)
+    options = replace(OPTIONS, n_features_to_select=30, n_steps=2, compose=False)
     xor = load_dataset("xor")
     ranking = fit(replace(xor, y=(xor.X[:, 5] > 0).astype(int)), options)
     states = [state for chain in ranking.courses for state in chain.draws]

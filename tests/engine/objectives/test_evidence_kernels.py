@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from jumpforest.engine import Chain, Dataset, Settings, load_dataset
 from jumpforest.engine.objectives.evidence import diffusion, linear, logistic, noise, scoring
 from jumpforest.engine.objectives.evidence.design import Design
+from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.models import NO_SLOTS
 from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
 
@@ -51,9 +52,11 @@ def test_the_logistic_mode_matches_scikit_learn():
 
 def test_the_kernels_give_each_leaf_the_values_that_a_fitted_feature_gives():
     data = mixed_table()
-    vocabulary = vocabulary_of(data)
+    vocabulary = vocabulary_of(data, Settings(objective="evidence"))
     design = Design(vocabulary)
-    for code, leaf in enumerate(vocabulary.leaves):
+    cells = enumerate(vocabulary.cell_sizes[:-1])
+    for code in [cell << OFFSET_BITS | own for cell, size in cells for own in {0, size - 1}]:
+        leaf = vocabulary.leaf(code)
         slot = design.slot(vocabulary.tree((code,)))
         expected = stats.zscore(leaf.values(data.X)[vocabulary.order])
         assert design.values[slot] == pytest.approx(expected, abs=1e-3), leaf
@@ -70,10 +73,10 @@ def test_packed_sums_are_near_the_true_sums():
 def test_leaves_are_drawn_with_the_probabilities_that_enter_the_ratio():
     chain = Chain(mixed_table(), Settings(objective="evidence", jump_rate=0.0), seed=0)
     chain.step()
-    objective, n_leaves = chain._objective, len(vocabulary_of(chain.dataset).leaves)
+    objective, n_leaves = chain._objective, len(chain._objective.vocabulary.log_odds)
     uniforms = (np.arange(2000) + 0.5) / 2000
-    drawn = [objective.draw_leaf(objective.fit, (0,), uniform, -1)[0] for uniform in uniforms]
-    declared = [objective.draw_leaf(objective.fit, (0,), np.nan, n)[2] for n in range(n_leaves)]
+    drawn = [objective.draw_cell(objective.fit, (0,), uniform, -1)[0] for uniform in uniforms]
+    declared = [objective.draw_cell(objective.fit, (0,), np.nan, n)[2] for n in range(n_leaves)]
     assert np.bincount(drawn, minlength=n_leaves) / 2000 == pytest.approx(declared, abs=1 / 1000)
 
 

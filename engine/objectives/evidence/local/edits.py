@@ -15,7 +15,7 @@ from jumpforest.engine.objectives.evidence.local.layout import (
     NO_LEAF,
     NO_THRESHOLD,
     WRONG_SIZE,
-    Law,
+    JumpLaw,
     Leaves,
     Record,
     Trees,
@@ -112,7 +112,12 @@ def _move_to_related(jump: Record, own: int, table: Leaves, rng: np.random.Gener
 
 @inner_kernel
 def add(
-    jump: Record, table: Leaves, law: Law, trees: Trees, status: Record, rng: np.random.Generator
+    jump: Record,
+    table: Leaves,
+    law: JumpLaw,
+    trees: Trees,
+    status: Record,
+    rng: np.random.Generator,
 ) -> float:
     if jump.n_leaves == len(law.size_totals):
         jump.obstacle = WRONG_SIZE
@@ -138,7 +143,12 @@ def drop(
 
 @inner_kernel
 def birth(
-    jump: Record, table: Leaves, law: Law, trees: Trees, status: Record, rng: np.random.Generator
+    jump: Record,
+    table: Leaves,
+    law: JumpLaw,
+    trees: Trees,
+    status: Record,
+    rng: np.random.Generator,
 ) -> float:
     choice = rng.random()
     if choice >= _ON_A_TREE + _BESIDE_A_TREE:
@@ -162,7 +172,7 @@ def birth(
 
 
 @inner_kernel
-def death(jump: Record, table: Leaves, law: Law, trees: Trees, status: Record) -> float:
+def death(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> float:
     chance = _birth_chance(jump, table, law, trees, status)
     jump.n_leaves = 0
     return math.log(status.n_trees * chance)
@@ -176,7 +186,7 @@ def copy_leaves(place: int, jump: Record, trees: Trees) -> None:
 
 
 @inner_kernel
-def _birth_chance(jump: Record, table: Leaves, law: Law, trees: Trees, status: Record) -> float:
+def _birth_chance(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> float:
     """That a birth, among the trees other than that at `jump.place`, gives `jump.leaves`."""
     size, n_others = jump.n_leaves, status.n_trees - (jump.place > 0)
     afresh = law.size_totals[size - 1] - (law.size_totals[size - 2] if size > 1 else 0.0)

@@ -82,7 +82,7 @@ class Leaves(NamedTuple):
     n_forms: int
 
 
-class Law(NamedTuple):
+class JumpLaw(NamedTuple):
     """The prior, and how moves are chosen."""
 
     log_sizes: Floats

@@ -18,7 +18,7 @@ from jumpforest.engine.objectives.evidence.prior import log_leaf_odds
 from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary
 
 _COPIED, _USED_VARIABLE = 0.2, 0.45
-"""The odds of a leaf of another tree, and of a new leaf on its variable. The rest are the prior's."""
+"""The odds of a leaf of another tree, and of a new leaf on its variable. The rest: the prior's."""
 _MOST_RELATED, _LEAST_CORRELATION = 4, 0.5
 _CORRELATED_ROWS, _MOST_CORRELATED_VARIABLES = 1000, 2000
 

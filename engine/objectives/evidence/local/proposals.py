@@ -34,7 +34,7 @@ from jumpforest.engine.objectives.evidence.local.layout import (
     REWEIGH,
     SHIFT,
     TOO_LARGE,
-    Law,
+    JumpLaw,
     Leaves,
     Record,
     Trees,
@@ -51,7 +51,7 @@ _REWEIGH_STEP = 2.0
 def propose(
     jump: Record,
     table: Leaves,
-    law: Law,
+    law: JumpLaw,
     trees: Trees,
     variances: Floats,
     status: Record,
@@ -88,7 +88,12 @@ def propose(
 
 @inner_kernel
 def _edit(
-    jump: Record, table: Leaves, law: Law, trees: Trees, status: Record, rng: np.random.Generator
+    jump: Record,
+    table: Leaves,
+    law: JumpLaw,
+    trees: Trees,
+    status: Record,
+    rng: np.random.Generator,
 ) -> float:
     if jump.move == BIRTH:
         return birth(jump, table, law, trees, status, rng)
@@ -137,7 +142,7 @@ def _obstacle(jump: Record, table: Leaves, trees: Trees, status: Record) -> int:
 
 @inner_kernel
 def _weigh(
-    jump: Record, law: Law, variances: Floats, status: Record, rng: np.random.Generator
+    jump: Record, law: JumpLaw, variances: Floats, status: Record, rng: np.random.Generator
 ) -> None:
     """The new tree's variance, the scale that follows, and the Jacobian."""
     n_before, old = status.n_trees, variances[jump.place]
@@ -171,14 +176,14 @@ def _weigh(
 
 
 @inner_kernel
-def _log_density(n_trees: int, scale: float, law: Law) -> float:
+def _log_density(n_trees: int, scale: float, law: JumpLaw) -> float:
     """Of the variances: the scale's inverse gamma law, over the volume that (scale, P) spans."""
     log_volume = math.log(n_trees) + (n_trees - 1) * math.log(n_trees * scale)
     return -3 * math.log(scale) - law.typical_scale / scale - log_volume
 
 
 @inner_kernel
-def _add_prior(jump: Record, table: Leaves, law: Law, trees: Trees, status: Record) -> None:
+def _add_prior(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> None:
     """As `RulePrior.change`."""
     old, new = trees.leaves[jump.place, : trees.sizes[jump.place]], jump.leaves[: jump.n_leaves]
     for leaves, sign in (old, -1), (new, 1):

@@ -8,7 +8,13 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.features.trees import MAX_LEAVES, Tree
 from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS, VARIABLE
 from jumpforest.engine.objectives.evidence.local import factors, verdicts
-from jumpforest.engine.objectives.evidence.local.layout import STATUS, Factors, Law, Records, Trees
+from jumpforest.engine.objectives.evidence.local.layout import (
+    STATUS,
+    Factors,
+    JumpLaw,
+    Records,
+    Trees,
+)
 from jumpforest.engine.objectives.evidence.local.leaves import leaves_of
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 
@@ -19,7 +25,7 @@ class Sweep:
     def __init__(self, objective: EvidenceObjective, move_odds: Sequence[float]) -> None:
         self._objective, prior, model = objective, objective.prior, objective.model
         self._table = leaves_of(objective.vocabulary)
-        self._law = Law(
+        self._law = JumpLaw(
             np.array(prior.log_sizes),
             np.cumsum(prior.size_odds / prior.size_odds.sum()),
             prior.family_odds,
