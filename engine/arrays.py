@@ -44,7 +44,8 @@ def inner_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: bool) -> Function:
     usual: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    compiled: Any = numba.njit(**(usual | {"no_cfunc_wrapper": True} | options))(function)
+    usual.update(no_cfunc_wrapper=True, **options)
+    compiled: Any = numba.njit(**usual)(function)
     with suppress(RuntimeError):
         compiled._cache = KernelCache(compiled)
     # Or numba would compile a kernel again for each constant that another passes to it.

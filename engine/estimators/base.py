@@ -87,9 +87,8 @@ class ChainEstimator(TableEstimator):
         self.coefficients_ = np.reshape([feature.effect or () for feature in features], shape)
         self.intervals_ = np.reshape([feature.interval or () for feature in features], (*shape, 2))
         if doubt := posterior.doubt():
-            advice = (
-                f"Each chain made {min(self.n_steps_):,} steps: a larger n_steps may settle it."
-            )
+            longer = f"n_chains={len(self.n_steps_)}, n_steps={5 * max(self.n_steps_)}"
+            advice = f"A run five times as long ({longer}) may settle it."
             warnings.warn(f"{doubt} {advice}", ConvergenceWarning, stacklevel=4)
 
     def _forecasts(self, X: Any) -> Floats:

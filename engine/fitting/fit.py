@@ -95,6 +95,8 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
         warning=posterior.doubt() if posterior else "",
         posterior=posterior,
         interaction_errors=posterior.sets.errors if posterior else {},
+        input_columns=posterior.columns.estimates if posterior else {},
+        column_prior=posterior.column_prior if posterior else None,
     )
 
 

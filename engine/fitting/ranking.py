@@ -16,6 +16,7 @@ from jumpforest.engine.features.rules import named
 from jumpforest.engine.fitting.scheduler import Stop
 from jumpforest.engine.objectives.kinds import OBJECTIVES, ObjectiveKind
 from jumpforest.engine.posterior.draws import Posterior
+from jumpforest.engine.posterior.estimates import Estimate
 
 _EFFECT_HEADINGS = "effect", "effect low", "effect high"
 
@@ -38,6 +39,10 @@ class Ranking:
     """If the objective has one. A saved file keeps only what was read from it."""
     interaction_errors: Mapping[tuple[str, ...], float] = field(default_factory=dict)
     """The Monte Carlo standard error of each of the `interactions`. Not before format 3."""
+    input_columns: Mapping[str, Estimate] = field(default_factory=dict)
+    """That each input column is in some tree, likeliest first. Not before format 3."""
+    column_prior: float | None = None
+    """The same probability, before any data is seen."""
 
     @staticmethod
     def of(selector: Any, dataset: Dataset, courses: tuple[ChainProgress, ...]) -> "Ranking":
@@ -90,6 +95,7 @@ class Ranking:
                 headings = [f"{h} ({name})" if len(names) > 1 else h for h in _EFFECT_HEADINGS]
                 effects = [feature.effect_on(place) for feature in self.features]
                 frame[headings] = np.reshape(effects, (-1, 3))
+            frame["probability error"] = [feature.error for feature in self.features]
         return frame
 
 

@@ -1,11 +1,13 @@
 """A ranking as text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.leaves import Feature
+from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.posterior.estimates import Estimate
 
 _LEAST_LISTED, _MOST_LISTED = 0.05, 20
 
@@ -19,10 +21,22 @@ def effect_text(feature: Feature, dataset: Dataset) -> tuple[str, str]:
     return effect + f" on {names[place]}" * (len(names) > 1), interval
 
 
-def likely_interactions(sets: Mapping[tuple[str, ...], float]) -> list[tuple[str, float]]:
+def likely_interactions(ranking: Ranking) -> list[tuple[str, Estimate]]:
     """The sets of several columns that are worth a look, the likeliest first."""
-    found = [(" × ".join(s), p) for s, p in sets.items() if len(s) > 1 and p >= _LEAST_LISTED]
-    return sorted(found, key=lambda entry: -entry[1])[:_MOST_LISTED]
+    return _listed(
+        (" × ".join(held), Estimate(probability, ranking.interaction_errors.get(held)))
+        for held, probability in ranking.interactions.items()
+        if len(held) > 1
+    )
+
+
+def likely_columns(ranking: Ranking) -> list[tuple[str, Estimate]]:
+    return _listed(ranking.input_columns.items())
+
+
+def _listed(entries: Iterable[tuple[str, Estimate]]) -> list[tuple[str, Estimate]]:
+    found = [entry for entry in entries if entry[1].probability >= _LEAST_LISTED]
+    return sorted(found, key=lambda entry: -entry[1].probability)[:_MOST_LISTED]
 
 
 def ranking_lines(features: Sequence[Feature], dataset: Dataset) -> list[str]:
@@ -33,7 +47,8 @@ def ranking_lines(features: Sequence[Feature], dataset: Dataset) -> list[str]:
         heading, cells = "weight  occupation  agreement", [_visits(f) for f in features]
     else:
         rows = [("probability", "effect", "95% interval")]
-        rows += [(f"{f.probability:.2f}", *effect_text(f, dataset)) for f in features]
+        shown = [str(Estimate(f.probability or 0.0, f.error)) for f in features]
+        rows += [(p, *effect_text(f, dataset)) for p, f in zip(shown, features, strict=True)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         heading, *cells = ("  ".join(map(str.rjust, row, widths)) for row in rows)
     lines = zip(cells, features, strict=True)

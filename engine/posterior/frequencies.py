@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.posterior.estimates import Estimate
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -34,6 +35,12 @@ class Frequencies(Generic[Key]):
         self.errors = dict(zip(places, standard_errors(batch_means).tolist(), strict=True))
         self.agreement = dict(zip(places, (by_chain >= 0.5).mean(axis=0).tolist(), strict=True))
         """The share of the chains that held it for at least half of the time."""
+
+    @property
+    def estimates(self) -> dict[Key, Estimate]:
+        """The likeliest first."""
+        order = sorted(self.probabilities, key=lambda key: (-self.probabilities[key], str(key)))
+        return {key: Estimate(self.probabilities[key], self.errors[key]) for key in order}
 
     @property
     def largest_error(self) -> float:

@@ -38,7 +38,7 @@ def select_features(
     top: int = Request.top,
     seed: int = Request.seed,
     folds: int = Request.folds,
-    chains: int = Request.chains,
+    chains: int | None = None,
     steps: int | None = None,
     products: bool = True,
     objective: str = Request.objective,
@@ -65,8 +65,8 @@ def select_features(
         Fixes the result.
     folds : int
         The search runs once on all rows, and once in each fold.
-    chains : int
-        The chains of each search.
+    chains : int, optional
+        The chains of each search. By default the fit chooses, as `JumpDiffusionSelector` does.
     steps : int, optional
         The length of each chain. By default it follows from the data.
     products : bool

@@ -24,7 +24,8 @@ class Request:
     top: int = 10
     seed: int = 0
     folds: int = 5
-    chains: int = 4
+    chains: int | None = None
+    """None leaves the number to the fit, as it does the steps."""
     steps: int | None = None
     products: bool = True
     objective: str = "auto"
@@ -34,9 +35,10 @@ class Request:
     """Seconds for all the fits together."""
 
     def __post_init__(self) -> None:
-        ranges = RANGES | ({} if self.steps is None else {"steps": (1, 10**9)})
-        for name, (low, high) in ranges.items():
+        for name, (low, high) in (RANGES | {"steps": (1, 10**9)}).items():
             value: object = getattr(self, name)
+            if value is None and name in ("chains", "steps"):
+                continue
             if not (isinstance(value, Integral) and low <= int(value) <= high):
                 raise ValueError(f"{name} must be a whole number from {low} to {high}: {value!r}.")
         if not isinstance(self.settings, Settings | None):

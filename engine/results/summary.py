@@ -21,7 +21,9 @@ def data_summary(dataset: Dataset) -> str:
 def cautions(dataset: Dataset, ranking: Ranking | None) -> list[str]:
     """What may make a ranking misleading."""
     doubts = (
-        [f"{ranking.warning} More chains may settle it."] if ranking and ranking.warning else []
+        [f"{ranking.warning} More chains or steps may settle it."]
+        if ranking and ranking.warning
+        else []
     )
     return [*dataset.warnings, *doubts]
 
@@ -34,7 +36,7 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
         f"From {quoted(dataset.name)}{target}: {ranking.objective_kind.noun}"
         + " with settings given by hand" * (request.settings is not None)
         + ", single columns only" * (not request.products)
-        + f", {counted(request.chains, 'chain')} of {steps}"
+        + f", {counted(len(ranking.courses), 'chain')} of {steps}"
         + " or more when time ran out" * (ranking.stopped_by == "time")
         + f", {request.folds} folds, seed {request.seed}."
     )

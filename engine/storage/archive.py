@@ -15,7 +15,7 @@ from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.limits import zip_members
 from jumpforest.engine.data.readers.formats import RUN_HEADER
 
-FORMAT = 2
+FORMAT = 3
 
 _ARRAY = "$array"
 _CHECKSUM = b"sha256:"

@@ -10,6 +10,7 @@ from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
@@ -37,6 +38,9 @@ def write_selection(state: SelectionState) -> Record:
             "warning": ranking.warning,
             "stopped_by": ranking.stopped_by,
             "interactions": list(ranking.interactions.items()),
+            "interaction_errors": list(ranking.interaction_errors.items()),
+            "input_columns": [[name, *own] for name, own in ranking.input_columns.items()],
+            "column_prior": ranking.column_prior,
         },
         "folds": [vars(fold) for fold in state.folds],
         "progress": progress
@@ -55,10 +59,12 @@ def read_selection(
     if ranking := record["ranking"]:
         features = tuple(_feature(feature, dataset) for feature in ranking["features"])
         interactions = dict(frozen(ranking.get("interactions", [])))
-        require(
-            bool(chains)
-            and are_within(0, _MOST_SHARE, [ranking["p_value"], *interactions.values()])
-        )
+        errors = dict(frozen(ranking.get("interaction_errors", [])))
+        columns = {str(name): Estimate(*own) for name, *own in ranking.get("input_columns", [])}
+        prior = ranking.get("column_prior")
+        shares = ranking["p_value"], prior or 0, *interactions.values(), *errors.values()
+        require(bool(chains) and are_within(0, _MOST_SHARE, shares))
+        require(not columns or are_within(0, _MOST_SHARE, list(columns.values())))
         ranking = Ranking(
             features,
             float(ranking["p_value"]),
@@ -66,6 +72,9 @@ def read_selection(
             stopped_by="time" if ranking.get("stopped_by") else None,
             interactions=interactions,
             warning=str(ranking.get("warning", "")),
+            interaction_errors=errors,
+            input_columns=columns,
+            column_prior=prior,
         )
     if progress := record["progress"]:
         running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["courses"])
@@ -80,7 +89,7 @@ def _feature(record: Record, dataset: Dataset) -> Feature:
     values = {"formula": record["name"]} | {key: frozen(value) for key, value in record.items()}
     feature = replace(Feature(**values), factors=factors)
     shares = feature.weight, feature.occupation, feature.agreement, feature.probability or 0
-    require(are_within(0, _MOST_SHARE, shares))
+    require(are_within(0, _MOST_SHARE, (*shares, feature.error or 0)))
     require(isinstance(feature.name, str) and isinstance(feature.formula, str))
     if feature.effect is not None:
         effects = [feature.effect_on(place) for place in range(len(dataset.target.response_names))]

@@ -12,6 +12,7 @@ from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch, Recipe
 from jumpforest.engine.data.datasets.catalogue import CATALOGUE
 from jumpforest.engine.registry import MOVES
+from jumpforest.engine.settings import FIXED_IN_A_RUN
 from jumpforest.explorer.session.history.snapshot import Snapshot, changed_values
 from jumpforest.explorer.session.history.watcher import Focus
 from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, affordable
@@ -192,8 +193,8 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
     read_setting = partial(_read_setting, defaults)
 
     def read_change(name: str, text: str) -> Any:
-        if name == "objective":
-            raise ValueError("the objective cannot change within a run.")
+        if name in ("objective", *FIXED_IN_A_RUN):
+            raise ValueError(f"the {name} cannot change within a run.")
         return read_setting(name, text)
 
     def attempt(

@@ -106,7 +106,7 @@ def main() -> None:
 @_whole("--top", 10, 1, 1000, "How many features to rank.")
 @_SEED
 @_whole("--folds", 5, 2, 20, "Folds of the cross-validation.")
-@_whole("--chains", 4, 1, 64, "Chains in each search.")
+@_whole("--chains", None, 1, 64, "Chains in each search.  [default: chosen from the data]")
 @_whole("--steps", None, 1, 10**9, "Steps of each chain. By default it follows from the data.")
 @click.option(
     "--objective",

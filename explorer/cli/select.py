@@ -13,7 +13,7 @@ from tqdm import tqdm
 from jumpforest.engine import Dataset
 from jumpforest.engine.data.cleaning.labels import Task
 from jumpforest.engine.data.tables import read_dataset
-from jumpforest.engine.fitting.text import likely_interactions, ranking_lines
+from jumpforest.engine.fitting.text import likely_columns, likely_interactions, ranking_lines
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.select import prepare, run_selection
 from jumpforest.engine.results.state import Request, SelectionState
@@ -74,9 +74,15 @@ def _lines(result: Result) -> list[str]:
     lines = ranking_lines(ranking.features, dataset)
     if ranking.objective_kind.has_posterior:
         lines.append(f"An effect is what one unit of a feature {dataset.target.effect_meaning}.")
-    if found := likely_interactions(ranking.interactions):
+    if found := likely_interactions(ranking):
         lines += ["", "probability  columns that interact"]
-        lines += [f"{probability:11.2f}  {names}" for names, probability in found]
+        lines += [f"{estimate!s:>11}  {names}" for names, estimate in found]
+    if found := likely_columns(ranking):
+        lines += [
+            "",
+            f"probability  column in any feature ({ranking.column_prior:.2f} before the data)",
+        ]
+        lines += [f"{estimate!s:>11}  {name}" for name, estimate in found]
     return [*lines, "", *result.verdict()]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec
 from jumpforest.engine import Settings, Step, Tree
 from jumpforest.engine.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.chain.chain import ChainState
+from jumpforest.engine.settings import FIXED_IN_A_RUN
 from jumpforest.explorer.session.compiling import warm_up
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
@@ -175,7 +176,7 @@ class Player(Worker):
         """Change settings from the present step on, or after going back to `at_step`."""
         run, step = self._project.run, self._project.step if at_step is None else at_step
         before, settings = run.recipe, changed(run.recipe.settings_after(step), values)
-        if settings.objective != before.settings.objective:  # Its forests are of another kind.
+        if not _has_same_trees(settings, before.settings):
             self._reset(None, settings)
             return
         if at_step is not None:
@@ -230,7 +231,7 @@ class Player(Worker):
 
     def _reset(self, seed: int | None, settings: Settings) -> None:
         project = self._project
-        is_alike = settings.objective == project.recipe.settings.objective
+        is_alike = _has_same_trees(settings, project.recipe.settings)
         recipe = project.recipe.with_change(0, settings)
         recipe = recipe if seed is None else replace(recipe, seed=seed)
         project.restart(Opening(project.dataset, recipe))
@@ -311,6 +312,11 @@ class Player(Worker):
         self._wanted, moving = False, not isinstance(self.mode, Paused)
         snapshot, state = self._watcher.snapshot(), self._project.run.chain.state
         self.frame = Frame(self._project, snapshot, moving, self.n_done, state)
+
+
+def _has_same_trees(settings: Settings, other: Settings) -> bool:
+    names = "objective", *FIXED_IN_A_RUN
+    return all(getattr(settings, name) == getattr(other, name) for name in names)
 
 
 def changed(settings: Settings, values: Mapping[str, Any]) -> Settings:

@@ -161,7 +161,7 @@ def _draw_variables(objective: EvidenceObjective, rng: np.random.Generator) -> I
     if not objective.settings.sparse_columns:
         return every
     odds = 1 / (every + 1)
-    return rng.choice(every, 1 + rng.choice(every, p=odds / odds.sum()), replace=False)
+    return rng.permutation(every)[: 1 + rng.choice(every, p=odds / odds.sum())]
 
 
 def _draw_leaves(objective: EvidenceObjective, variables: Ints, rng: np.random.Generator) -> Codes:

@@ -23,7 +23,7 @@ class LocalMove(MoveType):
         raise TypeError("A local move is proposed by a sweep.")
 
 
-class Shift(LocalMove):
+class ShiftThreshold(LocalMove):
     name, noun, reverse, number, order = "local_shift", "shift", "local_shift", layout.SHIFT, 10
     colour, marker, symbol, formula = "#B8860B", "circle", "●", "x > t → x > t′"
     odds = {"evidence": 0.15}

@@ -143,6 +143,13 @@ FOLDED = {
     ),
     "Jumps": (
         Knob(
+            "local_ratio",
+            "local",
+            "Local jumps",
+            "For each informed jump. More mix faster.",
+            [0.0, 1.0, 2.0, 5.0, 10.0, 20.0],
+        ),
+        Knob(
             "first_jump_step",
             "wait",
             "First jump at step",
@@ -223,6 +230,8 @@ FOLDED = {
                 "" if snapshot.dataset.target.has_noise else "For a numeric target"
             ),
         ),
+        Knob("hinges", "hinges", "Hinges", "Allows (x − t)₊. Starts a new run."),
+        Knob("sparse_columns", "sparse", "Sparse columns", "Trees share a few of the columns"),
         Knob("max_leaves", "leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
         Knob(
             "shared_leaves", "shared", "Shared leaves", "Allows (a::b)::(a::c), as the paper does"

@@ -12,7 +12,7 @@ from jumpforest.engine.results.select import fitted_to
 from jumpforest.engine.results.state import Request
 from jumpforest.explorer.widgets.buttons import SMALL
 
-_COUNTS = {"top": ("Features", 1, 1000), "chains": ("Chains", 1, 16), "folds": ("Folds", 2, 20)}
+_COUNTS = {"top": ("Features", 1, 1000), "chains": ("Chains", 1, 64), "folds": ("Folds", 2, 20)}
 _OBJECTIVES = {"Chosen from the data": "auto", "The evidence": "evidence", "The paper's": "subsets"}
 _STEPPERS = {"& .MuiIconButton-root": {"color": "var(--muted)"}}
 _SECONDS = (10, 30, 60, 300, 1800)
@@ -33,6 +33,7 @@ class RequestForm:
             )
             for name, (label, _, _) in _COUNTS.items()
         }
+        self.counts["chains"].param.update(placeholder="auto")
         for box in self.counts.values():
             box.param.watch(self._correct, "value")
         self.objective = pmui.Select(
@@ -101,6 +102,8 @@ class RequestForm:
             name: min(max(self.counts[name].value or low, low), high)
             for name, (_, low, high) in _COUNTS.items()
         }
+        if not self.counts["chains"].value:
+            counts["chains"] = None
         return fitted_to(self._dataset, Request(**counts)) if self._dataset else Request(**counts)
 
     def _correct(self, *_: object) -> None:

@@ -12,7 +12,8 @@ def file_name(result: Result, ending: str) -> str:
     """A name for a download that tells the data and the request, such as wine-…-ranking.csv."""
     request, data = result.work.request, re.sub(r"\W+", "_", PurePath(result.dataset.name).stem)
     parts = [data[:60], result.ranking.objective]
-    parts += [f"{name}{getattr(request, name)}" for name in ("top", "chains", "folds", "seed")]
+    counts = vars(request) | {"chains": len(result.ranking.courses)}
+    parts += [f"{name}{counts[name]}" for name in ("top", "chains", "folds", "seed")]
     parts += ["singles"] * (not request.products) + ["custom"] * (request.settings is not None)
     parts += ["timed"] * (request.max_time is not None)
     return "-".join(parts) + ending

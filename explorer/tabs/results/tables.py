@@ -6,7 +6,8 @@ from typing import Any
 from jumpforest.engine import Dataset
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.text import effect_text, likely_interactions
+from jumpforest.engine.fitting.text import effect_text, likely_columns, likely_interactions
+from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
 
@@ -15,7 +16,9 @@ Cell = dict[str, Any]
 Rows = list[list[Cell]]
 
 CONFUSION = "Held-out rows, classified from all the ranked features."
-INTERACTIONS = "Columns that act together, in any form."
+INTERACTIONS = (
+    "Columns that act together, in any form, and then each column. ± is the Monte Carlo error."
+)
 RULES = (
     "A rule counts 1 where it holds, else 0; under sign or xor, 1 or −1. z(x) is x standardised."
 )
@@ -75,25 +78,33 @@ def _effects(features: Sequence[Feature], dataset: Dataset) -> tuple[list[str], 
     rows = []
     for feature in features:
         effect, interval = effect_text(feature, dataset)
-        probability = _probability(feature.probability or 0.0, len(feature.factors) > 1)
+        probability = _probability(
+            Estimate(feature.probability or 0.0, feature.error), len(feature.factors) > 1
+        )
         rows.append([*probability, cell(effect, "number"), cell(interval, "number quiet")])
     return ["Probability", "", "Effect", "95% interval"], rows
 
 
 def interaction_rows(ranking: Ranking) -> Rows:
-    found = likely_interactions(ranking.interactions)
-    if not found:
-        return message("No columns are likely to interact.")
-    heading = [cell("Columns", "wide"), cell("Probability", "number")]
-    return [heading, *([cell(name, "wide"), cell(f"{p:.2f}", "number")] for name, p in found)]
+    together = _estimates("Together", likely_interactions(ranking))
+    rows = together or message("No columns are likely to interact.")
+    if ranking.column_prior is None:
+        return rows
+    heading = f"In any feature ({ranking.column_prior:.2f} before the data)"
+    return rows + _estimates(heading, likely_columns(ranking))
+
+
+def _estimates(heading: str, found: Sequence[tuple[str, Estimate]]) -> Rows:
+    rows = [[cell(name, "wide"), cell(estimate, "number")] for name, estimate in found]
+    return rows and [[cell(heading, "wide heading"), cell("Probability", "number heading")], *rows]
 
 
 def message(text: str) -> Rows:
     return [[cell(text, "waiting")]]
 
 
-def _probability(value: float, is_product: bool) -> list[Cell]:
-    return [cell(f"{value:.2f}", "number"), _bar(value, is_product)]
+def _probability(estimate: Estimate, is_product: bool) -> list[Cell]:
+    return [cell(estimate, "number"), _bar(estimate.probability, is_product)]
 
 
 def _bar(share: float, is_product: bool) -> Cell:

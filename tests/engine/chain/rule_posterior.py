@@ -24,7 +24,7 @@ STATISTICS = (
 )
 
 
-class Option(NamedTuple):
+class LeafOption(NamedTuple):
     """A leaf. `family` is 1 for a discrete contrast, −1 for a discrete condition, and else 0."""
 
     odds: float
@@ -34,7 +34,7 @@ class Option(NamedTuple):
     threshold: float = 0.0
 
 
-class Table:
+class SmallTable:
     """Three columns, with every tree that they give."""
 
     def __init__(self, X, options, max_leaves):
@@ -87,7 +87,7 @@ def traits(columns, leaves):
 def option_of(leaf, odds=0.0, X=None, family=0):
     is_hinge = leaf.shape.rule in ("excess", "shortfall")
     threshold = leaf.centre if is_hinge or leaf.shape.rule in ("above", "at most") else 0.0
-    return Option(odds, X if X is None else leaf.values(X), family, is_hinge, threshold)
+    return LeafOption(odds, X if X is None else leaf.values(X), family, is_hinge, threshold)
 
 
 def settings_with(**values):
@@ -103,9 +103,10 @@ def dataset_of(X, y):
 def binary_table(repeats=3):
     X = np.array(list(product([0.0, 1.0], repeat=3)) * repeats)
     options = [
-        [Option(0.45, 1 - x, -1), Option(0.45, x, -1), Option(0.1, 2 * x - 1, 1)] for x in X.T
+        [LeafOption(0.45, 1 - x, -1), LeafOption(0.45, x, -1), LeafOption(0.1, 2 * x - 1, 1)]
+        for x in X.T
     ]
-    return Table(X, options, 3)
+    return SmallTable(X, options, 3)
 
 
 def real_table():
@@ -117,7 +118,7 @@ def real_table():
         for code in range(cell << OFFSET_BITS, (cell << OFFSET_BITS) + size):
             leaf, odds = vocabulary.leaf(code), math.exp(vocabulary.log_leaf_odds(code))
             options[leaf.column].append(option_of(leaf, odds, X, vocabulary.family[cell]))
-    return Table(X, options, 2)
+    return SmallTable(X, options, 2)
 
 
 @cache

@@ -43,21 +43,25 @@ def without(term):
     return lambda jump, _: jump.__setitem__(term, 0.0)
 
 
-def favouring_higher_leaves(jump, sweep):
+def reversing(term):
+    return lambda jump, _: jump.__setitem__(term, -jump[term])
+
+
+def never_raising(jump, sweep):
     old = sweep._trees.leaves[jump["place"], : jump["n_leaves"]]
-    jump["odds"] += 3 * np.sign(jump["leaves"][: jump["n_leaves"]].sum() - old.sum())
+    jump["odds"] -= 50 * (jump["leaves"][: jump["n_leaves"]].sum() > old.sum())
 
 
 @pytest.mark.parametrize(
     ("moves", "move", "fault"),
     [
-        (["shift"], layout.SHIFT, favouring_higher_leaves),
+        (["shift"], layout.SHIFT, never_raising),
         (["change"], layout.CHANGE, without("odds")),
         (["add", "drop"], layout.ADD, without("odds")),
         (["add", "drop"], layout.DROP, without("prior")),
         (["birth", "death"], layout.BIRTH, without("jacobian")),
         (["birth", "death"], layout.DEATH, without("odds")),
-        (["reweigh"], layout.REWEIGH, without("jacobian")),
+        (["reweigh"], layout.REWEIGH, reversing("jacobian")),
     ],
     ids=LOCAL,
 )

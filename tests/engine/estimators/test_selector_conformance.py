@@ -113,7 +113,7 @@ def test_a_large_sparse_matrix_keeps_only_its_best_columns(monkeypatch):
         ({"estimator": "forest"}, "estimator must be a classifier or one of"),
         ({"estimator": LinearRegression()}, "estimator must be a classifier"),
         ({"estimator": LogisticRegression}, "estimator must be a classifier"),
-        ({"n_chains": 0}, "n_chains must be a positive whole number"),
+        ({"n_chains": 0}, "n_chains must be None or a positive whole number"),
         ({"max_time": -1}, "max_time must be"),
         ({"compose": "no"}, "compose must be True or False"),
         ({"ranking": "best"}, "ranking must be one of"),

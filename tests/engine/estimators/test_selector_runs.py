@@ -140,7 +140,7 @@ def test_an_interrupt_keeps_the_slices_that_were_complete(monkeypatch):
 
 @pytest.mark.parametrize("verbose", [True, False])
 def test_progress_goes_to_standard_error(verbose, capsys):
-    JumpDiffusionSelector(3, n_steps=10, verbose=verbose).fit(DATA.X, DATA.y)
+    JumpDiffusionSelector(3, n_steps=10, n_chains=2, verbose=verbose).fit(DATA.X, DATA.y)
     printed = capsys.readouterr()
     assert ("20/20" in printed.err, printed.out) == (verbose, "")
 

@@ -51,7 +51,7 @@ def test_the_vote_on_friedmans_problem_needs_the_chain(seed):
         .score(X[1000:], y[1000:])
         for n_steps in (None, 1)
     )
-    assert whole > 0.92 > 0.85 > short
+    assert whole > 0.94 > 0.92 > short
 
 
 def test_a_short_run_on_few_columns_still_gives_as_many_features_as_were_asked(seed):

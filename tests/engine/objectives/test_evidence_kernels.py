@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from jumpforest.engine import Chain, Dataset, Settings, load_dataset
 from jumpforest.engine.objectives.evidence import diffusion, linear, logistic, noise, scoring
-from jumpforest.engine.objectives.evidence.design import Design
+from jumpforest.engine.objectives.evidence.design import CONSTANT, Design
 from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.models import NO_SLOTS
 from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
@@ -58,6 +58,9 @@ def test_the_kernels_give_each_leaf_the_values_that_a_fitted_feature_gives():
     for code in [cell << OFFSET_BITS | own for cell, size in cells for own in {0, size - 1}]:
         leaf = vocabulary.leaf(code)
         slot = design.slot(vocabulary.tree((code,)))
+        if slot == CONSTANT:  # A hinge can be nothing but a rounding error.
+            assert np.ptp(leaf.values(data.X)) < 1e-3 * np.ptp(data.X[:, leaf.column])
+            continue
         expected = stats.zscore(leaf.values(data.X)[vocabulary.order])
         assert design.values[slot] == pytest.approx(expected, abs=1e-3), leaf
 

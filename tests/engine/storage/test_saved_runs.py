@@ -205,7 +205,7 @@ REFUSED = {
     "another archive": (lambda: b"PK\x05\x06" + bytes(18), "not a run saved by jumpforest"),
     "cut short": (lambda: FORMAT_1.read_bytes()[:-100], "cut short"),
     "a changed byte": (lambda: (c := FORMAT_1.read_bytes())[:300] + b"??" + c[302:], "damaged"),
-    "a newer format": (lambda: edited(lambda d: d.update(format=3)), "format 3 by a newer"),
+    "a newer format": (lambda: edited(lambda d: d.update(format=4)), "format 4 by a newer"),
     "a newer setting": (
         lambda: edited(lambda d: d["chains"][0]["settings"].update(heat=1)),
         "newer jumpforest, with the setting 'heat'",

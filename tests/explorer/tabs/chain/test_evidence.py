@@ -9,10 +9,11 @@ from jumpforest.explorer.widgets.form import Form
 
 
 def test_every_setting_has_a_knob(open_tab):
+    without_knob = {"p_suppress", "p_rebirth", "corrected_law", "fine_thresholds", "most_trees"}
     for query in ("data=toy", "data=rules"):
         app = open_tab(query)
         settings = app.snapshot.settings
-        assert settings.as_dict().keys() - app.fields.keys() <= {"p_suppress", "p_rebirth"}
+        assert settings.as_dict().keys() - app.fields.keys() <= without_knob
         assert all(app.fields[name].obstacle for name in settings.unused & app.fields.keys())
         assert app.fields["sigma"].obstacle == app.fields["expected_trees"].obstacle == ""
 
@@ -38,7 +39,7 @@ def test_choosing_an_objective_starts_a_run_and_coming_back_restores_the_setting
     app.tab.inspector.show_tree(app.snapshot.ranking[0])
     snapshot = app.edit("objective", "evidence")
     assert (snapshot.now.number, snapshot.now.trees, app.tab.inspector.showing) == (0, (), "")
-    assert app.data("lanes")["text"][-3:] == ["regrow", "merge", "split"]
+    assert app.data("lanes")["text"][-2:] == ["blind death", "reweighing"]
     assert "p_birth" in app.fields
     assert "p_rebirth" not in app.fields
     assert app.edit("objective", "subsets").settings == before

@@ -75,7 +75,7 @@ def test_the_result_names_its_data_and_request_and_goes_with_its_table(desk):
     request = desk.select().work.request
     assert desk.boxes.items() <= vars(request).items()
     assert "From “Toy”" in desk.text
-    assert desk.text.endswith("1 chain of 20 steps, 2 folds, seed 7.")
+    assert "1 chain of 20 steps, 2 folds, seed 7." in desk.text
     assert desk.tab._files["-ranking.csv"].filename.endswith(
         "top3-chains1-folds2-seed7-ranking.csv"
     )
