@@ -1,13 +1,12 @@
 """The evidence's speed beside its peers: python benchmarks/selection/evidence_timing.py
 
-Run it on a quiet machine. With --prototype FOLDER it also times a plain NumPy version of the
-chain, whose modules `evidence` and `laplace` are in that folder.
+Run it on a quiet machine. With --prototype FOLDER it also times a compiled chain of local jumps
+alone, whose module `compiled` is in that folder.
 """
 
 import argparse
 import sys
 import warnings
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -15,16 +14,18 @@ from pathlib import Path
 import numpy as np
 import problems
 from reporting import print_table
-from rule_problems import SCENARIOS, overlapping_rules
+from rule_problems import overlapping_rules
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 from timing import seconds
 
-from jumpforest.engine import Chain, Dataset, JumpDiffusionSelector, Settings
+from jumpforest.engine import Chain, Dataset, JumpDiffusionSelector, suggest_settings
 from jumpforest.engine.arrays import Floats
 
-_PROTOTYPE_JUMPS_A_STEP, _N_STEPS = 6, 300
+_N_STEPS = 200
+_JUMP_TABLES = "547_no2", "225_puma8NH", "218_house_8L", "diabetes", "banana"
+"""Those with a number have a numeric target."""
 
 
 def beside_a_forest() -> None:
@@ -51,32 +52,35 @@ def beside_a_forest() -> None:
 
 
 def our_jump_rate(X: Floats, y: Floats) -> float:
+    """With a default fit's settings, so the time of the informed jumps and the diffusion counts."""
     classes = () if y.dtype.kind == "f" else ("0", "1")
     dataset = Dataset("", X, y, tuple(map(str, range(X.shape[1]))), classes)
-    chain, counts = Chain(dataset, Settings(objective="evidence"), seed=0), list[int]()
-    chain.run(_N_STEPS)
-    elapsed = seconds(lambda: counts.extend(len(chain.step().jumps) for _ in range(_N_STEPS)))
-    return sum(counts) / elapsed
+    settings = suggest_settings(dataset, "evidence")
+    chain = Chain(dataset, settings, seed=0)
+    chain.reports_local_jumps, n_informed = False, list[int]()
+    chain.run(_N_STEPS // 4)
+    elapsed = seconds(lambda: n_informed.extend(len(chain.step().jumps) for _ in range(_N_STEPS)))
+    return sum(n_informed) * settings.local_ratio / elapsed
 
 
 def prototype_jump_rate(X: Floats, y: Floats) -> float:
-    family = "real" if y.dtype.kind == "f" else "laplace"
-    fit = import_module("laplace").Fit(X, y, family, steps=500, chains=1, warm=0.03)
-    step: Callable[[], None] = fit.chains[0].step
-    elapsed = seconds(lambda: [step() for _ in range(_N_STEPS)])
-    return _PROTOTYPE_JUMPS_A_STEP * _N_STEPS / elapsed
+    forest = partial(import_module("compiled").CompiledForest, y.dtype.kind == "f", sparse=0.1)
+    forest(n_sweeps=10, n_chains=1).fit(X, y)  # It compiles.
+    timed = forest(n_chains=1)
+    return float(timed.n_sweeps * timed.n_jumps / seconds(partial(timed.fit, X, y)))
 
 
 def jump_rates(has_prototype: bool) -> None:
-    X, y = problems.stored("churn")()
     rows = []
-    for name, table in {"scenario 6": SCENARIOS[6].draw(0), "churn": (X[:3000], y[:3000])}.items():
-        ours = our_jump_rate(*table)
-        rows.append({"table": name, "jumps a second": f"{ours:,.0f}"})
+    for name in _JUMP_TABLES:
+        X, y = (part[:3000] for part in problems.stored(f"suite/{name}")())
+        y = y if name[0].isdigit() else np.unique(y, return_inverse=True)[1]
+        ours = our_jump_rate(X, y)
+        rows.append({"table": name, "local jumps a second": f"{ours:,.0f}"})
         if has_prototype:
-            theirs = prototype_jump_rate(*table)
-            rows[-1] |= {"plain NumPy": f"{theirs:,.0f}", "ratio": f"{ours / theirs:.1f}"}
-    print_table("Proposals a second, after the warm-up", rows)
+            theirs = prototype_jump_rate(X, y)
+            rows[-1] |= {"prototype": f"{theirs:,.0f}", "ratio": f"{ours / theirs:.2f}"}
+    print_table("Local jumps a second", rows)
 
 
 def main() -> None:
