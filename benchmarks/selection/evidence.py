@@ -15,6 +15,7 @@ import numpy as np
 import problems
 from reporting import print_table
 from rule_problems import NOISE_TARGETS, SCENARIOS, mixed_columns, overlapping_rules, weak_rules
+from scipy.stats import zscore
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression
@@ -24,11 +25,16 @@ from sklearn.preprocessing import StandardScaler
 
 from jumpforest.engine import (
     DataError,
+    Dataset,
     JumpDiffusionClassifier,
     JumpDiffusionRegressor,
     JumpDiffusionSelector,
+    Settings,
 )
+from jumpforest.engine.analysis.checks.laws import RuleLaw
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.objectives.evidence.models import LinearModel
+from jumpforest.engine.objectives.evidence.noise import DEGREES
 
 _LENGTHS = {"default": None, "one step": 1}
 _CURVE = Path(__file__).parents[2] / "docs" / "pictures" / "reliability.png"
@@ -65,6 +71,38 @@ def calibration(seeds: range) -> None:
         for columns, probability in set_probabilities(X, y, seed).items():
             given.append(probability)
             is_true.append(columns in true_sets)
+    means, shares, counts = _reliability("Weak rules", given, is_true)
+    figure = Figure(figsize=(4.2, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="0.7", linestyle="--")
+    axes.errorbar(means, shares, 2 * np.sqrt(shares * (1 - shares) / counts), marker="o")
+    axes.set(xlabel="Probability given to a set of columns", ylabel="Share that are true")
+    figure.savefig(_CURVE, dpi=110)
+
+
+def from_the_prior(seeds: range) -> None:
+    """Numeric targets that the model itself gives, on which the probabilities must be right."""
+    given, is_true, settings = [], [], Settings(objective="evidence")
+    for seed in range(seeds.start, seeds.start + 30 * len(seeds)):
+        rng = np.random.default_rng(seed)
+        X = np.hstack([rng.standard_normal((200, 4)), rng.integers(2, size=(200, 4))])
+        law = RuleLaw(Dataset("", X, X[:, 0], tuple("abcdefgh"), ()), settings)
+        law.settings = settings
+        forest, weights = next(law.states(1, law.objective(settings), rng))
+        degrees = rng.choice(DEGREES, p=[0.6, 0.1, 0.1, 0.1, 0.1])
+        y = rng.standard_t(degrees, len(X)) if degrees else rng.standard_normal(len(X))
+        scale = LinearModel.typical_scale / rng.gamma(2)
+        for tree, weight in zip(forest.trees, weights, strict=True):
+            feature = zscore(np.prod([leaf.values(X) for leaf in tree.leaves], axis=0))
+            y += rng.normal(0, np.sqrt(scale * len(weights) * weight)) * feature
+        for columns, probability in set_probabilities(X, y, seed).items():
+            given.append(probability)
+            is_true.append(columns in {tree.columns for tree in forest.trees})
+    _reliability("Drawn from the prior", given, is_true)
+
+
+def _reliability(title: str, given: list[float], is_true: list[bool]) -> tuple[Floats, ...]:
+    """Print how many sets are true, and return each bin's mean, share and count."""
     edges = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
     bins = np.digitize(given, edges[1:-1], right=True)
     counts = np.bincount(bins)
@@ -73,13 +111,8 @@ def calibration(seeds: range) -> None:
         {"given": f"{edges[b]} to {edges[b + 1]}", "sets": str(n), "true": f"{shares[b]:.1%}"}
         for b, n in enumerate(counts)
     ]
-    print_table("Weak rules: the share of sets that are true", rows)
-    figure = Figure(figsize=(4.2, 4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color="0.7", linestyle="--")
-    axes.errorbar(means, shares, 2 * np.sqrt(shares * (1 - shares) / counts), marker="o")
-    axes.set(xlabel="Probability given to a set of columns", ylabel="Share that are true")
-    figure.savefig(_CURVE, dpi=110)
+    print_table(f"{title}: the share of sets that are true", rows)
+    return means, shares, counts
 
 
 def noise(seeds: range) -> None:
@@ -157,7 +190,10 @@ def exact_rules(seeds: range) -> None:
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (scenarios, calibration, noise, tables, numeric, exact_rules)}
+    parts = {
+        f.__name__: f
+        for f in (scenarios, calibration, from_the_prior, noise, tables, numeric, exact_rules)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--seeds", type=int, default=5, help="generated tables take a multiple")

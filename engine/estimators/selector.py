@@ -34,9 +34,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         By default the evidence selects what is more likely than not, which may be nothing if the
         objective is named. Under "subsets" the number is chosen by threefold cross-validation.
     objective : {"auto", "subsets", "evidence"}
-        "auto" is the evidence, but for classes in these cases: a table wider than it is long, more
-        than five classes or 50 features, a pilot in which nearest neighbours clearly win, or any
-        of the next five parameters or of the paper's `settings` being set.
+        For classes, "auto" tries both on held-out rows. It is "subsets" with over 50 classes or
+        features, or if any of the next five parameters or of the paper's `settings` is set.
     task : {"auto", "classification", "regression"}
         "auto" takes a `y` with fractions as a number, and any other as classes.
     estimator : str or classifier
@@ -53,7 +52,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     anneal : bool
         Whether to cool the chains over the last quarter of the run.
     n_chains : int, optional
-        Independent chains, which are pooled. By default four under the evidence, and else two.
+        Independent chains, which are pooled. By default up to 24 under the evidence, or two.
     n_steps : int, optional
         The length of each chain. By default the evidence runs until its probabilities are steady,
         or a budget of work is spent. Under "subsets" it follows from the data.

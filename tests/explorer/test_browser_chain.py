@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from jumpforest.engine import Chain, load_dataset
 from jumpforest.explorer.app.scene import parse_query
+from jumpforest.explorer.widgets.components import asset
 
 VIEWS = ("tail", "rejected", "cells", "sizes", "bands", "losses", "class marginals", "loadings")
 RED_AT_THE_TOP_EDGE = """name => Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name(name))
@@ -97,6 +98,16 @@ def exercise(app, first_jump):
 
 def test_every_control_on_the_synthetic_problem(open_app):
     exercise(open_app(), first_jump=300)
+
+
+def test_every_patch_of_bokeh_applies(open_app):
+    patches = re.findall(r'^wrap\("(.+?)", "(.+?)", "(.+?)"', asset("bokeh_shortcuts.js"), re.M)
+    is_applied = (
+        "([module, name, method]) => Bokeh.require(module)[name]?.prototype[method]?.isWrapped"
+    )
+    page = open_app("data=toy").page
+    assert patches
+    assert [patch for patch in patches if not page.evaluate(is_applied, list(patch))] == []
 
 
 def test_digits_are_drawn_as_images(open_app):

@@ -145,7 +145,9 @@ class SimplexView(View):
         return f"{wrap(snapshot.names.brief(tree), length, n_lines)}\n{state}"
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
-        keys = [Key(m.symbol, m.colour, m.name) for m in snapshot.moves]
+        # The many local moves would not fit. The lanes of the jumps have their colours.
+        named = (move for move in snapshot.moves if not getattr(move, "is_local", False))
+        keys = [Key(move.symbol, move.colour, move.name) for move in named]
         if snapshot.settings.diffusion != "fisher" and "diffusion" not in snapshot.settings.unused:
             keys.append(Key("○", "", "reflection"))
         if not isinstance(snapshot.exact_law, str):
