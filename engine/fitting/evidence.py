@@ -28,6 +28,8 @@ _LOCAL_SECONDS, _LOCAL_RATIOS = 6e-4, (8, 250)
 _CHAIN_COUNTS, _CHAINS_TIMES_COST = (8, 24), 7e-4
 """A chain can keep one of several equally good forests for all of its run, so many short chains
 err less than a few long ones. Where jumps are dear, fewer chains get far enough to fit well."""
+_NARROW_COLUMNS, _WIDEST = 200, 3.0
+"""Among more columns a blind jump seldom finds a rule, so informed ones take their place."""
 _FEWEST_CHAINS = 4
 _CAPPED_CHAINS, _CAPPED_STEPS = 4, 30
 
@@ -45,12 +47,13 @@ class EvidenceStrategy(Strategy):
 
     def plan(self, problem: Problem) -> tuple[Settings, int]:
         options, n_steps = self.options, self.options.n_steps or _FIRST_BLOCK
-        ratio = round(_LOCAL_SECONDS / Costs(problem.dataset, _USUAL_TREES).local_jump)
+        width = float(np.clip(problem.dataset.X.shape[1] / _NARROW_COLUMNS, 1, _WIDEST))
+        ratio = round(_LOCAL_SECONDS / width**2 / Costs(problem.dataset, _USUAL_TREES).local_jump)
         chosen: dict[str, Any] = {
             "objective": self.objective.name,
             "max_leaves": 4 if options.compose else 1,
             "warm_up_steps": int(_WARM_UP_SHARE * n_steps),
-            "jump_rate": _JUMP_RATE,
+            "jump_rate": float(round(_JUMP_RATE * width)),
             # A user's energy is Python, and so makes a local jump as dear as an informed one.
             "local_ratio": 2.0
             if options.plugins.energies

@@ -33,8 +33,6 @@ ROUGH_ERROR = 0.085
 
 _MOST_CANDIDATES = 600
 _ENSEMBLE_DRAWS = 200
-_EARLY_SHARE = 0.3
-"""Of a run that was lengthened, this much is left out, if it is more than the burn-in."""
 
 
 class Posterior:
@@ -165,7 +163,7 @@ class Posterior:
 
 
 def _kept(chain: ChainProgress) -> list[ChainState]:
-    """A chain that was stopped before its burn-in ended gives its last state."""
+    """The second half, also of a lengthened chain. One stopped before it gives its last state."""
     assert chain.state
-    first = max(chain.burn_in, _EARLY_SHARE * chain.n_steps)
+    first = max(chain.burn_in, chain.n_steps // 2)
     return [state for state in chain.draws if state.n_steps > first] or [chain.state]

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
+from scipy.linalg import orth
 
 from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.posterior.regression import Regression, Responses, ScoreTest
@@ -139,11 +140,18 @@ def _best_additions(
 
 
 def _log_priors(offer: Offer[Key], fit: Regression, chosen: list[Key]) -> Floats:
-    """The offer's, but a constant or a copy of a chosen feature is the last resort."""
-    is_redundant = _copies(offer.values, fit.design[1:]) | ~offer.values.any(axis=1)
+    """The offer's, but a constant, or what the chosen features determine, is the last resort."""
+    redundant = _spanned if len(chosen) <= _MOST_SWAPPED else _copies
+    is_redundant = redundant(offer.values, fit.design[1:]) | ~offer.values.any(axis=1)
     taken = set(chosen)
     is_taken = [key in taken for key in offer.keys]
     return np.where(is_taken, -np.inf, offer.log_priors + _REDUNDANT * is_redundant)
+
+
+def _spanned(values: Floats, others: Floats) -> Bools:
+    """a·b is a less a·¬b. With all three in a regression, none has an effect that can be known."""
+    basis = orth(others.T, rcond=1e-4).astype(values.dtype) if len(others) else others.T
+    return np.asarray(np.square(values @ basis).sum(axis=1) > _SAME_FEATURE * values.shape[1])
 
 
 def _copies(values: Floats, others: Floats) -> Bools:

@@ -12,7 +12,11 @@ from jumpforest.engine.results.select import fitted_to
 from jumpforest.engine.results.state import Request
 from jumpforest.explorer.widgets.buttons import SMALL
 
-_COUNTS = {"top": ("Features", 1, 1000), "chains": ("Chains", 1, 64), "folds": ("Folds", 2, 20)}
+_COUNTS = {
+    "top": ("Features", 1, 1000),
+    "chains": ("Chains, 0: auto", 1, 64),
+    "folds": ("Folds", 2, 20),
+}
 _OBJECTIVES = {"Chosen from the data": "auto", "The evidence": "evidence", "The paper's": "subsets"}
 _STEPPERS = {"& .MuiIconButton-root": {"color": "var(--muted)"}}
 _SECONDS = (10, 30, 60, 300, 1800)
@@ -33,7 +37,6 @@ class RequestForm:
             )
             for name, (label, _, _) in _COUNTS.items()
         }
-        self.counts["chains"].param.update(placeholder="auto")
         for box in self.counts.values():
             box.param.watch(self._correct, "value")
         self.objective = pmui.Select(

@@ -16,9 +16,7 @@ Cell = dict[str, Any]
 Rows = list[list[Cell]]
 
 CONFUSION = "Held-out rows, classified from all the ranked features."
-INTERACTIONS = (
-    "Columns that act together, in any form, and then each column. ± is the Monte Carlo error."
-)
+INTERACTIONS = "In any form; ± Monte Carlo error."
 RULES = (
     "A rule counts 1 where it holds, else 0; under sign or xor, 1 or −1. z(x) is x standardised."
 )

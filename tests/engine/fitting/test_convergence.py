@@ -27,6 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 RNG = np.random.default_rng(0)
 X, NOISE = RNG.standard_normal((400, 8)), RNG.standard_normal(400)
+X -= X.mean(axis=0)
 Y = 2 * np.maximum(X[:, 0] - 0.5, 0) + X[:, 1] * X[:, 2] + 0.3 * NOISE
 
 
@@ -106,6 +107,14 @@ def test_ten_features_play_noughts_and_crosses(data_folder):
     selector = JumpDiffusionSelector(10, objective="evidence", random_state=0)
     model = make_pipeline(selector, LogisticRegression(C=100)).fit(rows[:670], y[:670])
     assert model.score(rows[670:], y[670:]) > 0.9
+
+
+def test_no_listed_feature_is_determined_by_those_above_it():
+    data = load_dataset("rules")
+    fitted = JumpDiffusionSelector(8, n_chains=4, n_steps=20, random_state=0).fit(data.X, data.y)
+    values = fitted.transform(data.X)
+    assert np.linalg.matrix_rank(values - values.mean(axis=0), tol=1e-6) == 8
+    assert fitted.intervals_[0].prod() > 0
 
 
 def test_a_saved_result_keeps_its_errors_and_its_prior():

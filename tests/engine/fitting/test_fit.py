@@ -53,7 +53,7 @@ def draws(ranking):
 def test_a_fit_is_lengthened_between_blocks_however_it_is_run(asked, monkeypatch):
     whole = fit(TOY, OPTIONS)
     assert (asked, whole.stopped_by) == ([[20, 20], [35, 35], [50, 50]], None)
-    assert [n_steps for n_steps, *_ in draws(whole)[0]] == list(range(16, 51))
+    assert [n_steps for n_steps, *_ in draws(whole)[0]] == list(range(26, 51))
     assert draws(fit(TOY, replace(OPTIONS, n_jobs=2))) == draws(whole)
 
     monkeypatch.setattr(scheduler, "_ROUND_SECONDS", 0.0)

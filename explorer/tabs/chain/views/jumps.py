@@ -22,7 +22,8 @@ from jumpforest.explorer.widgets.style import (
     HIGHLIGHT,
 )
 
-_NAME_PIXELS, _RATE_PIXELS = 60, 76
+_NAME_PIXELS, _LETTER_PIXELS, _RATE_PIXELS = 60, 6, 76
+_MOST_LANES = 16
 _BUSY_RATE, _BUSY_STEPS = 10, 30
 """With more jumps a step than this, the lanes hold so many steps, or they would be solid."""
 _CLICK_PIXELS = 6
@@ -70,8 +71,9 @@ class JumpsView(View):
         self._snapshot = snapshot
         now, settings = snapshot.now.number, snapshot.settings
         is_busy = settings.jump_rate * settings.step_size > _BUSY_RATE
-        labels = {move: label for kind in snapshot.moves for move, label in kind.variants.items()}
-        self._lane_of = lanes = {move: lane for lane, move in enumerate(labels)}
+        groups = _lane_groups(snapshot)
+        labels = {moves[0]: label for label, moves in groups}
+        self._lane_of = lanes = {m: lane for lane, (_, moves) in enumerate(groups) for m in moves}
         n_steps = _BUSY_STEPS if is_busy else WINDOW
         if (layout := (labels, n_steps, frame_size(self._plot), self.theme)) != self._layout:
             self._layout, self._font = layout, self._draw_lanes(labels, n_steps)
@@ -92,7 +94,10 @@ class JumpsView(View):
             ]
         )
         tally, right = snapshot.summary.tally, self._plot.x_range.end
-        counts = zip(tally.by_move(lanes, accepted_only=True), tally.by_move(lanes), strict=True)
+        counts = [
+            (sum(tally.by_move(moves, accepted_only=True)), sum(tally.by_move(moves)))
+            for _, moves in groups
+        ]
         rates = [(right, lane, _rate(*pair), font) for lane, pair in enumerate(counts)]
         self._rates.put_rows([(right, -1, "accepted", font), *rates])
         why = "" if any(moment.marks for moment in moments) else _why_empty(snapshot)
@@ -120,7 +125,8 @@ class JumpsView(View):
             overrides = {tick: str(-tick) for tick in ticks}
             plot.below[0].update(bounds=(-n_steps, 0), major_label_overrides=overrides)
         font = self.theme.type_size(11, height / (len(labels) + 1.1))
-        left, right = (side * float(font[:-2]) / 11 for side in (_NAME_PIXELS, _RATE_PIXELS))
+        names = max(_NAME_PIXELS, _LETTER_PIXELS * max(map(len, labels.values())))
+        left, right = (side * float(font[:-2]) / 11 for side in (names, _RATE_PIXELS))
         self._pixel = n_steps / max(width - left - right, 40)
         set_span(plot.x_range, -n_steps - left * self._pixel, right * self._pixel)
         set_span(plot.y_range, len(labels) - 0.45, -1.55)
@@ -151,6 +157,14 @@ class JumpsView(View):
         }
         if gaps and min(gaps.values()) <= _CLICK_PIXELS:
             self.actions.inspect_jump(min(gaps, key=gaps.__getitem__))
+
+
+def _lane_groups(snapshot: Snapshot) -> list[tuple[str, list[AnyMove]]]:
+    """Each lane's label and moves. With too many lanes, a move's variants share the first's."""
+    kinds = [kind.variants for kind in snapshot.moves]
+    if sum(map(len, kinds)) > _MOST_LANES:
+        return [(next(iter(variants.values())), list(variants)) for variants in kinds]
+    return [(label, [move]) for variants in kinds for move, label in variants.items()]
 
 
 def _rate(accepted: int, proposed: int) -> str:

@@ -27,7 +27,8 @@ class Desk:
         self.form = self.tab._form
 
     def open(self, key, dataset):
-        self.workspace.open(key, key, lambda: Opening(dataset, Recipe(7, WARM)))
+        recipe = Recipe(7, WARM.with_objective(dataset.target.objectives[0]))
+        self.workspace.open(key, key, lambda: Opening(dataset, recipe))
         self.draw()
 
     def draw(self):
@@ -64,7 +65,7 @@ def desk(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "typed", "shown"),
-    [("chains", 0, 1), ("chains", 99, 16), ("folds", 1, 2), ("folds", None, 2), ("top", 10, 3)],
+    [("chains", 0, None), ("chains", 99, 64), ("folds", 1, 2), ("folds", None, 2), ("top", 10, 3)],
 )
 def test_a_box_never_keeps_a_value_that_would_not_run(desk, name, typed, shown):
     desk.form.counts[name].value = typed
@@ -85,7 +86,7 @@ def test_the_result_names_its_data_and_request_and_goes_with_its_table(desk):
     assert "2 folds, seed 7. The choices on the left differ" in desk.text
     desk.open("wine", load_dataset("wine"))
     assert "Toy" not in desk.text
-    assert desk.boxes == {"top": 10, "chains": 4, "folds": 5}
+    assert desk.boxes == {"top": 10, "chains": None, "folds": 5}
     assert all(button.disabled for button in desk.tab._downloads)
 
 
