@@ -45,7 +45,7 @@ def test_chains_that_stay_apart_count_as_one_draw_each():
 
 def test_two_seeds_agree_within_their_errors_and_noise_stays_below_its_prior():
     first, second = (JumpDiffusionRegressor(random_state=seed).fit(X, Y) for seed in (0, 1))
-    assert {held for held, p in first.interactions_.items() if p > 0.5} == {(0,), (1, 2)}
+    assert {held for held, p in first.interactions_.items() if p > 0.9} == {(0,), (1, 2)}
     for held, probability in first.interactions_.items():
         error = np.hypot(first.interaction_errors_[held], second.interaction_errors_.get(held, 0))
         assert abs(probability - second.interactions_.get(held, 0)) < 4 * error + 0.01
