@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from jumpforest.engine.intrinsics import count_bits
 
@@ -18,6 +19,7 @@ print(double(21))
 """
 
 
+@pytest.mark.slow
 def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
     # A file in the place of a folder stops even the superuser.
     (blocked := tmp_path / "__pycache__").touch()
@@ -58,6 +60,7 @@ def test_a_kernel_is_compiled_again_only_when_what_it_holds_has_changed(tmp_path
     assert after_edit("constants", "OFFSET = 1", "OFFSET = 2") == (32, False)
 
 
+@pytest.mark.slow
 def test_a_cache_that_names_a_class_which_has_gone_is_made_anew(tmp_path):
     text = (
         "from typing import NamedTuple\nfrom jumpforest.engine.arrays import kernel\n"

@@ -4,6 +4,7 @@ import io
 import re
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -150,6 +151,7 @@ def test_the_views_fit_the_screen_and_the_pairs_grow(open_app):
     app.until(lambda: app.page.evaluate(RED_AT_THE_TOP_EDGE, "simplex") < 60, 20)
 
 
+@pytest.mark.slow
 def test_two_tabs_run_chains_of_their_own_and_the_seed_fixes_each(open_app):
     first, second = open_app("data=wine"), open_app("data=wine")
     seed = second.page.get_by_label("Seed")
@@ -167,6 +169,7 @@ def test_two_tabs_run_chains_of_their_own_and_the_seed_fixes_each(open_app):
     assert zoom["size"] == [sizes[int(step)] for step in zoom["step"]]
 
 
+@pytest.mark.slow
 def test_the_folded_settings_switch_the_geometry_and_reflections_show(open_app):
     app = open_app("data=toy&jump_rate=0&speed=inf")
     app.press("Diffusion")

@@ -78,6 +78,7 @@ def test_a_jump_a_step_and_a_tree_can_be_inspected(open_app):
     )
 
 
+@pytest.mark.slow
 def test_rewinding_branching_and_the_link_that_repeats_it(open_app):
     app = opened_at(open_app, "data=wine", 200)
     earlier = drawn(app)
@@ -99,6 +100,7 @@ def test_rewinding_branching_and_the_link_that_repeats_it(open_app):
     copy.until(lambda: "subset_size=many was ignored" in copy.notices)
 
 
+@pytest.mark.slow
 def test_breakpoints_keys_zoom_pictures_and_presenting(open_app, tmp_path):
     app = open_app("first_jump_step=0&speed=inf")
     for step in (1, 2):

@@ -64,6 +64,7 @@ def test_select_writes_a_ranking_a_report_and_a_run_that_can_be_applied_and_repe
     assert step == repeated.ranking.courses[0].length
 
 
+@pytest.mark.slow
 def test_select_takes_the_estimators_names_and_any_number_of_jobs():
     common = "select", FILE, "--top", "2", "--folds", "2"
     old = run(*common, "--seed", "3", "--chains", "2", "--steps", "20")
@@ -149,6 +150,7 @@ def test_no_products_ranks_single_columns():
     assert "·" not in run("select", "xor.csv", *QUICK, "--steps", "60", "--no-products").stdout
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_and_then_interrupted_ends_as_an_unbroken_one():
     arguments = ["select", FILE, *QUICK, "--steps", "600"]
     # A checkpoint after every slice, so that this does not depend on the machine's speed.

@@ -126,6 +126,7 @@ def test_the_pairs_grow_and_so_does_xors_product():
     assert weights(lesson.play(900)[600:])[0, 1] > 0.5
 
 
+@pytest.mark.slow
 def test_the_right_chain_finds_the_law_and_the_broken_one_another():
     lesson = LessonRun("5-detailed-balance")
     lesson.play(6000)
@@ -208,6 +209,7 @@ def test_the_first_lesson_shows_a_useful_column_a_useless_one_a_product_and_its_
     assert ([t.columns for t in jump.removed], jump.added[0].columns) == ([(0,), (1,)], (0, 1))
 
 
+@pytest.mark.slow
 def test_the_reward_finds_pairs_without_labels_and_the_evidence_only_with_them():
     pairs = set(load_dataset("synthetic").planted)
 

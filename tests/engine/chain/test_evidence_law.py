@@ -79,12 +79,14 @@ def test_births_and_deaths_keep_the_law_and_not_without_their_jacobian(monkeypat
     assert "trees" in departures(n_steps=1000, **mostly())
 
 
+@pytest.mark.slow
 def test_regrowth_keeps_the_law_and_not_without_the_odds_of_its_base(monkeypatch):
     assert departures(**mostly("regrow")) == []
     monkeypatch.setattr(informed, "base_odds", lambda tree, base: 1.0)
     assert departures(**mostly("regrow"))
 
 
+@pytest.mark.slow
 def test_merges_and_splits_keep_the_law_and_not_with_a_factor_of_two(monkeypatch):
     assert departures(n_steps=2500, **mostly("merge", "split")) == []
     right = merge_split.Split.edit
@@ -97,11 +99,13 @@ def test_merges_and_splits_keep_the_law_and_not_with_a_factor_of_two(monkeypatch
     assert "trees" in departures(**mostly("merge", "split"))
 
 
+@pytest.mark.slow
 def test_buds_and_cuts_keep_the_law_and_not_without_their_jacobian():
     assert departures(**mostly("bud", "cut")) == []
     assert departures(n_steps=8000, jacobian=False, **mostly("bud", "cut"))
 
 
+@pytest.mark.slow
 def test_long_diffusion_steps_keep_the_law_and_not_without_their_test(monkeypatch):
     assert departures(**DIFFUSING) == []
     monkeypatch.setattr(diffusion, "log_proposal_ratio", lambda *given: math.inf)

@@ -149,12 +149,14 @@ def standard_error(batches):
         ),
     ],
 )
+@pytest.mark.slow
 def test_chain_keeps_the_gibbs_law(settings):
     distance, departures = compare(settings)
     assert departures == []
     assert distance < 0.07
 
 
+@pytest.mark.slow
 def test_cold_chain_with_a_noisy_loss_stays_near_the_law():
     cold = replace(BASE, sigma=math.sqrt(2 * 0.01), exact_limit=0)
     distance, _ = compare(cold, TableLoss(noise=0.1))
@@ -162,6 +164,7 @@ def test_cold_chain_with_a_noisy_loss_stays_near_the_law():
 
 
 @pytest.mark.parametrize("settings", [BASE, EUCLIDEAN], ids=["fisher", "euclidean"])
+@pytest.mark.slow
 def test_buds_and_cuts_keep_the_law_with_the_jacobian_and_not_without(settings):
     settings = replace(settings, **BUDS_AND_CUTS)
     assert compare(settings, n_steps=20_000)[1] == []

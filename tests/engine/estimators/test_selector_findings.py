@@ -55,6 +55,7 @@ def test_the_vote_learns_three_way_structure(truth, n_values, rng, seed):
     assert vote.score(X[2000:], truth(X)[2000:]) > 0.96
 
 
+@pytest.mark.slow
 def test_the_information_term_gives_the_papers_pairs(seed):
     data = make_synthetic(seed=seed)
     fitted = JumpDiffusionSelector(10, information_weight=400, random_state=seed)
@@ -126,6 +127,7 @@ def test_any_classifier_can_be_the_black_box(estimator, rng, seed):
     assert not hasattr(estimator, "classes_")
 
 
+@pytest.mark.slow
 def test_shuffled_labels_give_nothing(rng, seed):
     X, y = rng.normal(size=(80, 300)), np.arange(80) % 2
     selector = JumpDiffusionSelector(8, random_state=seed, n_steps=30, n_chains=1)

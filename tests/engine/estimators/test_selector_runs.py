@@ -75,10 +75,12 @@ def test_annealing_cools_the_last_quarter(unbroken):
     assert sigmas[-1] == pytest.approx(0.1)
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_in_two_processes(unbroken):
     assert result(clone(SELECTOR).set_params(n_jobs=2).fit(DATA.X, DATA.y)) == result(unbroken)
 
 
+@pytest.mark.slow
 def test_chains_and_folds_run_on_a_dask_cluster(unbroken):
     from dask.distributed import Client, LocalCluster, get_task_stream
 
@@ -97,6 +99,7 @@ def test_chains_and_folds_run_on_a_dask_cluster(unbroken):
 
 
 @pytest.mark.usefixtures("short_slices")
+@pytest.mark.slow
 def test_a_stopped_fit_resumes_exactly(unbroken):
     seen = []
 

@@ -50,6 +50,7 @@ def draws(ranking):
     return [[(s.n_steps, s.trees, s.weights.tolist()) for s in states] for states in by_chain]
 
 
+@pytest.mark.slow
 def test_a_fit_is_lengthened_between_blocks_however_it_is_run(asked, monkeypatch):
     whole = fit(TOY, OPTIONS)
     assert (asked, whole.stopped_by) == ([[20, 20], [35, 35], [50, 50]], None)

@@ -168,6 +168,7 @@ def test_a_planted_bug_is_caught_and_named(bug):
     assert report.failures[0].details
 
 
+@pytest.mark.slow
 def test_right_moves_pass_and_each_is_tested_on_every_law(request):
     report = check_chain(
         moves=[Add, Drop, Rescale], n_trials=800, seed=request.config.getoption("--seed")
@@ -184,6 +185,7 @@ def test_a_right_move_does_not_hide_a_wrong_one():
     assert failure.example.jump.added[0].size == 1
 
 
+@pytest.mark.slow
 def test_the_built_in_moves_pass():
     assert check_chain(n_trials=1500)
 

@@ -111,6 +111,7 @@ def test_a_run_saved_without_plugins_does_not_gain_them(tmp_path):
 
 
 @pytest.mark.parametrize("objective", ["subsets", "evidence"])
+@pytest.mark.slow
 def test_a_price_makes_the_selector_take_a_columns_cheap_twin(objective):
     X = np.random.default_rng(0).standard_normal((300, 5))
     X[:, 1] = X[:, 0] + 0.3 * X[:, 1]

@@ -95,6 +95,7 @@ def test_names_that_begin_alike_are_shortened_to_different_texts(length):
         ("lesson=5-detailed-balance&present=true&data=toy&inspect=law&views=jumps,simplex", 200),
     ],
 )
+@pytest.mark.slow
 def test_nothing_overprints_or_is_cut_off(query, step, open_app):
     app = open_app(f"{query}&step={step}", size=SCREENS[0])
     app.until(lambda: app.step == step)
@@ -188,6 +189,7 @@ def test_a_source_that_cannot_be_exported_says_why(source, words, tmp_path):
     assert (code, words in message, os.listdir(tmp_path)) == (1, True, [])
 
 
+@pytest.mark.slow
 def test_the_homework_runs_to_its_end():
     notebook = nbformat.read(Path(__file__).parents[3] / "examples" / "homework.ipynb", 4)
     outputs = [
