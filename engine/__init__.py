@@ -9,6 +9,7 @@ from jumpforest.engine.chain.chain import Chain
 from jumpforest.engine.chain.events import Jump, Move, Step
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove
 from jumpforest.engine.chain.plugins.errors import PluginError
+from jumpforest.engine.chain.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.datasets.catalogue import load_dataset
 from jumpforest.engine.data.tables import read_dataset
@@ -29,6 +30,7 @@ from jumpforest.engine.storage.saved import open_run, resume_chain
 __all__ = [
     "Chain",
     "CustomEnergy",
+    "CustomLikelihood",
     "CustomLoss",
     "CustomMove",
     "DataError",

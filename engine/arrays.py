@@ -42,6 +42,11 @@ def inner_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False, no_cpython_wrapper=True)
 
 
+def calling_kernel(function: Function) -> Function:
+    """One that calls Python, and so holds the GIL meanwhile."""
+    return _compiled(function, _nrt=True, nogil=False)
+
+
 def _compiled(function: Function, **options: bool) -> Function:
     usual: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     usual.update(no_cfunc_wrapper=True, **options)

@@ -50,14 +50,14 @@ _OF_AN_OBJECTIVE = (*_EVIDENCE_DEFAULTS, "step_size", "diffusion")
 """These mean one thing under each objective, so they do not carry over to the other."""
 _ONLY_UNDER = {
     "evidence": "warm_up_steps heavy_tails local_ratio hinges fine_thresholds sparse_columns "
-    "most_trees corrected_law",
+    "most_trees corrected_law random_intercepts ignore_slips",
     "subsets": "diffusion subset_size subsets_per_step p_suppress p_rebirth rebirth max_pairs "
     "exact_limit energy reference branching information_weight shared_leaves loss score "
     "leave_one_out batch_rows balanced_batches neighbours ridge_penalty robust_coding start_size "
     "score_all_rows",
 }
-FIXED_IN_A_RUN = "hinges", "fine_thresholds"
-"""They decide which leaves exist."""
+FIXED_IN_A_RUN = "hinges", "fine_thresholds", "random_intercepts", "ignore_slips"
+"""They decide which leaves exist, and what a state holds."""
 _CHOICES: dict[str, Iterable[str]] = {"loss": LOSSES, "objective": _OBJECTIVES}
 _RANGES: dict[str, tuple[float, float]] = {
     "sigma": (0, 100),
@@ -141,6 +141,12 @@ class Settings:
         Otherwise every column has even odds in every tree.
     most_trees : int
         Under the evidence, the largest forest. A fit costs the square of its size.
+    random_intercepts : bool
+        Under the evidence, whether each group of rows has an intercept of its own. Otherwise, or
+        if the target hardly varies within groups, a group's rows only count for less.
+    ignore_slips : bool
+        Under the evidence, whether to leave out a row whose target lies far beyond all the others,
+        unless the columns account for that.
     corrected_law : bool
         False replays the evidence of runs that were saved before version 0.3. Their prior on rules
         does not sum to 1, and their heavy tails ignore the temperature.
@@ -273,6 +279,8 @@ class Settings:
     sparse_columns: bool = True
     most_trees: int = 150
     corrected_law: bool = True
+    random_intercepts: bool = True
+    ignore_slips: bool = True
     _replaced: InitVar[Any] = None
 
     def __post_init__(self, _replaced: Any) -> None:
@@ -324,6 +332,11 @@ class Settings:
     def temperature(self) -> float:
         """T = σ²/2, or zero once 1/T² would overflow."""
         return self.sigma**2 / 2 if self.sigma > 1e-50 else 0.0
+
+    @property
+    def is_posterior(self) -> bool:
+        """Whether T is 1, or as near as σ = 1.41 makes it. Only then are visits probabilities."""
+        return math.isclose(self.temperature, 1, rel_tol=0.01)
 
     @property
     def move_odds(self) -> tuple[float, float, float, float]:

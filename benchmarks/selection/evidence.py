@@ -33,8 +33,8 @@ from jumpforest.engine import (
 )
 from jumpforest.engine.analysis.checks.laws import RuleLaw
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.objectives.evidence.models import LinearModel
 from jumpforest.engine.objectives.evidence.noise import DEGREES
+from jumpforest.engine.objectives.evidence.normal_model import LinearModel
 
 _LENGTHS = {"default": None, "one step": 1}
 _CURVE = Path(__file__).parents[2] / "docs" / "pictures" / "reliability.png"

@@ -166,7 +166,7 @@ class Chain:
 
         If a plug-in fails, the chain stays as it was before the step.
         """
-        if not self._plugins:
+        if not (self._plugins or self.dataset.likelihood):
             return self._step()
         before = self.state
         try:

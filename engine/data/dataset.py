@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Bools, Floats, Ints
+from jumpforest.engine.data.weights import row_worth
 from jumpforest.engine.targets.base import KINDS, Target
 
 GAP = ""
-"""The category of a missing text."""
+"""The category of a missing value."""
+_ONE_FOR_EACH_ROW = "groups", "weights", "exposure", "times"
 
 
 class DataError(ValueError):
@@ -75,6 +77,11 @@ class Origin:
     """Each row's identifier or, if the table has none, its place in the file."""
     group: str | None = None
     """The column that gave the groups."""
+    weight: str | None = None
+    exposure: str | None = None
+    time: str | None = None
+    kept: tuple[str, ...] = ()
+    """Columns that would have been set aside."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +120,19 @@ class Dataset:
         An integer for each row. Rows that share one, such as a patient's, are not independent.
     target_kind : str, optional
         How y is modelled. By default "classes" if there are class names, and else "numbers".
+        The others are "poisson", "negative_binomial", "lognormal", "gamma" and "tweedie".
+    likelihood : CustomLikelihood, optional
+        A likelihood of your own for a numeric target, in place of those.
+    likelihood_reason : str
+        Why the target is modelled so, if that was chosen from its values.
+    weights : ndarray of shape (n_rows,), optional
+        Positive. They are relative, unless they are the counts of a table of frequencies.
+    exposure : ndarray of shape (n_rows,), optional
+        Positive: the time or the size over which each row's count or amount was gathered.
+    times : ndarray of shape (n_rows,), optional
+        Numbers that put the rows in order of time. Folds then predict later rows from earlier ones.
+    ordered_levels : mapping of str to tuple of str
+        For each ordered category, its levels. Its column of X holds their places, from 0.
 
     Examples
     --------
@@ -137,6 +157,12 @@ class Dataset:
     reference_levels: Mapping[str, str] = field(default_factory=dict)
     groups: Ints | None = None
     target_kind: str | None = None
+    likelihood: Any = None
+    likelihood_reason: str = ""
+    weights: Floats | None = None
+    exposure: Floats | None = None
+    times: Floats | None = None
+    ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.X.shape != (len(self.y), len(self.feature_names)):
@@ -148,18 +174,46 @@ class Dataset:
             raise DataError("The table has no feature column.")
         if not np.isfinite(self.X).all():
             raise DataError("X holds a missing or infinite value.")
-        if self.groups is not None and self.groups.shape != self.y.shape:
-            raise DataError(f"There are {len(self.groups)} groups for {len(self.y)} rows.")
+        for name in _ONE_FOR_EACH_ROW:
+            if (values := getattr(self, name)) is not None and values.shape != self.y.shape:
+                raise DataError(f"There are {values.size} {name} for {len(self.y)} rows.")
+        for name, values in (("weights", self.weights), ("exposure", self.exposure)):
+            if values is not None and not (np.isfinite(values) & (values > 0)).all():
+                raise DataError(f"The {name} must be finite and above 0.")
         if self.target_kind not in (None, *KINDS):
             raise DataError(f"target_kind must be one of {[*KINDS]}, not {self.target_kind!r}.")
         if problem := self.target.problem():
             raise DataError(problem)
+        if self.exposure is not None and not self.target.takes_exposure:
+            own = self.target.likelihood
+            raise DataError(f"An exposure needs counts or amounts, not the likelihood “{own}”.")
 
     @cached_property
     def target(self) -> Target:
         """y with all that depends on its kind: its likelihood, measures of error and words."""
-        kind = KINDS[self.target_kind or ("numbers" if self.is_numeric else "classes")]
-        return kind(self.y, self.class_names, self.origin.label if self.origin else None)
+        usual = "classes" if self.class_names else "numbers"
+        kind = KINDS["custom" if self.likelihood else self.target_kind or usual]
+        worth = None if self.weights is None else row_worth(self.X, self.y, self.weights)
+        label = self.origin.label if self.origin else None
+        return kind(self.y, self.class_names, label, worth, self.exposure, plugin=self.likelihood)
+
+    @cached_property
+    def slips(self) -> Bools:
+        """The rows whose target lies far beyond all the others, for no reason that X gives."""
+        return self.target.slips(self.X)
+
+    def fitted_target(self, ignore_slips: bool) -> Target:
+        """The `target`, as a chain fits it.
+
+        Parameters
+        ----------
+        ignore_slips : bool
+            Whether the `slips` have no weight.
+        """
+        if not (ignore_slips and self.slips.any()):
+            return self.target
+        weights = 1.0 if self.target.weights is None else self.target.weights
+        return replace(self.target, weights=weights * ~self.slips)
 
     @property
     def n_classes(self) -> int:
@@ -216,7 +270,5 @@ def with_columns(dataset: Dataset, order: Sequence[int]) -> Dataset:
 
 def with_rows(dataset: Dataset, rows: Ints) -> Dataset:
     """Some rows of a data set, to fit on. Its `origin` still describes the whole file."""
-    unfilled = None if dataset.unfilled is None else dataset.unfilled[rows]
-    groups = None if dataset.groups is None else dataset.groups[rows]
-    X, y = dataset.X[rows], dataset.y[rows]
-    return replace(dataset, X=X, y=y, unfilled=unfilled, groups=groups)
+    parts = {name: getattr(dataset, name) for name in ("X", "y", "unfilled", *_ONE_FOR_EACH_ROW)}
+    return replace(dataset, **{name: a[rows] for name, a in parts.items() if a is not None})

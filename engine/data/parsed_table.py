@@ -1,49 +1,48 @@
 """A parsed table, and the data set that a choice of target makes of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import get_args
 
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.data.cleaning.encoder import Encoder
+from jumpforest.engine.data.assembly import Assembly, Preview, encoded
 from jumpforest.engine.data.cleaning.gaps import fill_gaps
-from jumpforest.engine.data.cleaning.groups import default_group, read_groups, repeating_identifiers
 from jumpforest.engine.data.cleaning.labels import (
     MOST_EXAMINED,
-    TargetColumn,
     Task,
     holds_classes,
     holds_measurements,
+    is_named_target,
     likely_targets,
     obstacle,
-    read_target,
 )
-from jumpforest.engine.data.cleaning.leaks import leaking_columns, leaking_numbers
+from jumpforest.engine.data.cleaning.likelihoods import check_likelihood
 from jumpforest.engine.data.cleaning.outliers import suspect_cells
-from jumpforest.engine.data.cleaning.treatments import Treatment, is_numbering, summarise, treat
-from jumpforest.engine.data.cleaning.warnings import table_warnings
+from jumpforest.engine.data.cleaning.roles import PLAIN_MODELLING, Modelling
+from jumpforest.engine.data.cleaning.treatments import (
+    GAPS_MARKED,
+    Treatment,
+    is_numbering,
+    summarise,
+    treat,
+)
 from jumpforest.engine.data.dataset import DataError, Dataset, Origin
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.readers import transposing
-from jumpforest.engine.data.readers.columns import Column, Grid, Places, tidy, unique_names
+from jumpforest.engine.data.readers.columns import (
+    IDENTIFIER_NAME,
+    Column,
+    Grid,
+    tidy,
+    unique_names,
+)
 from jumpforest.engine.data.readers.label_files import LabelFile
 
 _ALL = slice(None)
-_WORDS = "text", "true/false"
-
-
-@dataclass(frozen=True)
-class Preview:
-    """What a choice of label makes of a table."""
-
-    treatments: list[Treatment]
-    leaks: list[str]
-    dataset: Dataset | None
-    problem: str = ""
-    """Why there is no data set."""
+_WORDS = "text", "true/false", "ordered"
 
 
 class Table:
@@ -106,12 +105,15 @@ class Table:
             raise DataError("No column is left to be the target.")
         likely, is_clear = likely_targets(columns, task)
         label = likely[0] if likely else columns[-1].name
-        if is_clear or len(columns) == 1:
+        last, passed = columns[-1], ""
+        if label != last.name and last.count_values()[0] == 1 and not is_named_target(label):
+            passed = f" The last column, {quoted(last.name)}, has one value only."
+        if (is_clear and not passed) or len(columns) == 1:
             return label, ""
         others = f" It could also be {listed(map(quoted, likely[1:]))}." if likely[1:] else ""
         return label, (
-            f"The target {quoted(label)} is a guess.{others} Name the one that you mean (target= "
-            f"in Python, --target on the command line, or in the preview).{self._advice()}"
+            f"The target {quoted(label)} is a guess.{passed}{others} Name the one that you mean "
+            f"(target= in Python, --target on the command line, or in the preview).{self._advice()}"
         )
 
     @property
@@ -141,16 +143,19 @@ class Table:
         choices = listed(map(quoted, self.columns))
         raise DataError(f"There is no column {quoted(name)}. {hint}The columns are {choices}.")
 
-    def treatments(self, skipped: Iterable[str], rows: Bools | None = None) -> list[Treatment]:
+    def treatments(
+        self, skipped: Iterable[str], rows: Bools | None = None, kept: Sequence[str] = ()
+    ) -> list[Treatment]:
         rows = np.ones(self.n_rows, dtype=bool) if rows is None else rows
         unwanted = {self.column(name).name for name in skipped}
-        return [self._treat(self._columns[n], rows) for n in self._features if n not in unwanted]
+        columns = (self._columns[name] for name in self._features if name not in unwanted)
+        return [self._treat(column, rows, column.name in kept) for column in columns]
 
-    def _treat(self, column: Column, rows: Bools) -> Treatment:
+    def _treat(self, column: Column, rows: Bools, is_kept: bool) -> Treatment:
         # A numbering is judged on all rows, since those left out would leave gaps in it.
         if is_numbering(column):
             column = replace(column, declared="identifier")
-        treatment = treat(column, rows, self.places)
+        treatment = treat(column, rows, self.places, is_kept)
         if treatment.kind == "number":
             treatment.suspects = suspect_cells(treatment.column, self.places.select(rows))
         return treatment
@@ -166,69 +171,48 @@ class Table:
         return self.places.unit, [str(number) for number in self.places.numbers[rows]]
 
     def preview(
-        self, label: str, drop: Sequence[str] = (), task: Task = "auto", group: str | None = None
+        self,
+        label: str,
+        drop: Sequence[str] = (),
+        task: Task = "auto",
+        group: str | None = None,
+        modelling: Modelling = PLAIN_MODELLING,
     ) -> Preview:
         """The data set that these choices give, or else what stands in its way."""
         if task not in get_args(Task):
             raise DataError(f"The task must be one of {listed(get_args(Task))}, not {task!r}.")
-        label, notes = self.column(label).name, list(self.notes)
-        dropped = tuple(self.column(name).name for name in drop)
-        group = None if group is None else self.column(group).name
-        treatments = None
+        check_likelihood(modelling.likelihood)
+        label, dropped = self.column(label).name, tuple(self.column(name).name for name in drop)
         if len(self.columns) == 1:
             problem = (
                 "The file has one column only. It needs a label and at least one feature, "
                 "separated by commas, semicolons, tabs or spaces."
             )
             return Preview([], [], None, problem)
+        roles = {role: self.column(name) for role, name in modelling.columns.items()}
+        roles |= {} if group is None else {"group": self.column(group)}
+        kept = tuple(self.column(name).name for name in modelling.keep)
+        unused = [label, *dropped, *(set(modelling.columns.values()) - set(modelling.keep))]
+        if task == "auto" and (modelling.likelihood != "auto" or modelling.exposure):
+            task = "regression"
+        assembly = Assembly(self.column(label), roles, self.places, self.notes)
+        treatments = None
         try:
-            target = read_target(self.column(label), self.places, task, notes)
-            treatments = self.treatments([label, *dropped], target.rows)
-            if group == label:
-                raise DataError(f"{quoted(label)} cannot be both the target and the group.")
-            notes += [f"Dropped: {listed(map(quoted, dropped))}."] if dropped else []
-            return self._assemble(label, dropped, group, target, treatments, notes)
+            rows = assembly.read_target(task)
+            treatments = self.treatments(unused, rows, kept)
+            if not any(each.levels or each.problem for each in treatments):
+                numberings = (t.column.name for t in treatments if _may_be_measured(t.column))
+                treatments = self.treatments(unused, rows, (*kept, *numberings))
+            heading, row_names = self.row_names(treatments, rows)
+            source = label, self.labels.name if self.labels else None, self.is_transposed, dropped
+            origin = Origin(*source, (), heading, tuple(row_names), kept=kept)
+            return assembly.preview(self.name, origin, treatments, modelling.likelihood)
         except DataError as error:
             if treatments is not None:
                 return Preview(treatments, [], None, str(error))
-            return Preview(self.treatments([label, *dropped]), [], None, f"{error}{self._advice()}")
-
-    def _assemble(
-        self,
-        label: str,
-        dropped: tuple[str, ...],
-        group: str | None,
-        target: TargetColumn,
-        treatments: list[Treatment],
-        notes: list[str],
-    ) -> Preview:
-        heading, row_names = self.row_names(treatments, target.rows)
-        repeating = [] if group else repeating_identifiers(treatments)
-        grouping = self.column(group).select(target.rows) if group else default_group(repeating)
-        group, groups = (grouping.name, read_groups(grouping, notes)) if grouping else (None, None)
-        treatments = [each for each in treatments if each.column.name != group]
-        encoder, X = _encoded(treatments, self.places.select(target.rows))
-        X, unfilled = fill_gaps(X)
-        leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
-        suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
-        if not target.class_names and (cells := suspect_cells(self.column(label), self.places)):
-            suspects = {label: cells} | suspects
-        repeating = [each for each in repeating if each.column.name != group]
-        source = label, self.labels.name if self.labels else None, self.is_transposed
-        dataset = Dataset(
-            self.name,
-            X,
-            target.y,
-            encoder.feature_names,
-            target.class_names,
-            (*notes, *summarise(treatments)),
-            warnings=tuple(table_warnings(leaks, repeating, suspects, target.rows)),
-            unfilled=unfilled,
-            origin=Origin(*source, dropped, encoder.inputs, heading, tuple(row_names), group),
-            reference_levels=encoder.reference_levels,
-            groups=groups,
-        )
-        return Preview(treatments, leaks, dataset)
+            return Preview(
+                self.treatments(unused, None, kept), [], None, f"{error}{self._advice()}"
+            )
 
     def _advice(self) -> str:
         examined = (*self.columns[:MOST_EXAMINED], *self.columns[-MOST_EXAMINED:])
@@ -252,10 +236,12 @@ class Table:
         numeric = [treatment for treatment in treatments if treatment.kind == "number"]
         if not numeric:
             raise DataError("The table has no column of numbers that vary.")
+        for treatment in numeric:
+            treatment.steps = [step for step in treatment.steps if step[0] != GAPS_MARKED]
         notes = [*self.notes, *summarise(t for t in treatments if t.kind not in _WORDS)]
         if texts := [quoted(t.column.name) for t in treatments if t.kind in _WORDS]:
             notes.append(f"Set aside as text: {listed(texts)}.")
-        encoder, X = _encoded(numeric, self.places)
+        encoder, X = encoded([replace(each, levels=[None]) for each in numeric], self.places)
         return fill_gaps(X)[0], list(encoder.feature_names), self.row_names(everything), notes
 
     def to_dataset(
@@ -264,13 +250,17 @@ class Table:
         drop: Sequence[str] = (),
         task: Task = "auto",
         group: str | None = None,
+        modelling: Modelling = PLAIN_MODELLING,
     ) -> Dataset:
         """The table with column `label` as its target. `notes` lists every change made."""
         doubt = ""
         if label is None:
-            label, doubt = self.guess_label(task, [*drop, *([group] if group else [])])
-            task = self.task_for_guess(label, doubt, task)
-        preview = self.preview(label, drop, task, group)
+            taken = [*drop, *filter(None, [group]), *modelling.columns.values(), *modelling.keep]
+            label, doubt = self.guess_label(task, taken)
+            task = (
+                self.task_for_guess(label, doubt, task) if modelling.likelihood == "auto" else task
+            )
+        preview = self.preview(label, drop, task, group, modelling)
         if preview.dataset is None:
             raise DataError(preview.problem)
         warnings = (doubt, *preview.dataset.warnings) if doubt else preview.dataset.warnings
@@ -283,7 +273,7 @@ class Table:
         return "classification" if task == "auto" and doubt and is_unlikely else task
 
 
-def _encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:
-    encoder = Encoder.learn(treatments)
-    columns = {each.column.name: each.column for each in treatments if each.levels}
-    return encoder, encoder.encode(columns, places)[0]
+def _may_be_measured(column: Column) -> bool:
+    """Consecutive numbers are no identifier if they are all that there is to predict from."""
+    is_named = IDENTIFIER_NAME.fullmatch(column.name) or column.name.startswith("column ")
+    return is_numbering(column) and not is_named

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from jumpforest.engine.data.cleaning.labels import Task
+from jumpforest.engine.data.cleaning.roles import Modelling
 from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.limits import check_size
 from jumpforest.engine.data.parsed_table import Table
@@ -41,6 +43,11 @@ def read_dataset(
     drop: Sequence[str] = (),
     task: Task = "auto",
     group: str | None = None,
+    keep: Sequence[str] = (),
+    likelihood: Any = "auto",
+    weight: str | None = None,
+    exposure: str | None = None,
+    time: str | None = None,
 ) -> Dataset:
     r"""Read a table from a file, and make it ready for selection.
 
@@ -60,10 +67,23 @@ def read_dataset(
     task : {"auto", "classification", "regression"}, default="auto"
         Whether the target is a class or a number. "auto" takes text as classes, and also up to 50
         different whole numbers or 10 fractions, if they have two rows each on average.
+        Five or more that spread as counts do, or over ten in an order that matters, are a number.
     group : str or None, default=None
         A column whose equal values mark rows that belong together, such as one patient's.
         Cross-validation never splits them. None takes an identifier that repeats, if it has at
         least ten values; drop that column to have no groups.
+    keep : sequence of str, default=()
+        Columns to use as features, though they look like identifiers or free text.
+    likelihood : str or CustomLikelihood, default="auto"
+        For a number: "normal", "poisson", "negative_binomial", "lognormal", "gamma" or "tweedie".
+        "auto" chooses, and the first of the `notes` says which and why.
+    weight : str or None, default=None
+        A column of the rows' weights. They are relative, unless they are the counts of a table of
+        frequencies.
+    exposure : str or None, default=None
+        A column with the time or the size over which each row's count or amount was gathered.
+    time : str or None, default=None
+        A column of numbers or ISO dates. Each fold then predicts later rows from earlier ones.
 
     Returns
     -------
@@ -87,5 +107,6 @@ def read_dataset(
     (('age', 'dose'), ('ill', 'well'))
     """
     table = open_table(path, labels, transpose=transpose)
-    dropped = [drop] if isinstance(drop, str) else drop
-    return table.to_dataset(target, dropped, task, group)
+    dropped, kept = ((names,) if isinstance(names, str) else tuple(names) for names in (drop, keep))
+    modelling = Modelling(likelihood, weight, exposure, time, kept)
+    return table.to_dataset(target, dropped, task, group, modelling)

@@ -1,7 +1,7 @@
 """What the estimators share: their parameters, their input, and the search."""
 
 import warnings
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,16 @@ from jumpforest.engine.estimators.inputs import TableEstimator
 from jumpforest.engine.evaluation.significance import LEVEL
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.fit import Callback, FitProgress, fit
+from jumpforest.engine.fitting.objective_choice import asks_for_subsets
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.fitting.text import ranking_lines
 from jumpforest.engine.posterior.draws import Posterior
 
 _TASKS = "auto", "classification", "regression"
 _POSTERIOR_ATTRIBUTES = (
     "interactions_", "column_probabilities_", "probabilities_", "coefficients_", "intervals_",
-    "interaction_errors_", "column_errors_", "column_prior_", "_ensemble",
+    "interaction_errors_", "column_errors_", "column_prior_", "copies_", "_ensemble",
 )  # fmt: skip
 
 
@@ -40,12 +42,34 @@ class ChainEstimator(TableEstimator):
         check_is_fitted(self)
         return self.recipes_[number].start(self.dataset_)
 
+    def summary(self) -> str:
+        """What was found, in a sentence and a table of the features, and what may mislead."""
+        check_is_fitted(self)
+        dataset, ranking = self.dataset_, self._ranking
+        if self.found_signal_:
+            lines = [f"The labels depend on the columns (p = {max(self.p_value_, 1e-300):.1g})."]
+        else:
+            lines = [
+                f"Nothing was found (p = {self.p_value_:.2g}): a search on shuffled labels finds "
+                "features as good as these."
+            ]
+        lines += ranking_lines(ranking, dataset)
+        if ranking.objective_kind.has_posterior and ranking.features:
+            lines.append(
+                f"An effect is what one unit of a feature {dataset.target.effect_meaning}."
+            )
+        warned = *dataset.warnings, *ranking.cautions, ranking.warning
+        return "\n".join([*lines, *dataset.notes, *(f"Warning: {each}" for each in warned if each)])
+
     def _options(self, **own: Any) -> FitOptions:
         """The estimator's parameters, checked, and any options that it sets for itself."""
         if self.task not in _TASKS:
             raise ValueError(f"task must be one of {_TASKS}, not {self.task!r}.")
         names = [field.name for field in fields(FitOptions) if hasattr(self, field.name)]
         return FitOptions(**({name: getattr(self, name) for name in names} | own))
+
+    def _needs_classes(self) -> bool:
+        return asks_for_subsets(self._options())
 
     def _search(
         self,
@@ -63,6 +87,13 @@ class ChainEstimator(TableEstimator):
         self.p_value_, self.found_signal_ = ranking.p_value, ranking.p_value < LEVEL
         if ranking.stopped_by == "interrupt":
             warnings.warn("The fit was interrupted, and rests on the steps so far.", stacklevel=3)
+        self.likelihood_ = dataset.target.likelihood
+        self.likelihood_reason_ = dataset.likelihood_reason
+        for caution in dict.fromkeys((*dataset.warnings, *ranking.cautions)):
+            warnings.warn(caution, stacklevel=3)
+        self._ranking = replace(
+            ranking, posterior=None, courses=(replace(ranking.courses[0], draws=()),)
+        )
         for name in _POSTERIOR_ATTRIBUTES:  # An earlier fit may have left them.
             self.__dict__.pop(name, None)
         if ranking.posterior:
@@ -81,6 +112,10 @@ class ChainEstimator(TableEstimator):
             for measure in (posterior.columns.probabilities, posterior.columns.errors)
         )
         self.column_prior_ = posterior.column_prior
+        self.copies_ = {
+            tuple(places[name] for name in group): estimate.probability
+            for group, estimate in posterior.copies.items()
+        }
         self.probabilities_ = np.array([feature.probability for feature in features])
         n_classes = self.dataset_.n_classes
         shape = (len(features), n_classes) if n_classes > 2 else (len(features),)
@@ -94,7 +129,7 @@ class ChainEstimator(TableEstimator):
     def _forecasts(self, X: Any) -> Floats:
         """From the posterior mean of the score."""
         check_is_fitted(self)
-        columns = self._new_columns(X, self._ensemble.products.columns)
+        columns = self._new_columns(X, self._ensemble.products.columns, predicts=True)
         return self.dataset_.target.forecasts(self._ensemble.narrowed().mean_scores(columns).T)
 
     def _keep_features(self, features: tuple[Feature, ...]) -> None:

@@ -69,7 +69,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
     True
     """
 
-    task = "classification"
+    task, likelihood = "classification", "auto"
 
     def __init__(
         self,
@@ -116,6 +116,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         y: Any,
         *,
         groups: Any = None,
+        sample_weight: Any = None,
         callback: Callback | None = None,
         resume: FitProgress | None = None,
     ) -> Self:
@@ -123,7 +124,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
 
         Parameters
         ----------
-        X, y, groups, callback, resume
+        X, y, groups, sample_weight, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
         if self.voting not in ("soft", "hard"):
@@ -135,7 +136,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         if is_hard and named_objective and not named_objective.uses_loss:
             raise ValueError('voting must be "soft" or, under "subsets", "hard", not \'hard\'.')
         options = self._options(ranking="weight" if is_hard else "auto", default_count=_SHAPED)
-        dataset = self._training_set(X, y, groups, 1)
+        dataset = self._training_set(X, y, groups, 1, sample_weight)
         ranking = self._search(dataset, options, callback, resume)
         if ranking.posterior:
             self._keep_features(ranking.features)
@@ -176,7 +177,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         check_is_fitted(self)
         if OBJECTIVES[self.objective_].has_posterior:
             return self._forecasts(X)
-        values = _coded(*self._new_rows(X))
+        values = _coded(*self._new_rows(X, predicts=True))
         ballots = (p.predict_proba(values[:, used]) for used, p in self._predictors)
         if self.voting == "hard":
             choices = np.eye(len(self.classes_))

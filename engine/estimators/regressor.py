@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.utils import column_or_1d
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.estimators.base import ChainEstimator
@@ -15,7 +17,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
 
     Parameters
     ----------
-    compose, n_chains, n_steps, settings
+    likelihood, compose, n_chains, n_steps, settings
         The chains, as for `JumpDiffusionSelector`. Their objective is the evidence.
     moves, energies, max_time, verbose, n_jobs, random_state
         How they are run, as for `JumpDiffusionSelector`.
@@ -27,7 +29,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         draws on the rarer trees.
     interactions_, column_probabilities_, objective_, found_signal_, p_value_, stopped_by_
         As for `JumpDiffusionSelector`.
-    dataset_, recipes_, n_steps_, ledgers_
+    likelihood_, likelihood_reason_, copies_, dataset_, recipes_, n_steps_, ledgers_
         As for `JumpDiffusionSelector`.
 
     Examples
@@ -45,6 +47,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
     def __init__(
         self,
         *,
+        likelihood: Any = "auto",
         compose: bool = True,
         n_chains: int | None = None,
         n_steps: int | None = None,
@@ -56,6 +59,7 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
+        self.likelihood = likelihood
         self.compose = compose
         self.n_chains = n_chains
         self.n_steps = n_steps
@@ -73,6 +77,8 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         y: Any,
         *,
         groups: Any = None,
+        sample_weight: Any = None,
+        exposure: Any = None,
         callback: Callback | None = None,
         resume: FitProgress | None = None,
     ) -> Self:
@@ -80,23 +86,32 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
 
         Parameters
         ----------
-        X, y, groups, callback, resume
+        X, y, groups, sample_weight, exposure, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
         options = self._options()
-        dataset = self._training_set(X, y, groups, 1)
+        dataset = self._training_set(X, y, groups, 1, sample_weight, exposure)
         self._keep_features(self._search(dataset, options, callback, resume).features)
         return self
 
-    def predict(self, X: Any) -> Floats:
-        """The posterior mean of the target.
+    def predict(self, X: Any, *, exposure: Any = None) -> Floats:
+        """The mean of the target, on its own scale.
 
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_rows, n_columns)
             Rows with the columns that `fit` was given.
+        exposure : array of shape (n_rows,), optional
+            If the fit had one. By default each prediction is for one unit.
         """
-        return self._forecasts(X)
+        return self._forecasts(X) * self._exposure(exposure)
+
+    def _exposure(self, given: Any) -> Floats | float:
+        if given is None:
+            return 1.0
+        if self.dataset_.exposure is None:
+            raise ValueError("The fit had no exposure, so a prediction takes none.")
+        return np.asarray(column_or_1d(given, dtype=np.float64))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "features_")

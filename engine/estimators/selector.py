@@ -15,7 +15,6 @@ from jumpforest.engine.estimators.base import ChainEstimator
 from jumpforest.engine.features.formulas import formula
 from jumpforest.engine.features.leaves import feature_matrix
 from jumpforest.engine.fitting.fit import Callback, FitProgress, fit
-from jumpforest.engine.fitting.text import ranking_lines
 
 
 class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[misc]
@@ -37,7 +36,11 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         For classes, "auto" tries both on held-out rows. It is "subsets" with over 50 classes or
         features, or if any of the next five parameters or of the paper's `settings` is set.
     task : {"auto", "classification", "regression"}
-        "auto" takes a `y` with fractions as a number, and any other as classes.
+        "auto" takes a `y` with fractions as a number. So are five or more whole numbers that
+        spread as counts do, or over ten whose order matters. Any other is classes.
+    likelihood : str or CustomLikelihood
+        For a number: "normal"; "poisson" or "negative_binomial" for counts; "lognormal" or "gamma"
+        for positive amounts; "tweedie" for amounts with zeros. "auto" lets a pilot choose.
     estimator : str or classifier
         The classifier whose error drives the chain: "ridge", "hamming" or "euclidean" (compiled),
         "svm", "cart" or any scikit-learn classifier. "auto" lets a pilot pick a compiled one.
@@ -81,6 +84,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
     sources_ : list of str
         For each feature, "chain" if some chain visited it, or else "screen".
     objective_ : {"subsets", "evidence"}
+    likelihood_, likelihood_reason_ : str
+        The likelihood's name and, if it was chosen from the data, why.
     interactions_ : dict
         Under the evidence, from a tuple of one or more input columns to the probability that they
         form a feature together, likeliest first. Down to `intervals_`, only the evidence has them.
@@ -90,12 +95,15 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         The same before any data is seen. A column is supported only if it stands above this.
     interaction_errors_, column_errors_ : dict and ndarray
         The Monte Carlo standard error of each of those probabilities.
+    copies_ : dict
+        From a tuple of near copies to the probability that one of them is in some feature.
     probabilities_ : ndarray of shape (n_features,)
-        Those of the selected features' tuples.
+        Those of the selected features' tuples, with any near copy in a column's place.
     coefficients_, intervals_ : ndarray of shape (n_features,) and (n_features, 2)
-        What one unit of each feature adds to the target or to the log odds, in one regression on
-        the selected features, and its 95% interval. Three or more classes add an axis after the
-        first. The intervals take the selection as given.
+        What one unit of each feature adds to the target or to the log odds, and its 95% interval.
+        For a count or an amount it adds to the log of the mean, and `summary` shows the factor.
+        Each posterior draw is regressed on the selected features. Three or more classes add an
+        axis after the first.
     weights_, occupations_, agreement_ : ndarray of shape (n_features,)
         Over the second half of the run: the mean weight, the share of the time in the forest,
         and the share of the chains that held the feature for at least half of that time.
@@ -128,6 +136,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         objective: Literal["auto", "subsets", "evidence"] = "auto",
         task: Literal["auto", "classification", "regression"] = "auto",
         estimator: Any = "auto",
+        likelihood: Any = "auto",
         compose: bool = True,
         ranking: Literal["auto", "greedy", "weight", "occupation"] = "auto",
         information_weight: float = 0.0,
@@ -147,6 +156,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         self.objective = objective
         self.task = task
         self.estimator = estimator
+        self.likelihood = likelihood
         self.compose = compose
         self.ranking = ranking
         self.information_weight = information_weight
@@ -168,6 +178,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         y: Any,
         *,
         groups: Any = None,
+        sample_weight: Any = None,
+        exposure: Any = None,
         callback: Callback | None = None,
         resume: FitProgress | None = None,
     ) -> Self:
@@ -177,12 +189,17 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         ----------
         X : array, sparse matrix or data frame of shape (n_rows, n_columns)
             A column of text or of type `category` becomes indicators. A missing number becomes
-            its column's median.
+            its column's median, and being missing is a feature too.
         y : array of shape (n_rows,)
             The classes, or a numeric target.
         groups : array of shape (n_rows,), optional
             Rows with the same value, such as one patient's, are not independent. The folds, the
             p-value and the probabilities then allow for that.
+        sample_weight : array of shape (n_rows,), optional
+            They are relative, unless they are the counts of a table of frequencies. A row of
+            weight 0 is left out.
+        exposure : array of shape (n_rows,), optional
+            The time or the size over which each row's count or amount was gathered.
         callback : callable, optional
             Is given the fit's progress a few times a second, and stops it by returning True.
         resume : FitProgress, optional
@@ -191,7 +208,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         options, count = self._options(), self.n_features_to_select
         if options.rewards_information and self.ranking == "auto":
             options = replace(options, ranking="weight")
-        dataset = self._training_set(X, y, groups, count or 1)
+        dataset = self._training_set(X, y, groups, count or 1, sample_weight, exposure)
         n_columns = dataset.X.shape[1]
         if count and count > n_columns and not self.compose:
             raise ValueError(f"Cannot select {count} features from {n_columns} feature(s).")
@@ -270,18 +287,6 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         inputs = [source.input(names) for source in self._sources]
         formulas = (formula(f.factors, self.dataset_, inputs) for f in self.fitted_features_)
         return np.array(unique_names(formulas), dtype=object)
-
-    def summary(self) -> str:
-        """The verdict in a sentence, and a table of the features."""
-        check_is_fitted(self)
-        if self.found_signal_:
-            lines = [f"The labels depend on the columns (p = {max(self.p_value_, 1e-300):.1g})."]
-        else:
-            lines = [
-                f"Nothing was found (p = {self.p_value_:.2g}): a search on shuffled labels finds "
-                "features as good as these."
-            ]
-        return "\n".join([*lines, *ranking_lines(self.fitted_features_, self.dataset_)])
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "features_")

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from sklearn.utils import check_array, column_or_1d
 
-from jumpforest.engine.arrays import Ints
+from jumpforest.engine.arrays import Floats, Ints
 
 _TEXTS = "string", "date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "period"
 
@@ -60,3 +60,14 @@ def group_numbers(groups: Any) -> Ints:
 
 def _cells(rows: Any) -> Any:
     return np.array(rows, dtype=object)
+
+
+def row_weights_of(sample_weight: Any, n_rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.array(sample_weight, dtype=np.float64)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise ValueError("sample_weight must be finite and not negative, and not all zero.")
+    return weights

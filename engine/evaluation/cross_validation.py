@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.cleaning.gaps import Filler
@@ -44,12 +45,24 @@ def sampled_rows(dataset: Dataset) -> Ints:
 
 
 def make_folds(dataset: Dataset, count: int, seed: int) -> list[Fold]:
-    """Stratified folds that keep groups whole. Unlike scikit-learn's, they allow any class size."""
+    """Stratified folds that keep groups whole. Unlike scikit-learn's, they allow any class size.
+
+    If the rows have times, each fold predicts a stretch of them from all that came before.
+    """
     rows = sampled_rows(dataset)
-    rows = rows[np.lexsort((np.random.default_rng(seed).random(len(rows)), dataset.strata[rows]))]
-    turns = deal(rows, dataset, count)
-    folds = [Fold(np.sort(rows[turns != t]), np.sort(rows[turns == t])) for t in range(count)]
+    if dataset.times is None:
+        keys = np.random.default_rng(seed).random(len(rows)), dataset.strata[rows]
+        turns = deal(rows := rows[np.lexsort(keys)], dataset, count)
+        folds = [Fold(np.sort(rows[turns != t]), np.sort(rows[turns == t])) for t in range(count)]
+    else:
+        turns = (rankdata(dataset.times[rows], "min") - 1) * (count + 1) // len(rows)
+        folds = [Fold(rows[turns < t], rows[turns == t]) for t in range(1, count + 1)]
     return [fold for fold in folds if len(fold.test) and len(set(dataset.y[fold.train])) > 1]
+
+
+def exposed(forecasts: Floats, dataset: Dataset, rows: Ints) -> Floats:
+    """Forecasts for one unit of exposure, as those for these rows."""
+    return forecasts if dataset.exposure is None else forecasts * dataset.exposure[rows]
 
 
 def curve_sizes(most: int) -> Ints:

@@ -28,7 +28,7 @@ class Model:
     def __init__(self, X: Floats, training: Dataset, is_linear: bool = False) -> None:
         self._target, X = training.target, _padded(X)
         self._is_linear = is_linear or not self._neighbours_win(X, training)
-        self._fit(X, training.y)
+        self._fit(X, np.arange(len(X)))
 
     @property
     def kind(self) -> str:
@@ -37,23 +37,28 @@ class Model:
     def predict(self, X: Floats) -> Floats:
         return self._target.baseline_forecasts(self._estimator, self._scaled(_padded(X)))
 
-    def _fit(self, X: Floats, y: Any) -> None:
-        self._scaler = StandardScaler().fit(X)
-        self._estimator = self._target.baseline(y, self._is_linear).fit(self._scaled(X), y)
+    def _fit(self, X: Floats, rows: Ints) -> None:
+        target, weights = self._target.of_rows(rows), {}
+        self._scaler = StandardScaler().fit(X[rows])
+        self._estimator = target.baseline(target.rates, self._is_linear)
+        if parts := [part for part in (target.weights, target.exposure) if part is not None]:
+            product = np.prod(parts, axis=0)
+            weights = {"sample_weight": product / product.mean()} if self._is_linear else {}
+        self._estimator.fit(self._scaled(X[rows]), target.rates, **weights)
 
     def _scaled(self, X: Floats) -> Floats:
         scaled = (X - self._scaler.mean_) / self._scaler.scale_
         return np.asarray(np.clip(scaled, -_FURTHEST, _FURTHEST))
 
     def _neighbours_win(self, X: Floats, training: Dataset) -> bool:
-        halves, y = _halves(training), training.y
+        halves, y = _halves(training), training.target.rates
         if min(map(len, halves)) < 4 * len(np.unique(training.strata)):
             return False
 
         def losses(is_linear: bool) -> Floats:
             self._is_linear, parts = is_linear, []
             for train, test in (halves, halves[::-1]):
-                self._fit(X[train], y[train])
+                self._fit(X, train)
                 predictions = self._target.predictions(self.predict(X[test]))
                 parts.append(self._target.row_errors(predictions, y[test]))
             return np.concatenate(parts)

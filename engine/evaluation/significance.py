@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import chdtrc, xlogy
+from scipy.linalg import orth
+from scipy.special import betainc, chdtrc, xlogy
 from sklearn.utils.extmath import randomized_svd
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.forms import MOST_SHAPED_LEAVES, forms_of, kind_of
 from jumpforest.engine.features.groups import independent_part
 from jumpforest.engine.features.leaves import Feature, Leaf, product_values
@@ -24,6 +26,7 @@ _FORMS_OF_A_CONDITION = 50
 _JOINT_SIZES = (2, 3, 4, 5)
 _LEAST_ROWS_PER_CELL = 5
 _MOST_CELLS = 2**22
+_MOST_ROWS_REGRESSED = 60
 _SHUFFLES = 999
 # The shares of the level: one test for a single strong feature, one for many weak ones.
 _STRONG_SHARE = 0.5
@@ -31,17 +34,38 @@ _STRONG_SHARE = 0.5
 
 def p_value(problem: Problem, features: Sequence[Feature], seed: int) -> float:
     """About the largest chance of as much evidence, if the labels had nothing to do with X."""
-    if problem.dataset.groups is not None:
+    if problem.dataset.groups is not None or problem.dataset.weights is not None:
         problem = Problem.of(independent_part(problem.dataset))
     table = problem.screen.table
     alone = min((corrected_p(problem, feature) for feature in features[:_MOST_TESTED]), default=1)
     columns = list(dict.fromkeys(leaf.column for feature in features for leaf in feature.factors))
     together = min(_joint_p(table, columns[:size]) for size in _JOINT_SIZES)
-    strong = 2 * min(alone, together)
+    tests = [alone, together, *_regression_ps(problem.dataset, columns)]
+    strong = len(tests) * min(tests)
     if strong < 1 / _SHUFFLES:
         return strong / _STRONG_SHARE  # Shuffling could not go lower.
     weak = _shuffled_p(table, np.random.default_rng(seed))
     return min(1.0, strong / _STRONG_SHARE, weak / (1 - _STRONG_SHARE))
+
+
+def _regression_ps(dataset: Dataset, columns: Sequence[int]) -> list[float]:
+    """F-tests of a number on the first few columns, where the rows are too few to be put in bins.
+
+    Each row is predicted from the others, so that no one extreme row can pass for a fit.
+    """
+    y, n_rows = dataset.y, len(dataset.y)
+    if not dataset.is_numeric or n_rows > _MOST_ROWS_REGRESSED or len(np.unique(y)) < n_rows:
+        return []
+    centred, found = y - y.mean(), []
+    for size in range(1, min(len(columns), n_rows // 3, 4) + 1):
+        basis = orth(
+            np.column_stack([np.ones(n_rows), standardised(dataset.X[:, columns[:size]].T).T])
+        )
+        leverages = np.square(basis).sum(axis=1).clip(max=1 - 1e-9)
+        left = np.square((centred - basis @ (centred @ basis)) / (1 - leverages)).sum()
+        chance = betainc((n_rows - size - 1) / 2, size / 2, min(left / (centred @ centred), 1))
+        found.append(math.comb(dataset.X.shape[1], size) * 2.0**size * chance)
+    return [min(found, default=1.0)]
 
 
 def corrected_p(problem: Problem, feature: Feature) -> float:

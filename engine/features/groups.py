@@ -3,12 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.special import fdtrc
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import Dataset, with_rows
 
+_NEARLY_CONSTANT = 0.8
+_MOST_REPEATED = 20_000
+"""The rows that a table of frequencies is written out to."""
 _LEVEL = 0.01
 """A column is alike within groups if chance would explain that less often than this."""
 
@@ -29,18 +33,43 @@ def row_weights(dataset: Dataset) -> Floats:
     return np.asarray(1 / (1 + (sizes[groups] - 1) * correlation))
 
 
-def independent_part(dataset: Dataset) -> Dataset:
-    """A fixed sample, with as many rows of each group as they are worth, and with no groups."""
+def varies_within_groups(dataset: Dataset) -> bool:
+    """False without groups, and if a target belongs to its group, as a patient's diagnosis does.
+
+    Random intercepts would then leave nothing to explain.
+    """
     if dataset.groups is None:
-        return dataset
+        return False
     _, groups, sizes = np.unique(dataset.groups, return_inverse=True, return_counts=True)
-    strata, worth = dataset.strata, np.rint(np.bincount(groups, row_weights(dataset)))
-    order = np.lexsort((np.random.default_rng(0).random(len(groups)), groups))
-    place_in_group = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[groups[order]]
-    rows = order[place_in_group < worth[groups[order]]]
+    n_values = pd.Series(dataset.y).groupby(groups).nunique()[sizes > 1]
+    if not (n_values > 1).any():
+        return False
+    correlation = _largest_correlation(dataset.target.robust_columns(), groups)
+    return bool((n_values > 1).mean() > 0.5 or correlation < _NEARLY_CONSTANT)
+
+
+def independent_part(dataset: Dataset) -> Dataset:
+    """A fixed sample of rows that count alike, with no groups and no weights.
+
+    A group gives as many rows as it is worth, and a row's chance is as its weight.
+    """
+    if dataset.groups is None and dataset.weights is None:
+        return dataset
+    rng, strata, rows = np.random.default_rng(0), dataset.strata, np.arange(len(dataset.y))
+    if dataset.groups is not None:
+        _, groups, sizes = np.unique(dataset.groups, return_inverse=True, return_counts=True)
+        worth = np.rint(np.bincount(groups, row_weights(dataset)))
+        order = np.lexsort((rng.random(len(groups)), groups))
+        place_in_group = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[groups[order]]
+        rows = order[place_in_group < worth[groups[order]]]
+    if (weights := dataset.target.weights) is not None:
+        is_counted = np.array_equal(weights, dataset.weights)  # type: ignore[arg-type]
+        most = max(1, weights.sum() / _MOST_REPEATED) if is_counted else np.quantile(weights, 0.9)
+        expected = weights[rows] / most if is_counted else np.minimum(weights[rows] / most, 1)
+        rows = rows.repeat(np.diff(np.floor(expected.cumsum() + 0.5), prepend=0).astype(int))
     lost = np.setdiff1d(strata, strata[rows])  # A rare class keeps a row.
     rows = np.sort([*rows, *(np.argmax(strata == stratum) for stratum in lost)])
-    return replace(with_rows(dataset, rows), groups=None)
+    return replace(with_rows(dataset, rows), groups=None, weights=None)
 
 
 def _largest_correlation(X: Floats, groups: Ints) -> float:

@@ -92,6 +92,10 @@ class Feature:
         is_visited = self.occupation > 0 if self.probability is None else not self.is_filler
         return "chain" if is_visited else "screen"
 
+    @property
+    def has_clear_effect(self) -> bool:
+        return any(low * high > 0 for low, high in self.interval or ())
+
     def effect_on(self, response: int) -> tuple[float, float, float]:
         """One of its effects, with the ends of that effect's interval."""
         assert self.effect

@@ -45,16 +45,17 @@ def rule(leaves: Sequence[Leaf], dataset: Dataset) -> str:
 
 
 def _product_rule(leaves: Sequence[Leaf], dataset: Dataset) -> str:
-    conditions: defaultdict[str, list[Leaf]] = defaultdict(list)
-    signs: defaultdict[str, list[Leaf]] = defaultdict(list)
+    conditions: defaultdict[object, list[Leaf]] = defaultdict(list)
+    signs: defaultdict[object, list[Leaf]] = defaultdict(list)
     factors = []
     for leaf in leaves:
         kind, operand = leaf.shape.kind, leaf.operand(dataset)
+        variable = operand.source.column, operand.source.level is None  # A number's gaps are apart.
         match kind.role(operand):
             case "condition":
-                conditions[operand.source.column].append(leaf)
+                conditions[variable].append(leaf)
             case "parity":
-                signs[operand.source.column].append(leaf)
+                signs[variable].append(leaf)
             case "factor":
                 factors.append(kind.factor(operand))
 
@@ -76,7 +77,8 @@ def _product_rule(leaves: Sequence[Leaf], dataset: Dataset) -> str:
 def _clauses(leaves: Sequence[Leaf], dataset: Dataset, is_alone: bool) -> list[str]:
     """The conditions on one input column."""
     column = leaves[0].column
-    if dataset.levels(column) or dataset.inputs[column].level is not None:
+    name, level = dataset.inputs[column]
+    if dataset.levels(column) or level is not None or name in dataset.ordered_levels:
         return [_discrete(leaves, dataset)]
     clauses = [leaf.shape.kind.clause(leaf.operand(dataset)) for leaf in leaves]
     low = max((clause.low for clause in clauses if clause.low), default=None)
@@ -102,7 +104,10 @@ def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) ->
     """The values of a discrete column, or the categories, at which the product is positive."""
     source = dataset.inputs[leaves[0].column]
     levels: list[str | None]
-    if source.level is None:
+    order = dataset.ordered_levels.get(source.column) if source.level is None else None
+    if order:
+        levels, cells = list(order), [np.arange(len(order), dtype=float)] * len(leaves)
+    elif source.level is None:
         numbers = np.array(dataset.levels(leaves[0].column))
         levels, cells = [f"{number:.12g}" for number in numbers], [numbers] * len(leaves)
     else:
@@ -117,6 +122,8 @@ def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) ->
     holds = (np.prod(factors, axis=0) > 0.5) != negate
     inside = [level for level, is_in in zip(levels, holds, strict=True) if is_in]
     outside = [level for level in levels if level not in inside]
+    if order and len(inside) > 1 and outside and (np.diff(holds * 1) != 0).sum() == 1:
+        return f"{source.column} {f'≤ {inside[-1]}' if holds[0] else f'≥ {inside[0]}'}"
     is_negative = None in inside or (None not in outside and len(outside) < len(inside))
     return _membership(source.column, outside if is_negative else inside, is_negative)
 

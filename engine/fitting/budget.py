@@ -23,9 +23,13 @@ class Costs:
     def local_jump(self) -> float:
         """A feature's products with the others. Beyond a normal likelihood, also some refits."""
         cells, target = len(self.dataset.y) * self.n_trees, self.dataset.target
-        if target.likelihood == "normal":
-            return (2 + 0.02 * self.n_trees + 5e-5 * cells) * _MICROSECOND
+        n_rows, has_groups = len(target.y), self.dataset.groups is not None
+        if target.is_quadratic:
+            pooling = 2e-3 * n_rows * has_groups
+            return (2 + 0.02 * self.n_trees + 5e-5 * cells + pooling) * _MICROSECOND
         each = 3.5 + 2.7e-4 * cells * (1 + (self.n_trees / 55) ** 2)
+        if has_groups or not target.class_names:  # Then the likelihood is NumPy's.
+            each += (20 + 0.01 * n_rows) * (4 if has_groups or target.plugin else 1)
         return len(target.response_names) * each * _MICROSECOND
 
     @property

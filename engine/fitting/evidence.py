@@ -14,6 +14,7 @@ from jumpforest.engine.fitting.budget import Costs
 from jumpforest.engine.fitting.strategy import Strategy
 from jumpforest.engine.objectives.kinds import EVIDENCE
 from jumpforest.engine.posterior.draws import Posterior
+from jumpforest.engine.posterior.short_list import short_list
 from jumpforest.engine.screening.problem import Problem
 from jumpforest.engine.screening.screen import Screen
 from jumpforest.engine.settings import Settings
@@ -69,7 +70,7 @@ class EvidenceStrategy(Strategy):
         if self.options.n_steps:
             return 0
         posterior, n_steps = Posterior(problem.dataset, chains), chains[0].n_steps
-        excess = posterior.sets.largest_error / _STEADY_ERROR
+        excess = posterior.items.largest_error / _STEADY_ERROR
         if excess <= 1:
             return 0
         n_trees = float(np.mean([len(state.trees) for state in posterior.draws]))
@@ -88,10 +89,10 @@ class EvidenceStrategy(Strategy):
     ) -> tuple[tuple[Feature, ...], Posterior]:
         posterior = Posterior(problem.dataset, chains)
         small = _capped_draws(problem, chains, count, deadline) if count else []
-        features = posterior.short_list(count, problem.screen, deadline, small)
+        features = short_list(posterior, count, problem.screen, deadline, small)
         # Programs from before there was a choice of objective count on some feature.
         if not features and self.options.objective == "auto":
-            features = posterior.short_list(1, problem.screen, deadline)
+            features = short_list(posterior, 1, problem.screen, deadline)
         return features, posterior
 
 

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.utils import check_random_state
 
+from jumpforest.engine.data.cleaning.warnings import slip_warning
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.evaluation.cross_validation import MOST_ROWS, exposed
+from jumpforest.engine.evaluation.dependence import neighbour_warning
 from jumpforest.engine.evaluation.significance import p_value
 from jumpforest.engine.fitting.count import choose_count
 from jumpforest.engine.fitting.objective_choice import choose_strategy
@@ -17,6 +20,7 @@ from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.plan import Plan, make_plan
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.fitting.scheduler import Chains, Scheduler, Stop, one_thread
+from jumpforest.engine.posterior.draws import Posterior
 from jumpforest.engine.screening.problem import Problem
 
 _CHAINS_SHARE_OF_TIME = 0.7
@@ -97,11 +101,31 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
         interaction_errors=posterior.sets.errors if posterior else {},
         input_columns=posterior.columns.estimates if posterior else {},
         column_prior=posterior.column_prior if posterior else None,
+        copies=posterior.copies if posterior else {},
+        cautions=_cautions(posterior) if posterior else (),
     )
 
 
+def _cautions(posterior: Posterior) -> tuple[str, ...]:
+    dataset, settings = posterior.dataset, posterior.settings
+    tempered = (
+        f"The temperature is {settings.temperature:.3g} and not 1, so the chains did not sample "
+        "the posterior. Their figures are shares of visits, and not probabilities: below 1, noise "
+        "looks certain. Leave sigma at its default, √2."
+    )
+    rows = np.arange(min(len(dataset.y), MOST_ROWS))
+    forecasts = dataset.target.forecasts(posterior.ensemble.mean_scores(dataset.X[rows]).T)
+    found = (
+        "" if settings.is_posterior else tempered,
+        slip_warning(dataset) if settings.ignore_slips else "",
+        neighbour_warning(dataset, rows, exposed(forecasts, dataset, rows)),
+    )
+    return tuple(filter(None, found))
+
+
 def _fingerprint(dataset: Dataset) -> int:
-    rows = dataset.y.tobytes() + (b"" if dataset.groups is None else dataset.groups.tobytes())
+    parts = dataset.y, dataset.groups, dataset.weights, dataset.exposure
+    rows = b"".join(part.tobytes() for part in parts if part is not None)
     return zlib.crc32(np.ascontiguousarray(dataset.X).data, zlib.crc32(rows))
 
 

@@ -61,6 +61,15 @@ def choose_strategy(problem: Problem, options: FitOptions) -> Strategy:
     return _STRATEGIES[objective](options)
 
 
+def asks_for_subsets(options: FitOptions) -> bool:
+    """Whether the options name the paper's objective, or something that only it has."""
+    name = options.overrides.get("objective", options.objective)
+    own = options.overrides.keys() & Settings(objective=EVIDENCE.name).unused
+    return name == SUBSETS.name or (
+        name == "auto" and bool(_papers_options(options) or own - {"information_weight"})
+    )
+
+
 def _automatic(problem: Problem, options: FitOptions) -> ObjectiveKind:
     if SUBSETS.name not in problem.dataset.target.objectives or not _moves_serve(SUBSETS, options):
         return EVIDENCE

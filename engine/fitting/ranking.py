@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.dataset import Dataset, with_rows
+from jumpforest.engine.data.phrases import listed
 from jumpforest.engine.evaluation.models import EffectsModel, Model
 from jumpforest.engine.features.leaves import Feature, feature_matrix, narrowed, used_columns
 from jumpforest.engine.features.rules import named
@@ -43,6 +44,15 @@ class Ranking:
     """That each input column is in some tree, likeliest first. Not before format 3."""
     column_prior: float | None = None
     """The same probability, before any data is seen."""
+    copies: Mapping[tuple[str, ...], Estimate] = field(default_factory=dict)
+    """Groups of near copies, each with the probability that one of them is in some tree."""
+    cautions: tuple[str, ...] = ()
+    """What may mislead, though the chains converged."""
+
+    @property
+    def measure(self) -> str:
+        """What the share of the draws that hold something is called."""
+        return "probability" if self.courses[0].recipe.settings.is_posterior else "visits"
 
     @staticmethod
     def of(selector: Any, dataset: Dataset, courses: tuple[ChainProgress, ...]) -> "Ranking":
@@ -69,6 +79,15 @@ class Ranking:
         """Shape (n_rows, n_features)."""
         return feature_matrix(self.features, X)
 
+    def without_slips(self, dataset: Dataset) -> Dataset:
+        """The rows that its chains would fit."""
+        is_slip = self.slips(dataset)
+        return with_rows(dataset, np.flatnonzero(~is_slip)) if is_slip.any() else dataset
+
+    def slips(self, dataset: Dataset) -> Bools:
+        is_ignored = dataset.is_numeric and self.courses[0].recipe.settings.ignore_slips
+        return dataset.slips if is_ignored else np.zeros(len(dataset.y), dtype=bool)
+
     def predictor(self, training: Dataset, size: int | None = None) -> "FeatureModel":
         """The model of the first `size` features. `training` holds the rows that it learns from.
 
@@ -80,6 +99,12 @@ class Ranking:
             return FeatureModel(features, EffectsModel(values, training, np.array(effects)))
         return FeatureModel(features, Model(values, training, self.objective_kind.has_posterior))
 
+    def columns_text(self, feature: Feature, dataset: Dataset) -> str:
+        """What a feature's probability is about: its input columns, or their near copies."""
+        groups = {name: f"one of {listed(group)}" for group in self.copies for name in group}
+        own = dict.fromkeys(dataset.inputs[leaf.column].column for leaf in feature.factors)
+        return " × ".join(sorted({groups.get(name, name) for name in own}))
+
     def table(self, dataset: Dataset) -> pd.DataFrame:
         """A row for each feature. Under the evidence, it has probabilities and effects too."""
         measures = ["weight", "occupation", "agreement", "source", "formula"]
@@ -89,13 +114,14 @@ class Ranking:
         )
         frame.insert(0, "rank", range(1, len(frame) + 1))
         if self.objective_kind.has_posterior:
-            frame["probability"] = [feature.probability for feature in self.features]
+            frame[self.measure] = [feature.probability for feature in self.features]
             names = dataset.target.response_names
             for place, name in enumerate(names):
                 headings = [f"{h} ({name})" if len(names) > 1 else h for h in _EFFECT_HEADINGS]
                 effects = [feature.effect_on(place) for feature in self.features]
-                frame[headings] = np.reshape(effects, (-1, 3))
-            frame["probability error"] = [feature.error for feature in self.features]
+                frame[headings] = dataset.target.reported(np.reshape(effects, (-1, 3)))
+            frame[f"{self.measure} error"] = [feature.error for feature in self.features]
+            frame["columns"] = [self.columns_text(feature, dataset) for feature in self.features]
         return frame
 
 

@@ -2,10 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain as chained
 
 import numpy as np
 
@@ -14,16 +13,13 @@ from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.features.rules import named
 from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.prior import RulePrior
 from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
-from jumpforest.engine.posterior.effects import with_effects
+from jumpforest.engine.posterior.copies import near_copies
 from jumpforest.engine.posterior.ensemble import DrawnFunctions
+from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.posterior.frequencies import Frequencies
-from jumpforest.engine.posterior.rules import Rules
-from jumpforest.engine.posterior.short_list import best_trees, candidate_odds, fillers, simplest
-from jumpforest.engine.screening.screen import Screen
 
 InputSet = tuple[str, ...]
 """Names of input columns, in the order of the table. A category's indicators count as one."""
@@ -31,7 +27,6 @@ InputSet = tuple[str, ...]
 ROUGH_ERROR = 0.085
 """With a larger Monte Carlo error, another seed can move a probability by 0.3."""
 
-_MOST_CANDIDATES = 600
 _ENSEMBLE_DRAWS = 200
 
 
@@ -39,19 +34,57 @@ class Posterior:
     """Each chain's draws after its burn-in. Every chain counts alike."""
 
     def __init__(self, dataset: Dataset, chains: Sequence[ChainProgress]) -> None:
-        self.dataset, self._chains = dataset, [chain for chain in chains if chain.state]
+        self.dataset, self.chains = dataset, [chain for chain in chains if chain.state]
         self.settings = chains[0].recipe.settings
-        warm = [c for c in self._chains if c.n_steps > self.settings.warm_up_steps]
+        self.target = dataset.fitted_target(self.settings.ignore_slips)
+        warm = [c for c in self.chains if c.n_steps > self.settings.warm_up_steps]
         self.is_warm = bool(warm)
         """False if every chain was stopped in its warm-up, so that none sampled the posterior."""
-        self.by_chain = [_kept(chain) for chain in warm or self._chains]
+        self.by_chain = [_kept(chain) for chain in warm or self.chains]
         """In order and evenly spaced, as an estimate of the Monte Carlo error needs them."""
         self._sets: dict[tuple[int, ...], InputSet] = {}
 
     def set_of(self, tree: Tree) -> InputSet:
         if (held := self._sets.get(columns := tree.columns)) is None:
-            held = self._sets[columns] = tuple(self.dataset.inputs[c].column for c in columns)
+            held = self._sets[columns] = self._in_order(
+                self.dataset.inputs[c].column for c in columns
+            )
         return held
+
+    def item_of(self, tree: Tree) -> InputSet:
+        """Its set, in which the first of a group of near copies stands for any of them."""
+        return self._merged(self.set_of(tree))
+
+    def _merged(self, held: InputSet) -> InputSet:
+        if self._leaders.keys().isdisjoint(held):
+            return held
+        return self._in_order(self._leaders.get(name, name) for name in held)
+
+    def _in_order(self, names: Iterable[str]) -> InputSet:
+        return tuple(sorted(set(names), key=self._places.__getitem__))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, (name, _) in reversed([*enumerate(self.dataset.inputs)])}
+
+    @cached_property
+    def copies(self) -> dict[InputSet, Estimate]:
+        """Each group of near copies, with the probability that one of them is in some tree."""
+        held = [[set().union(*sets) for sets in chain] for chain in self._held_sets]
+        groups = near_copies(self.dataset, self.columns.probabilities, list(chained(*held)))
+        present = [[[g for g in groups if not own.isdisjoint(g)] for own in c] for c in held]
+        return Frequencies(present).estimates
+
+    @cached_property
+    def _leaders(self) -> dict[str, str]:
+        return {name: group[0] for group in self.copies for name in group[1:]}
+
+    @cached_property
+    def items(self) -> Frequencies[InputSet]:
+        """As `sets`, but with any one of some near copies in place of the first."""
+        if not self.copies:
+            return self.sets
+        return Frequencies([[set(map(self._merged, own)) for own in c] for c in self._held_sets])
 
     @cached_property
     def sets(self) -> Frequencies[InputSet]:
@@ -86,18 +119,18 @@ class Posterior:
                 "The chains were stopped in their warm-up, before they sampled the posterior. "
                 "True features may be missing, and no probability can be trusted."
             )
-        sets = [held for held in self.interactions if self.sets.errors[held] > ROUGH_ERROR]
+        estimates = self.items.estimates
+        sets = [held for held in estimates if self.items.errors[held] > ROUGH_ERROR]
         if not sets:
             return ""
-        worst = max(sets, key=self.sets.errors.__getitem__)
+        worst = max(sets, key=self.items.errors.__getitem__)
         columns = [name for name, error in self.columns.errors.items() if error > ROUGH_ERROR]
         firm = "Those of the other sets, and of "
         firm += f"all but {counted(len(columns), 'column')}" if columns else "every column"
         return (
             f"The chains disagree about {counted(len(sets), 'set')} of columns, such as "
-            f"({', '.join(worst)}) at {self.interactions[worst]:.2f} ± "
-            f"{self.sets.errors[worst]:.2f}, so those probabilities are rough. {firm}, have "
-            f"errors below {ROUGH_ERROR}. Predictions vary far less than either."
+            f"({', '.join(worst)}) at {estimates[worst]}, so those probabilities are rough. "
+            f"{firm}, have errors below {ROUGH_ERROR}. Predictions vary far less than either."
         )
 
     @cached_property
@@ -113,42 +146,11 @@ class Posterior:
     @cached_property
     def ensemble(self) -> DrawnFunctions:
         """What predicts new rows."""
-        return DrawnFunctions.of(self.dataset, self.draws)
-
-    def short_list(
-        self,
-        count: int | None,
-        screen: Screen,
-        deadline: float = math.inf,
-        small_forests: Sequence[ChainState] = (),
-    ) -> tuple[Feature, ...]:
-        """`count` features or, without a count, those that are more likely than not.
-
-        The best comes first, and each has its effect. The rules of `small_forests` compete with
-        the posterior's, and so do the plain columns that `screen` likes best.
-        """
-        dataset, vocabulary = self.dataset, vocabulary_of(self.dataset, self.settings)
-        early = [s for c in self._chains for s in c.draws if s.n_steps <= c.burn_in]
-        rules = Rules(vocabulary, self.draws, early)
-        if count is None:
-            likely = [held for held, p in self.interactions.items() if p > 0.5 + 1e-9]
-            usual = (tree for held in likely for tree in rules.usual(held, self.set_of))
-            visited = odds = {tree: rules.visits[tree] for tree in usual}
-        else:
-            visited = dict(islice(rules.visits.items(), max(_MOST_CANDIDATES, count)))
-            visited |= islice(Rules(vocabulary, small_forests).visits.items(), _MOST_CANDIDATES)
-            plain = fillers(dataset, vocabulary, screen, [], min(count, dataset.X.shape[1]))
-            odds = candidate_odds(visited, plain)
-        count = count or len(odds)
-        trees = best_trees(self.ensemble, dataset, odds, count, deadline)
-        trees += fillers(dataset, vocabulary, screen, trees, count - len(trees))
-        held = {tree.columns for tree in (*rules.visits, *visited)}
-        features = [replace(self.feature(t), is_filler=t.columns not in held) for t in trees]
-        return named(with_effects([simplest(f, dataset) for f in features], dataset), dataset)
+        return DrawnFunctions.of(self.dataset.X, self.target, self.draws)
 
     def feature(self, tree: Tree) -> Feature:
         """A tree, as yet unnamed, with what the chains saw of its input columns."""
-        held, sets = self.set_of(tree), self.sets
+        held, sets = self.item_of(tree), self.items
         probability, error = sets.probabilities.get(held, 0.0), sets.errors.get(held, 0.0)
         visits = self._weights[held], probability, sets.agreement.get(held, 0.0)
         return Feature("", tree.leaves, *visits, probability=probability, error=error)
@@ -158,7 +160,7 @@ class Posterior:
         weights: dict[InputSet, float] = defaultdict(float)
         for state in self.draws:
             for tree, weight in zip(state.trees, state.weights.tolist(), strict=True):
-                weights[self.set_of(tree)] += weight / len(self.draws)
+                weights[self.item_of(tree)] += weight / len(self.draws)
         return weights
 
 

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.chain import ChainState
-from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.leaves import Leaf
 from jumpforest.engine.posterior.products import Products
+from jumpforest.engine.targets.base import Target
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,23 +25,42 @@ class DrawnFunctions:
     """Shape (n_responses, n_terms)."""
     intercepts: Floats
     """Shape (n_responses, n_draws)."""
+    mean_coefficients: Floats
+    """Shape (n_responses, n_products). Where a chain knows a mode, that stands for its draw."""
+    mean_intercepts: Floats
 
     @staticmethod
-    def of(dataset: Dataset, states: Sequence[ChainState]) -> "DrawnFunctions":
+    def of(X: Floats, target: Target, states: Sequence[ChainState]) -> "DrawnFunctions":
+        """For a new row, of no known group. `target` is as the chains fitted it."""
         places: dict[tuple[Leaf, ...], int] = {}
         held = [places.setdefault(t.leaves, len(places)) for state in states for t in state.trees]
         draws = np.arange(len(states)).repeat([len(state.trees) for state in states])
-        products, means, spreads = Products.of(list(places)).on_training_rows(dataset.X)
+        products, means, spreads = Products.of(list(places)).on_training_rows(X)
 
         # A chain's coefficients are of standardised products, and give a standardised score.
-        centre, unit = dataset.target.score_scaling()
-        drawn = [unit * state.latent["coefficients"] for state in states]
-        coefficients = np.hstack([own[:, 1:] for own in drawn]) / spreads[held]
-        shifts = [np.bincount(draws, own * means[held], len(states)) for own in coefficients]
-        intercepts = centre + np.column_stack([own[:, 0] for own in drawn]) - shifts
-        return DrawnFunctions(
-            products, np.array([draws, held], dtype=np.intp), coefficients, intercepts
-        )
+        centre, unit = target.score_scaling()
+        spread = target.fitted_responses()
+        latents = [state.latent for state in states]
+        units = [unit * target.population_factor(own.get("group_variance", 0)) for own in latents]
+
+        def unscaled(drawn: Sequence[Floats]) -> tuple[Floats, Floats]:
+            drawn = [factor * spread @ own for factor, own in zip(units, drawn, strict=True)]
+            slopes = np.hstack([own[:, 1:] for own in drawn]) / spreads[held]
+            shifts = [np.bincount(draws, own * means[held], len(states)) for own in slopes]
+            return slopes, centre + np.column_stack([own[:, 0] for own in drawn]) - shifts
+
+        slopes, intercepts = unscaled([own["coefficients"] for own in latents])
+        terms = np.array([draws, held], dtype=np.intp)
+        mean = np.array([np.bincount(terms[1], own, len(places)) for own in slopes]) / len(states)
+        drawn = unscaled([own["coefficients"] + own.get("shifts", 0) for own in latents])
+        functions = DrawnFunctions(products, terms, *drawn, mean, intercepts.mean(axis=1))
+        return functions._calibrated(X, target)
+
+    def _calibrated(self, X: Floats, target: Target) -> "DrawnFunctions":
+        """Heavy tails and logarithms fit the middle of the target, but its mean is predicted."""
+        shifts = target.intercepts(self.mean_scores(X).T)
+        intercepts = self.intercepts + shifts[:, np.newaxis]
+        return replace(self, intercepts=intercepts, mean_intercepts=self.mean_intercepts + shifts)
 
     @property
     def n_draws(self) -> int:
@@ -55,7 +74,7 @@ class DrawnFunctions:
         """The posterior mean of the score, shape (n_responses, n_rows)."""
         blocks = map(self.products.values, self.products.row_blocks(X))
         sums = np.hstack([self.mean_coefficients @ values for values in blocks])
-        return np.asarray(sums + self.intercepts.mean(axis=1, keepdims=True))
+        return np.asarray(sums + self.mean_intercepts[:, np.newaxis])
 
     def scores(self, X: Floats) -> Floats:
         """Of each draw, shape (n_responses, n_draws, n_rows)."""
@@ -66,11 +85,6 @@ class DrawnFunctions:
     def combine(self, values: Floats) -> Floats:
         """Each draw's sum of terms, from the products' `values`: (n_responses, n_draws, n)."""
         return np.array([matrix @ values for matrix in self._matrices])
-
-    @cached_property
-    def mean_coefficients(self) -> Floats:
-        """Shape (n_responses, n_products)."""
-        return np.array([matrix.mean(axis=0) for matrix in self._matrices])
 
     @cached_property
     def _matrices(self) -> list[sparse.csr_array]:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import orth
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.posterior.regression import Regression, Responses, ScoreTest
+from jumpforest.engine.targets.regression import Regression, Responses, ScoreTest
 
 Key = TypeVar("Key")
 

@@ -20,8 +20,8 @@ from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.features.scores import standardised
 from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.posterior.forward import Offer, select_forward
-from jumpforest.engine.posterior.regression import Regression, Responses
 from jumpforest.engine.targets.base import Target
+from jumpforest.engine.targets.regression import Regression, Responses
 
 PENALTY = 10.0
 """On the coefficients of standardised features."""
@@ -49,7 +49,7 @@ def select_forms(
     rows = capped_rows(table.labels, _MOST_ROWS)
     present, labels = np.unique(table.labels[rows], return_inverse=True)
     target = replace(target, y=labels, class_names=tuple(target.class_names[k] for k in present))
-    responses = Responses(target.responses()[0], np.ones(len(rows)), target, PENALTY)
+    responses = Responses(target.responses(), np.ones(len(rows)), target, PENALTY)
     offer = _Candidates(table, rows, log_priors).offer
     return select_forward(responses, offer, count, growth=_GROWTH, deadline=deadline)[0]
 

@@ -1,5 +1,6 @@
 """The few visited trees that best reproduce the posterior mean."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,21 +8,93 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
+from jumpforest.engine.chain.chain import ChainState
 from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.features.leaves import PLAIN, Feature, Leaf
+from jumpforest.engine.features.rules import named
 from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.evidence.variables import NEGATED
-from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary, row_order
-from jumpforest.engine.posterior.ensemble import DrawnFunctions
+from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary, vocabulary_of
+from jumpforest.engine.posterior.draws import InputSet, Posterior
+from jumpforest.engine.posterior.effects import with_effects
 from jumpforest.engine.posterior.forward import Offer, select_with_swaps
+from jumpforest.engine.posterior.imitation import Imitation
 from jumpforest.engine.posterior.products import Products
-from jumpforest.engine.posterior.regression import Responses
+from jumpforest.engine.posterior.rules import Rules
 from jumpforest.engine.screening.screen import Screen
 
-_MOST_ROWS = 10_000
+_MOST_CANDIDATES, _MOST_SPELLINGS = 600, 30
+_COPY_ODDS = 1e-3
 _PLAIN_ODDS = 0.02
 """A plain column competes as a rule would that this share of the draws held."""
+
+
+def short_list(
+    posterior: Posterior,
+    count: int | None,
+    screen: Screen,
+    deadline: float = math.inf,
+    small_forests: Sequence[ChainState] = (),
+) -> tuple[Feature, ...]:
+    """`count` features or, without a count, those that are more likely than not.
+
+    The best comes first, and each has its effect. The rules of `small_forests` compete with the
+    posterior's, and so do the plain columns that `screen` likes best.
+    """
+    dataset, vocabulary = posterior.dataset, vocabulary_of(posterior.dataset, posterior.settings)
+    early = [s for c in posterior.chains for s in c.draws if s.n_steps <= c.burn_in]
+    rules = Rules(vocabulary, posterior.draws, early)
+    imitation = Imitation(posterior.ensemble, dataset, posterior.target)
+    if count is None:
+        return named(_likely_features(posterior, rules, imitation, deadline), dataset)
+    visited = dict(islice(rules.visits.items(), max(_MOST_CANDIDATES, count)))
+    visited |= islice(Rules(vocabulary, small_forests).visits.items(), _MOST_CANDIDATES)
+    plain = fillers(dataset, vocabulary, screen, [], min(count, dataset.X.shape[1]))
+    odds = candidate_odds(visited, plain)
+    likelier = defaultdict(float, posterior.columns.probabilities).__getitem__
+    spare = {name for group in posterior.copies for name in sorted(group, key=likelier)[:-1]}
+    odds |= {t: odds[t] * _COPY_ODDS for t in odds if not spare.isdisjoint(posterior.set_of(t))}
+    trees = best_trees(imitation, odds, count, deadline)
+    trees += fillers(dataset, vocabulary, screen, trees, count - len(trees))
+    held = {tree.columns for tree in (*rules.visits, *visited)}
+    features = (replace(posterior.feature(t), is_filler=t.columns not in held) for t in trees)
+    return named(with_effects([simplest(f, dataset) for f in features], imitation), dataset)
+
+
+def _likely_features(
+    posterior: Posterior, rules: Rules, imitation: Imitation, deadline: float
+) -> list[Feature]:
+    """A rule for each likely set of columns, and any more on it whose effects are clear."""
+    usual, pool = list[list[Tree]](), dict[Tree, float]()
+    for held, (probability, _) in posterior.items.estimates.items():
+        if probability > 0.5 + 1e-9:
+            own = rules.usual(held, posterior.item_of)
+            exact = posterior.set_of(own[0])  # Of near copies, one serves all the rules.
+            usual.append(own := [tree for tree in own if posterior.set_of(tree) == exact])
+            pool |= {tree: rules.visits[tree] for tree in own}
+            if len(own) > 1:  # Each may be one of many spellings, which do not add up together.
+                others = (t for t in rules.visits if posterior.set_of(t) == exact)
+                pool |= {tree: rules.visits[tree] for tree in islice(others, _MOST_SPELLINGS)}
+    trees = best_trees(imitation, pool, sum(map(len, usual)), deadline)
+    listed = set(map(posterior.item_of, trees))
+    trees += [own[0] for own in usual if posterior.item_of(own[0]) not in listed]
+    while True:
+        plain = [simplest(posterior.feature(tree), posterior.dataset) for tree in trees]
+        features, items = with_effects(plain, imitation), list(map(posterior.item_of, trees))
+        unclear = [
+            place
+            for place, feature in enumerate(features)
+            if not feature.has_clear_effect
+            and (items[place] in items[:place] or _owes_to_copies(items[place], posterior))
+        ]
+        if not unclear:
+            return features
+        trees = [t for p, t in enumerate(trees) if p not in unclear[len(unclear) // 2 :]]
+
+
+def _owes_to_copies(held: InputSet, posterior: Posterior) -> bool:
+    """Each near copy multiplies a product's prior odds, so its probability says less."""
+    return len(held) > 1 and any(group[0] in held for group in posterior.copies)
 
 
 def candidate_odds(visits: Mapping[Tree, float], plain: Sequence[Tree]) -> dict[Tree, float]:
@@ -31,20 +104,10 @@ def candidate_odds(visits: Mapping[Tree, float], plain: Sequence[Tree]) -> dict[
 
 
 def best_trees(
-    ensemble: DrawnFunctions,
-    dataset: Dataset,
-    visits: Mapping[Tree, float],
-    count: int,
-    deadline: float,
+    imitation: Imitation, visits: Mapping[Tree, float], count: int, deadline: float
 ) -> list[Tree]:
     """Up to `count` of the trees in `visits`, best first. Their shares there serve as a prior."""
-    rows = row_order(len(dataset.X))[:_MOST_ROWS]
-    X, predicted = dataset.X[rows], ensemble.mean_scores(dataset.X[rows])
-    target, weights = dataset.target, row_weights(dataset)[rows]
-    responses = Responses(
-        target.expected_responses(predicted, rows), weights, target, target.penalty
-    )
-
+    X, responses = imitation.X, imitation.responses
     pool = list(visits)
     products, means, spreads = Products.of([tree.leaves for tree in pool]).on_training_rows(X)
     centred = products.values(X) - means[:, np.newaxis]
@@ -54,7 +117,10 @@ def best_trees(
 
 
 def simplest(feature: Feature, dataset: Dataset) -> Feature:
-    """Every leaf of a column of two values is that column, once it stands alone."""
+    """Every leaf of a column of two values is that column, once it stands alone.
+
+    So a category's levels are all set against those that are not listed.
+    """
     column = feature.factors[0].column
     if len(feature.factors) > 1 or len(levels := dataset.levels(column)) != 2:
         return feature

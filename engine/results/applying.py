@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from jumpforest.engine.arrays import Floats
 from jumpforest.engine.data.cleaning.encoder import Encoder
 from jumpforest.engine.data.cleaning.gaps import fill_new_rows
+from jumpforest.engine.data.cleaning.new_rows import unfamiliar_numbers
+from jumpforest.engine.data.cleaning.roles import read_role
 from jumpforest.engine.data.dataset import DataError, Dataset, with_rows
 from jumpforest.engine.data.parsed_table import Table
 from jumpforest.engine.data.phrases import listed, quoted
@@ -27,17 +30,29 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
 
     present = {name: column for name, column in columns.items() if column}
     raw, new_values = Encoder.of(dataset).encode(present, table.places, used)
-    notes += new_values
-    if n_gaps := int(np.sum(~np.isfinite(raw))):
+    notes += [f"Warning: {each}" for each in (*new_values, *unfamiliar_numbers(raw, dataset, used))]
+    has_gaps = np.isnan((dataset.X if dataset.unfilled is None else dataset.unfilled)[:, used])
+    if n_gaps := int(np.sum(np.isinf(raw) | (np.isnan(raw) & has_gaps.any(axis=0)))):
         notes.append(f"Missing or infinite values, filled from the result's own rows: {n_gaps:,}.")
     filled = fill_new_rows(raw, dataset, used)
 
-    predictor = ranking.predictor(with_rows(dataset, sampled_rows(dataset)))
+    training = ranking.without_slips(dataset)
+    predictor = ranking.predictor(with_rows(training, sampled_rows(training)))
     predictions = predictor._replace(features=ranking.narrowed().features).predict(filled)
     notes.append(f"The predictions are those of {predictor.model.kind}.")
+    if dataset.exposure is not None:
+        predictions = predictions * _exposure(dataset, table, notes)
     outputs = dataset.target.output_columns(predictions)
     features = [(feature.name, feature.values(filled)) for feature in ranking.narrowed().features]
     return [_row_names(dataset, table), *features, *outputs], notes
+
+
+def _exposure(dataset: Dataset, table: Table, notes: list[str]) -> Floats | float:
+    name = dataset.origin and dataset.origin.exposure
+    if name and (column := table.find(name)):
+        return read_role("exposure", column, table.places)
+    notes.append("The table has no exposure, so each prediction is for one unit of it.")
+    return 1.0
 
 
 def _row_names(dataset: Dataset, table: Table) -> tuple[str, list[str]]:

@@ -10,11 +10,12 @@ import pandas as pd
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.evaluation.cross_validation import curve_sizes
+from jumpforest.engine.evaluation.dependence import neighbour_warning
 from jumpforest.engine.evaluation.significance import LEVEL
 from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.results.state import SelectionState
-from jumpforest.engine.results.summary import figures, finding, time_note
+from jumpforest.engine.results.summary import better_baseline, cautions, figures, finding, time_note
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores
 
 _MOST_POINTS = 1500
@@ -37,7 +38,8 @@ class Result:
     def verdict(self) -> list[str]:
         """What was found, in a few plain sentences."""
         return [
-            finding(self.dataset, self.ranking, self.beats_chance, self.enough),
+            better_baseline(self.dataset, self.pooled_folds) * self.beats_chance
+            + finding(self.dataset, self.ranking, self.beats_chance, self.enough),
             figures(self.dataset, self.ranking, self.pooled_folds) + time_note(self.work),
         ]
 
@@ -91,7 +93,21 @@ class Result:
         folds = self.pooled_folds
         if row_weights(self.dataset).min() == 1:  # The rows of a group have nothing in common.
             folds = folds._replace(groups=None)
-        return bool(min(self.dataset.target.chances(folds)) * len(folds.sizes) < LEVEL)
+        target = self.dataset.target
+        is_related = min(target.chances(folds)) * len(folds.sizes) < LEVEL
+        return bool(is_related and target.beats_guessing(folds))
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        """What may make it misleading, a sentence or two each."""
+        found, folds = cautions(self.dataset, self.ranking), self.pooled_folds
+        if self.ranking.objective_kind.has_posterior or folds.probabilities is None:
+            return found  # Such a ranking has looked at its own residuals.
+        forecasts = folds.probabilities[len(folds.sizes) - 1]
+        return [
+            *found,
+            *filter(None, [neighbour_warning(self.dataset, self._pooled("rows"), forecasts)]),
+        ]
 
     @cached_property
     def enough(self) -> int:
@@ -122,7 +138,11 @@ class Result:
             np.vstack([self._pooled(name) for name in ("selected", "f_test", "all_columns")]),
             self._pooled("probabilities", 1) if has_probabilities else None,
             None if dataset.groups is None else dataset.groups[rows],
+            None if dataset.target.weights is None else dataset.target.weights[rows],
         )
 
     def _pooled(self, name: str, axis: int = -1) -> Any:
-        return np.concatenate([getattr(fold, name) for fold in self.work.folds], axis=axis)
+        """Over the folds, and without the rows that the fit takes for slips."""
+        rows = np.concatenate([fold.rows for fold in self.work.folds])
+        pooled = np.concatenate([getattr(fold, name) for fold in self.work.folds], axis=axis)
+        return pooled.compress(~self.ranking.slips(self.dataset)[rows], axis)

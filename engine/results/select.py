@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.aliases import RandomSource, either, seed_from
+from jumpforest.engine.data.cleaning.repeats import with_repeats_grouped
 from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
 from jumpforest.engine.evaluation.cross_validation import (
     Fold,
     curve_sizes,
+    exposed,
     make_folds,
     predict_by_size,
 )
@@ -60,7 +62,7 @@ def select_features(
         The table and its target, as `read_dataset` or `load_dataset` gives them. If it has
         `groups`, each is held out whole.
     top : int
-        How many features to rank, up to the number of columns.
+        How many features to rank. A table that gives fewer has a shorter list.
     seed : int
         Fixes the result.
     folds : int
@@ -107,7 +109,7 @@ def select_features(
         settings=settings,
         max_time=max_time,
     )
-    return run_selection(*prepare(dataset, request), n_jobs=n_jobs)
+    return run_selection(*prepare(with_repeats_grouped(dataset), request), n_jobs=n_jobs)
 
 
 def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
@@ -123,10 +125,16 @@ def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState
 
 
 def fitted_to(dataset: Dataset, request: Request) -> Request:
-    """No more features than columns, and no more folds than rows or groups."""
+    """No more single columns than there are, and no more folds than rows or groups."""
     n_units = len(dataset.y) if dataset.groups is None else len(pd.unique(dataset.groups))
-    top, folds = min(request.top, dataset.X.shape[1]), min(request.folds, max(n_units, 2))
-    return replace(request, top=top, folds=folds)
+    top = request.top if request.products else min(request.top, dataset.X.shape[1])
+    request = replace(request, top=top, folds=min(request.folds, max(n_units, 2)))
+    if dataset.times is None:
+        return request
+    for count in range(request.folds, 1, -1):
+        if len(make_folds(dataset, count, request.seed)) == count:
+            return replace(request, folds=count)
+    raise DataError("Folds in time need three stretches of time, with a target that varies early.")
 
 
 def _in_name_order(dataset: Dataset) -> Dataset:
@@ -184,13 +192,14 @@ def _predict(
         observe(latest := current)
 
     ranking = _rank(training, options, state, follow)
-    best = f_test_order(training.X, training.y)[:top]
+    training = ranking.without_slips(training)
+    best = f_test_order(training.X, training.target.rates)[:top]
     by_model = []
     for predictions in chain(
         (ranking.predictor(training, size).predict(new) for size in curve_sizes(top)),
         predict_by_size(training, training.X[:, best], new[:, best], top),
         [Model(training.X, training).predict(new)],
     ):
-        by_model.append(predictions)
+        by_model.append(exposed(predictions, dataset, fold.test))
         observe(latest)
     return FoldPredictions.of(fold.test, np.array(by_model), ranking.stopped_by == "time")

@@ -25,7 +25,7 @@ def cautions(dataset: Dataset, ranking: Ranking | None) -> list[str]:
         if ranking and ranking.warning
         else []
     )
-    return [*dataset.warnings, *doubts]
+    return list(dict.fromkeys([*dataset.warnings, *(ranking.cautions if ranking else ()), *doubts]))
 
 
 def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
@@ -35,11 +35,29 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
     return (
         f"From {quoted(dataset.name)}{target}: {ranking.objective_kind.noun}"
         + " with settings given by hand" * (request.settings is not None)
+        + f" with the likelihood “{dataset.target.likelihood}”" * dataset.is_numeric
         + ", single columns only" * (not request.products)
         + f", {counted(len(ranking.courses), 'chain')} of {steps}"
         + " or more when time ran out" * (ranking.stopped_by == "time")
         + f", {request.folds} folds, seed {request.seed}."
     )
+
+
+def better_baseline(dataset: Dataset, held_out: HeldOut) -> str:
+    """A sentence to open with, if a plain model did better by more than a standard error."""
+    target = dataset.target
+    if target.balanced_errors(held_out):  # With a rare class, the plain error says little.
+        errors, measure = target.balanced_errors(held_out), "balanced error"
+    else:
+        errors, measure = target.errors(held_out), target.measure
+    assert errors
+    best, name = min(
+        (errors.all_columns, "all columns"), (errors.f_test[-1], "the F-test's columns")
+    )
+    if best >= errors.selected[-1] - errors.standard_errors[-1]:
+        return ""
+    figures = (target.error_text(error) for error in (best, errors.selected[-1]))
+    return f"A plain model on {name} did better: its {measure} is {', against '.join(figures)}. "
 
 
 def finding(dataset: Dataset, ranking: Ranking, beats_chance: bool, enough: int) -> str:
@@ -60,7 +78,9 @@ def finding(dataset: Dataset, ranking: Ranking, beats_chance: bool, enough: int)
 def figures(dataset: Dataset, ranking: Ranking, held_out: HeldOut) -> str:
     """The cross-validated error, beside those of the baselines."""
     top, rows = int(held_out.sizes[-1]), f"{len(held_out.truth):,} held-out rows"
-    if dataset.groups is not None:
+    if dataset.times is not None:
+        rows += ", each predicted from earlier ones,"
+    elif dataset.groups is not None:
         rows += f", in {len(np.unique(dataset.groups)):,} groups that were held out whole,"
     count = ("up to " if len(ranking.features) < top else "") + counted(top, "feature")
     return f"With {count}, {dataset.target.comparison(held_out, rows)}"

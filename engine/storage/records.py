@@ -31,7 +31,10 @@ _BEFORE_THEY_EXISTED: Record = {
     "sparse_columns": False,
     "most_trees": 150,
     "corrected_law": False,
+    "random_intercepts": False,
+    "ignore_slips": False,
 }
+_ROW_VALUES = "weights", "exposure", "times"
 _ROUNDING = 1e-6
 _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
 
@@ -45,6 +48,11 @@ def fingerprint(dataset: Dataset) -> str:
     digest.update(np.ascontiguousarray(dataset.y, dtype=dataset.target.dtype).data)
     if dataset.groups is not None:
         digest.update(np.ascontiguousarray(dataset.groups, dtype="<i8").data)
+    for name in _ROW_VALUES:
+        if (values := getattr(dataset, name)) is not None:
+            digest.update(name.encode() + np.ascontiguousarray(values, dtype="<f8").tobytes())
+    if dataset.target.kind not in ("classes", "numbers"):
+        digest.update(dataset.target.likelihood.encode())
     return digest.hexdigest()
 
 
@@ -55,10 +63,13 @@ def write_dataset(dataset: Dataset) -> Record:
         for code, is_gap in enumerate((np.isnan(raw), np.isneginf(raw), np.isposinf(raw)), 1):
             gaps[is_gap] = code
     names = "name", "X", "y", "feature_names", "class_names", "notes", "warnings", "planted"
-    return {name: getattr(dataset, name) for name in names} | {
+    return {name: getattr(dataset, name) for name in (*names, *_ROW_VALUES)} | {
         "gaps": gaps,
         "groups": dataset.groups,
         "target_kind": dataset.target_kind,
+        "likelihood": dataset.likelihood and dataset.likelihood.name,
+        "likelihood_reason": dataset.likelihood_reason,
+        "ordered_levels": dict(dataset.ordered_levels),
         "encoding": dataset.encoding,
         "reference_levels": dict(dataset.reference_levels),
         "edges": dataset.edges and vars(dataset.edges),
@@ -66,12 +77,18 @@ def write_dataset(dataset: Dataset) -> Record:
     }
 
 
-def read_dataset(record: Record) -> Dataset:
+def read_dataset(record: Record, plugins: Plugins = NO_PLUGINS) -> Dataset:
     X, gaps, origin = record["X"], record["gaps"], record["origin"]
     check_shape(*X.shape)
     if origin:
         origin = Origin(**{name: frozen(value) for name, value in origin.items()})
         require((len(origin.row_names), len(origin.inputs)) == X.shape)
+    own = {each.name: each for each in plugins.likelihoods}
+    if (needed := record.get("likelihood")) and needed not in own:
+        raise DataError(
+            f"The run needs the likelihood “{needed}”, which is not loaded. A saved run holds no "
+            "code. Give the command --plugin FILE.py or, in Python, pass plugins=."
+        )
     return Dataset(
         str(record["name"]),
         X,
@@ -88,6 +105,10 @@ def read_dataset(record: Record) -> Dataset:
         encoding=tuple(Input(*pair) for pair in record.get("encoding") or ()) or None,
         groups=record.get("groups"),
         target_kind=record.get("target_kind"),
+        likelihood=own[needed] if needed else None,
+        likelihood_reason=str(record.get("likelihood_reason", "")),
+        ordered_levels={k: frozen(v) for k, v in record.get("ordered_levels", {}).items()},
+        **{name: record.get(name) for name in _ROW_VALUES},
     )
 
 
@@ -162,7 +183,7 @@ def _read_state(record: Record, n_columns: int) -> ChainState:
     np.random.default_rng().bit_generator.state = record["generator"]
     latent = record.get("latent", {})
     require(all(are_within(-np.inf, np.inf, value) for value in latent.values()))
-    require(latent.get("scale", 1) > 0 and latent.get("noise", 1) > 0)
+    require(all(latent.get(n, 1) > 0 for n in ("scale", "noise", "dispersion", "group_variance")))
     require(latent.get("degrees", 0) in DEGREES)
     latent = {name: np.array(v) if isinstance(v, list) else v for name, v in latent.items()}
     steps, time = int(record["n_steps"]), float(record["time"])

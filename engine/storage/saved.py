@@ -129,7 +129,7 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
                 "The file is the checkpoint of an unfinished selection, and holds no data. "
                 "Run the same jumpforest select again to finish it."
             )
-        dataset, result = records.read_dataset(document["data"]), None
+        dataset, result = records.read_dataset(document["data"], plugins), None
         _check_fingerprint(document, dataset)
         if document["selection"]:
             order = document.get("columns")

@@ -41,6 +41,8 @@ def write_selection(state: SelectionState) -> Record:
             "interaction_errors": list(ranking.interaction_errors.items()),
             "input_columns": [[name, *own] for name, own in ranking.input_columns.items()],
             "column_prior": ranking.column_prior,
+            "copies": [[group, *own] for group, own in ranking.copies.items()],
+            "cautions": ranking.cautions,
         },
         "folds": [vars(fold) for fold in state.folds],
         "progress": progress
@@ -75,6 +77,8 @@ def read_selection(
             interaction_errors=errors,
             input_columns=columns,
             column_prior=prior,
+            copies={frozen(group): Estimate(*own) for group, *own in ranking.get("copies", [])},
+            cautions=tuple(map(str, ranking.get("cautions", ()))),
         )
     if progress := record["progress"]:
         running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["courses"])

@@ -8,13 +8,13 @@ value that a forecast favours.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.data.phrases import quoted
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores
 
@@ -36,6 +36,13 @@ class Target(ABC):
     class_names: tuple[str, ...] = ()
     column: str | None = None
     """Its heading in the user's file."""
+    weights: Floats | None = None
+    """How many independent rows each row is worth."""
+    exposure: Floats | None = None
+    """The time or the size over which each row's count or amount was gathered."""
+    dispersion: float = 1.0
+    """How widely values spread about their mean, if the likelihood leaves that open."""
+    plugin: Any = None
 
     kind: ClassVar[str]
     """Its key in `KINDS`. It is saved, so it never changes."""
@@ -50,6 +57,27 @@ class Target(ABC):
             KINDS[cls.kind] = cls
 
     # Its values
+
+    def of_rows(self, rows: Ints) -> Self:
+        weights, exposure = (a if a is None else a[rows] for a in (self.weights, self.exposure))
+        return replace(self, y=self.y[rows], weights=weights, exposure=exposure)
+
+    def mean(self, values: Floats) -> float:
+        """Over the rows, by their weights."""
+        return float(np.average(values, weights=self.weights))
+
+    @property
+    def rates(self) -> NDArray[Any]:
+        """The target for one unit of exposure."""
+        return self.y if self.exposure is None else self.y / self.exposure
+
+    @property
+    def offsets(self) -> Floats | float:
+        return 0.0 if self.exposure is None else np.log(self.exposure)
+
+    def slips(self, X: Floats) -> Bools:
+        """The rows whose target is so far out, and so unlike its neighbours', that it is wrong."""
+        return np.zeros(len(self.y), dtype=bool)
 
     @abstractmethod
     def problem(self) -> str:
@@ -79,28 +107,50 @@ class Target(ABC):
     # Its likelihood and link
 
     likelihood: ClassVar[str]
-    """Names the model that the evidence integrates."""
+    """Its name for `likelihood=`."""
+    link: ClassVar[str]
+    """What the score is called."""
     is_quadratic: ClassVar[bool] = False
     """Whether the loss is quadratic in the scores, so that one Newton step is exact."""
     has_noise: ClassVar[bool] = False
     """Whether noise is added to the score, so that it can have heavy tails."""
+    has_dispersion: ClassVar[bool] = False
+    takes_exposure: ClassVar[bool] = False
     penalty: ClassVar[float]
     """The ridge on the standardised coefficients of a plain regression."""
+    typical_scale: ClassVar[float]
+    """The prior mean of the variance of a standardised feature's coefficient."""
 
     @abstractmethod
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's minus log likelihood, with minus its slope and its curvature in the score."""
 
-    @abstractmethod
-    def responses(self) -> tuple[Floats, float]:
-        """Shape (n_responses, n_rows), and the unit of the scores that are fitted to them."""
+    def log_normalisers(self) -> Floats:
+        """The part of each row's log likelihood that has no score, and is not in `loss_terms`."""
+        return np.zeros(len(self.y))
+
+    @property
+    def linked(self) -> Floats:
+        """If the target `has_noise`, it is the score plus that noise once it is on this scale."""
+        return self.y
 
     @abstractmethod
-    def expected_responses(self, scores: Floats, rows: Ints) -> Floats:
-        """What `scores`, of shape (n_responses, len(rows)), expect. Any noise is scaled to 1."""
+    def responses(self) -> Floats:
+        """Shape (n_responses, n_rows)."""
 
-    def dispersion(self, loss: float, degrees_of_freedom: float) -> float:
-        """The factor on the variances of the coefficients of a regression with this loss."""
+    @abstractmethod
+    def stand_in(self, scores: Floats, rows: Ints) -> tuple["Target", Floats, Floats, float]:
+        """The regression by which a few features imitate `scores`, of shape (n_responses, n_rows).
+
+        It is a target whose loss serves, its responses, the rows' weights, and its scores' unit.
+        """
+
+    def fitted_responses(self) -> Floats:
+        """The matrix that takes the scores of a chain's responses to those of all the responses."""
+        return np.ones((1, 1))
+
+    def population_factor(self, group_variance: float) -> float:
+        """By which scores shrink, once they are averaged over groups whose intercepts vary."""
         return 1.0
 
     def score_scaling(self) -> tuple[float, float]:
@@ -109,7 +159,7 @@ class Target(ABC):
 
     @abstractmethod
     def intercepts(self, scores: Floats) -> Floats:
-        """The likeliest, if all else is fixed. `scores` has shape (n_rows, n_responses)."""
+        """At which forecasts are right on average. `scores` has shape (n_rows, n_responses)."""
 
     @abstractmethod
     def forecasts(self, scores: Floats) -> Floats:
@@ -145,6 +195,10 @@ class Target(ABC):
     def row_errors(self, predictions: NDArray[Any], truth: NDArray[Any]) -> Floats: ...
 
     @abstractmethod
+    def residuals(self, forecasts: Floats, truth: NDArray[Any]) -> Floats:
+        """Shape (n_rows, n_responses)."""
+
+    @abstractmethod
     def errors(self, held_out: HeldOut) -> Errors: ...
 
     @abstractmethod
@@ -154,6 +208,10 @@ class Target(ABC):
     @abstractmethod
     def enough(self, held_out: HeldOut) -> int:
         """The fewest features that predict within a standard error of the best number."""
+
+    def beats_guessing(self, held_out: HeldOut) -> bool:
+        """Whether predictions that follow the target are also of some use."""
+        return True
 
     def balanced_errors(self, held_out: HeldOut) -> Errors | None:
         return None
@@ -216,6 +274,10 @@ class Target(ABC):
     def effect_text(self, effect: float, low: float, high: float) -> tuple[str, str]:
         """A change in the score, and its interval."""
         return f"{'+' * int(effect > 0)}{figure(effect)}", f"{figure(low)} to {figure(high)}"
+
+    def reported(self, effects: Floats) -> Floats:
+        """Changes in the score, as the numbers that `effect_text` shows."""
+        return effects
 
     @abstractmethod
     def error_text(self, error: float, decimals: int = 1) -> str:

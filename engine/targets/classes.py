@@ -57,7 +57,8 @@ class Classes(Target):
 
     # Its likelihood and link
 
-    likelihood = "logistic"
+    likelihood, link = "logistic", "log odds"
+    typical_scale = 0.5
     penalty = 0.1
     """Just enough to keep the coefficients finite when classes separate."""
 
@@ -66,16 +67,29 @@ class Classes(Target):
         losses = np.log1p(np.exp(-np.abs(scores))) + scores.clip(0) - responses * scores
         return losses, responses - shares, shares * (1 - shares)
 
-    def responses(self) -> tuple[Floats, float]:
+    def responses(self) -> Floats:
         classes = np.arange(self.n_classes)[-len(self.response_names) :]
-        return (self.y == classes[:, np.newaxis]).astype(np.float64), 1.0
+        return np.asarray(self.y == classes[:, np.newaxis], dtype=np.float64)
 
-    def expected_responses(self, scores: Floats, rows: Ints) -> Floats:
-        return np.asarray(expit(scores))
+    def stand_in(self, scores: Floats, rows: Ints) -> tuple[Target, Floats, Floats, float]:
+        return self, expit(scores), np.ones(len(rows)), 1.0
+
+    def fitted_responses(self) -> Floats:
+        """A chain leaves out a class that has no rows, and of two it fits the second."""
+        matrix = np.eye(self.n_classes)[:, np.unique(self.y)]
+        matrix = np.diff(matrix) if matrix.shape[1] == 2 else matrix
+        return matrix[-len(self.response_names) :]
+
+    def population_factor(self, group_variance: float) -> float:
+        """By Zeger, Liang and Albert's (1988) approximation."""
+        return float((1 + 0.346 * group_variance) ** -0.5)
 
     def intercepts(self, scores: Floats) -> Floats:
-        shares = np.bincount(self.y, minlength=self.n_classes)[-scores.shape[1] :] / len(self.y)
-        return np.array(list(map(_intercept, scores.T, shares)))
+        return np.array(list(map(self._intercept, scores.T, self.responses())))
+
+    def _intercept(self, scores: Floats, is_own: Floats) -> float:
+        share, reach = np.clip(self.mean(is_own), 1e-9, 1 - 1e-9), np.abs(scores).max() + 30
+        return float(brentq(lambda shift: self.mean(expit(scores + shift)) - share, -reach, reach))
 
     def forecasts(self, scores: Floats) -> Floats:
         shares = expit(np.hstack([-scores, scores]) if self.n_classes == 2 else scores) + 1e-300
@@ -119,17 +133,22 @@ class Classes(Target):
     def row_errors(self, predictions: NDArray[Any], truth: NDArray[Any]) -> Floats:
         return np.asarray(predictions != truth, dtype=np.float64)
 
+    def residuals(self, forecasts: Floats, truth: NDArray[Any]) -> Floats:
+        return np.asarray(np.eye(self.n_classes)[truth] - forecasts)
+
     def errors(self, held_out: HeldOut) -> Errors:
         truth = held_out.truth
-        guessing = 1 - np.bincount(truth).max() / len(truth)
+        totals = np.bincount(truth, held_out.weights)
+        guessing = 1 - totals.max() / totals.sum()
         return held_out.curve(self.row_errors(held_out.predictions, truth), guessing)
 
     def chances(self, held_out: HeldOut) -> list[float]:
         """Of the error against guessing, and of the AUC if a class is rare or rows are grouped."""
-        sizes, truth, predictions, probabilities, groups = held_out
+        sizes, truth, predictions, probabilities, groups, _ = held_out
         losses = self.row_errors(predictions[: len(sizes)], truth)
         if groups is None:
-            chances = [bdtr(losses.sum(axis=1).min(), len(truth), self.errors(held_out).guessing)]
+            guessed = 1 - np.bincount(truth).max() / len(truth)
+            chances = [bdtr(losses.sum(axis=1).min(), len(truth), guessed)]
         else:
             guessing = truth != np.bincount(truth).argmax()
             chances = [measures.gain_p(guessing - each, groups) for each in losses]
@@ -138,13 +157,13 @@ class Classes(Target):
         return chances
 
     def enough(self, held_out: HeldOut) -> int:
-        sizes, truth, _, probabilities, groups = held_out
+        sizes, truth, _, probabilities, groups, _ = held_out
         if probabilities is None:  # Format 1 kept only the predicted classes.
             errors = self.errors(held_out)
             limit = (errors.selected + errors.standard_errors)[errors.selected.argmin()]
             return int(sizes[np.argmax(errors.selected <= limit)])
         losses = measures.brier_scores(probabilities[: len(sizes)], truth)
-        return fewest_as_good(sizes, losses, groups)
+        return fewest_as_good(sizes, held_out.weighted(losses), groups)
 
     def balanced_errors(self, held_out: HeldOut) -> Errors | None:
         truth, probabilities = held_out.truth, held_out.probabilities
@@ -217,9 +236,3 @@ class Classes(Target):
                 f"(F-test {balanced.f_test[-1]:.1%}, chance {balanced.guessing:.0%})."
             )
         return text
-
-
-def _intercept(scores: Floats, share: float) -> float:
-    """The one of greatest likelihood, at which the mean probability is the class's share."""
-    share, reach = float(np.clip(share, 1e-9, 1 - 1e-9)), np.abs(scores).max() + 30
-    return float(brentq(lambda shift: expit(scores + shift).mean() - share, -reach, reach))

@@ -40,9 +40,15 @@ class HeldOut(NamedTuple):
     probabilities: Floats | None
     """Behind each predicted class, shape (n_models, n_rows, n_classes). Not in format 1."""
     groups: Ints | None
+    weights: Floats | None = None
+
+    def weighted(self, losses: Floats) -> Floats:
+        """So that a plain mean over the last axis is one by the rows' weights."""
+        return losses if self.weights is None else losses * self.weights / self.weights.mean()
 
     def curve(self, losses: Floats, guessing: float) -> Errors:
         """The means of `losses`, which has shape (n_models, n_rows)."""
+        losses = self.weighted(losses)
         means, n_sizes = losses.mean(axis=1), len(self.sizes)
         spreads = standard_errors(losses[:n_sizes], self.groups)
         baselines = means[n_sizes:-1], float(means[-1]), float(guessing)

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
 from scipy.stats import rankdata
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.targets.base import Target, figure
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores, fewest_as_good
 from jumpforest.engine.targets.measures import rank_correlation_p
+from jumpforest.engine.targets.slips import slips
 
 _RIDGE_PENALTIES = np.logspace(-3, 5, 9)
 
@@ -46,44 +49,69 @@ class Numbers(Target):
 
     def strata(self) -> Ints:
         """The quartiles, of which ties leave two to four."""
-        cuts = np.quantile(self.y, [0.25, 0.5, 0.75])
+        cuts = np.quantile(self.rates, [0.25, 0.5, 0.75])
         # A value that most rows share is a stratum apart, whether it is the least or the largest.
-        side: Any = "right" if cuts[0] == self.y.max() else "left"
-        return np.unique(np.searchsorted(cuts, self.y, side), return_inverse=True)[1]
+        side: Any = "right" if cuts[0] == self.rates.max() else "left"
+        return np.unique(np.searchsorted(cuts, self.rates, side), return_inverse=True)[1]
 
     def robust_columns(self) -> Floats:
-        return np.asarray(rankdata(self.y)[:, np.newaxis])
+        return np.asarray(rankdata(self.rates)[:, np.newaxis])
 
     def cells(self) -> Any:
         return self.y
 
+    def slips(self, X: Floats) -> Bools:
+        values, gap = self.stray_scale()
+        return slips(values, X, gap)
+
+    def stray_scale(self) -> tuple[Floats, float]:
+        """The values among which to look for strays, and the gap that makes one."""
+        return self.linked, 3.0
+
     # Its likelihood and link
 
-    likelihood = "normal"
-    is_quadratic = True
-    has_noise = True
-    penalty = 1e-6
+    likelihood, link = "normal", "mean"
+    is_quadratic = has_noise = True
+    penalty, typical_scale = 1e-6, 0.1
 
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         residuals = responses - scores
         return np.square(residuals) / 2, residuals, np.ones_like(scores)
 
-    def responses(self) -> tuple[Floats, float]:
-        unit = float(self.y.std())
-        return (self.y[np.newaxis] - self.y.mean()) / unit, unit
+    def responses(self) -> Floats:
+        return self.y[np.newaxis]
 
-    def expected_responses(self, scores: Floats, rows: Ints) -> Floats:
-        noise = max(np.mean(np.square(self.y[rows] - scores)), 1e-6 * self.y.var())
-        return scores / math.sqrt(noise)
+    def stand_in(self, scores: Floats, rows: Ints) -> tuple[Target, Floats, Floats, float]:
+        """Least squares on the scale of the link."""
+        precisions = self.precisions(scores[0], rows)
+        unit = float(precisions.mean()) ** -0.5
+        return Numbers(self.y), (scores - scores.mean()) / unit, precisions * unit**2, unit
 
-    def dispersion(self, loss: float, degrees_of_freedom: float) -> float:
-        return 2 * loss / max(degrees_of_freedom, 1)
+    def precisions(self, scores: Floats, rows: Ints) -> Floats:
+        """How much each row's target says about its score."""
+        noise = self.of_rows(rows).mean(np.square(self.linked[rows] - scores))
+        return np.full(len(rows), 1 / max(noise, 1e-6 * self.score_scaling()[1] ** 2))
+
+    def with_likeliest_dispersion(self, scores: Floats) -> Self:
+        def loss(log_dispersion: float) -> float:
+            own = replace(self, dispersion=math.exp(log_dispersion))
+            return own.mean(own.loss_terms(own.y, scores)[0] - own.log_normalisers())
+
+        if not self.has_dispersion:
+            return self
+        best = minimize_scalar(loss, bounds=(-14, 10), options={"xatol": 0.02})
+        return replace(self, dispersion=math.exp(best.x))
+
+    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
+        """A value for each score. A target that `has_noise` is given that instead."""
+        raise NotImplementedError
 
     def score_scaling(self) -> tuple[float, float]:
-        return float(np.median(self.y)), float(self.y.std())
+        used = self.linked if self.weights is None else self.linked[self.weights > 0]
+        return float(np.median(used)), float(used.std()) or 1.0
 
     def intercepts(self, scores: Floats) -> Floats:
-        return np.array([np.mean(self.y - scores[:, 0])])
+        return np.array([self.mean(self.y - scores[:, 0])])
 
     def forecasts(self, scores: Floats) -> Floats:
         return scores[:, 0]
@@ -120,9 +148,14 @@ class Numbers(Target):
     def row_errors(self, predictions: NDArray[Any], truth: NDArray[Any]) -> Floats:
         return np.asarray(np.square(predictions - truth))
 
+    def residuals(self, forecasts: Floats, truth: NDArray[Any]) -> Floats:
+        return np.asarray((truth - forecasts)[:, np.newaxis])
+
     def errors(self, held_out: HeldOut) -> Errors:
         truth = held_out.truth
-        squared = held_out.curve(self.row_errors(held_out.predictions, truth), truth.var())
+        squares = np.square(truth - np.average(truth, weights=held_out.weights))
+        guessing = held_out.weighted(squares).mean()
+        squared = held_out.curve(self.row_errors(held_out.predictions, truth), guessing)
         selected = np.sqrt(squared.selected)
         spreads = squared.standard_errors / np.maximum(2 * selected, 1e-300)
         others = np.sqrt(squared.f_test), squared.all_columns**0.5, squared.guessing**0.5
@@ -135,8 +168,12 @@ class Numbers(Target):
 
     def enough(self, held_out: HeldOut) -> int:
         losses = self.row_errors(held_out.predictions[: len(held_out.sizes)], held_out.truth)
-        shares = losses / self.errors(held_out).guessing ** 2
+        shares = held_out.weighted(losses) / self.errors(held_out).guessing ** 2
         return fewest_as_good(held_out.sizes, shares, held_out.groups)
+
+    def beats_guessing(self, held_out: HeldOut) -> bool:
+        errors = self.errors(held_out)
+        return bool(errors.selected[-1] < errors.guessing)
 
     def r2(self, held_out: HeldOut) -> Scores:
         errors = self.errors(held_out)
@@ -151,6 +188,7 @@ class Numbers(Target):
     dependence = "target depends"
     variation = "variance"
     strata_noun = "quartiles"
+    values_noun = "a number"
 
     @property
     def brief(self) -> str:
@@ -158,15 +196,17 @@ class Numbers(Target):
 
     @property
     def description(self) -> str:
-        return f"{self.name}, a number from {figure(self.y.min())} to {figure(self.y.max())}"
+        return (
+            f"{self.name}, {self.values_noun} from {figure(self.y.min())} to {figure(self.y.max())}"
+        )
 
     @property
     def preview(self) -> str:
-        return f"to predict a number from {self.y.min():.4g} to {self.y.max():.4g}"
+        return f"to predict {self.values_noun} from {self.y.min():.4g} to {self.y.max():.4g}"
 
     def stratum_names(self, show: Callable[[float], str] = figure) -> tuple[str, ...]:
         strata = self.strata()
-        tops = [show(self.y[strata == stratum].max()) for stratum in range(strata.max())]
+        tops = [show(self.rates[strata == stratum].max()) for stratum in range(strata.max())]
         return (*(f"≤ {top}" for top in tops), f"> {tops[-1]}")
 
     @property

@@ -1,8 +1,10 @@
 """`jumpforest apply`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from jumpforest.engine import DataError
+from jumpforest.engine.chain.plugins.files import gather_plugins
 from jumpforest.engine.data.tables import open_table, read_file
 from jumpforest.engine.results.applying import apply_result
 from jumpforest.engine.storage.exports import to_csv
@@ -10,9 +12,11 @@ from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.cli.output import check_outputs, tell, write
 
 
-def run(saved: Path, file: Path, transpose: bool, output: Path | None) -> None:
-    check_outputs([output], [saved, file])
-    result = read_run(read_file(saved)).result
+def run(
+    saved: Path, file: Path, transpose: bool, output: Path | None, plugin_files: Sequence[Path]
+) -> None:
+    check_outputs([output], [saved, file, *plugin_files])
+    result = read_run(read_file(saved), gather_plugins(plugin_files)).result
     if result is None:
         raise DataError(
             "The run holds a chain, and no result. Save one from the Results tab, or with "

@@ -28,20 +28,49 @@ _PATH = click.Path(path_type=Path, readable=False)
 _TARGET = click.option(
     "--target", metavar="COLUMN", help="The column to predict. By default, the likeliest one."
 )
-_LABELS = click.option(
-    "--labels", type=_PATH, help="A second file with the classes: CLS, a list, or a table."
-)
 _TRANSPOSE = click.option("--transpose", is_flag=True, help="The file has its features in rows.")
 _DROP = click.option("--drop", multiple=True, metavar="COLUMN", help="Leave out. May be repeated.")
-_TASK = click.option(
-    "--task",
-    type=click.Choice(["auto", "classification", "regression"]),
-    default="auto",
-    help="Whether the target holds classes or numbers. By default its values decide.",
-)
-_GROUP = click.option(
-    "--group", metavar="COLUMN", help="Rows that share this column's value are held out together."
-)
+_COLUMNS = {
+    "--group": "Rows that share this column's value are held out together.",
+    "--time": "Numbers or ISO dates. Each fold then predicts later rows from earlier ones.",
+    "--weight": "The rows' weights.",
+    "--exposure": "The time or size over which each row's count or amount was gathered.",
+}
+
+
+def _table_options(command: _Command) -> _Command:
+    """The arguments of `read_dataset`."""
+    options = [
+        _TARGET,
+        click.option(
+            "--labels", type=_PATH, help="A second file with the classes: CLS, a list, or a table."
+        ),
+        _TRANSPOSE,
+        _DROP,
+        click.option(
+            "--keep",
+            multiple=True,
+            metavar="COLUMN",
+            help="Use a column that would be set aside. May be repeated.",
+        ),
+        click.option(
+            "--task",
+            type=click.Choice(["auto", "classification", "regression"]),
+            default="auto",
+            help="Whether the target holds classes or numbers. By default its values decide.",
+        ),
+        click.option(
+            "--likelihood",
+            default="auto",
+            metavar="NAME",
+            help="For a number: normal, poisson, negative_binomial, lognormal, gamma, tweedie or "
+            "a plug-in's. By default its values decide.",
+        ),
+        *(click.option(flag, metavar="COLUMN", help=text) for flag, text in _COLUMNS.items()),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def _whole(
@@ -60,7 +89,7 @@ _PLUGINS = click.option(
     multiple=True,
     type=_PATH,
     metavar="FILE.py",
-    help="Run this file, and use its moves, energies and loss. May be repeated.",
+    help="Run this file, and use the plug-ins in it. May be repeated.",
 )
 _SEED = _whole("--seed", 0, 0, 2**32 - 1, "Fixes the result.")
 
@@ -97,12 +126,7 @@ def main() -> None:
 
 @main.command()
 @click.argument("file", type=_PATH)
-@_TARGET
-@_LABELS
-@_TRANSPOSE
-@_DROP
-@_TASK
-@_GROUP
+@_table_options
 @_whole("--top", 10, 1, 1000, "How many features to rank.")
 @_SEED
 @_whole("--folds", 5, 2, 20, "Folds of the cross-validation.")
@@ -126,6 +150,7 @@ def main() -> None:
 @click.option("--output", type=_PATH, help="Write the ranking as CSV.")
 @click.option("--report", type=_PATH, help="Write a self-contained HTML report.")
 @click.option("--save", type=_PATH, help="Save the run, for apply and serve.")
+@_PLUGINS
 def select(**options: Any) -> None:
     """Rank the features of a table, and cross-validate.
 
@@ -142,6 +167,7 @@ def select(**options: Any) -> None:
 @click.argument("file", type=_PATH)
 @_TRANSPOSE
 @click.option("--output", type=_PATH, help="Write the CSV here, not to standard output.")
+@_PLUGINS
 def apply(**options: Any) -> None:
     """Give a saved result's features and predictions for new rows."""
     from jumpforest.explorer.cli.apply import run
@@ -196,7 +222,7 @@ def density(**options: Any) -> None:
 @_whole("--trials", 3000, 10, 10**7, "States drawn for each test.")
 @_SEED
 def check(**options: Any) -> None:
-    """Test the moves, energies and loss in Python files. Exits with 1 if one is wrong."""
+    """Test the plug-ins in Python files. Exits with 1 if one is wrong."""
     from jumpforest.explorer.cli.check import run
 
     sys.exit(0 if run(**options) else 1)
@@ -234,12 +260,7 @@ def lessons(**options: Any) -> None:
 
 @main.command()
 @click.argument("file", required=False, type=_PATH)
-@_TARGET
-@_LABELS
-@_TRANSPOSE
-@_DROP
-@_TASK
-@_GROUP
+@_table_options
 @click.option(
     "--port",
     default=5006,
@@ -273,7 +294,7 @@ def serve(
     **table: Any,
 ) -> None:
     """Serve the explorer. FILE is a table or a saved run to open."""
-    if file is None and any((table | {"task": table["task"] != "auto"}).values()):
+    if file is None and any(value and value != "auto" for value in table.values()):
         raise click.UsageError("--target and the other options of a table need a FILE.")
     try:
         options = ServerOptions(address, port, origins, prefix, processes)

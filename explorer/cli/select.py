@@ -11,8 +11,7 @@ import click
 from tqdm import tqdm
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.data.cleaning.labels import Task
-from jumpforest.engine.data.tables import read_dataset
+from jumpforest.engine.chain.plugins.files import gather_plugins
 from jumpforest.engine.fitting.text import likely_columns, likely_interactions, ranking_lines
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.select import prepare, run_selection
@@ -22,6 +21,7 @@ from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv
 from jumpforest.engine.storage.saved import result_file
 from jumpforest.explorer.cli.output import check_outputs, describe, tell, write
+from jumpforest.explorer.cli.tables import TABLE_OPTIONS, read_given
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 
@@ -32,12 +32,7 @@ class _Stopped(BaseException):
 
 def run(
     file: Path,
-    target: str | None,
-    labels: Path | None,
-    transpose: bool,
-    drop: Sequence[str],
-    task: Task,
-    group: str | None,
+    plugin_files: Sequence[Path],
     output: Path | None,
     report: Path | None,
     save: Path | None,
@@ -45,10 +40,9 @@ def run(
     jobs: int,
     **request: Any,
 ) -> None:
-    check_outputs([output, report, save], [file, labels])
-    dataset = read_dataset(
-        file, target, labels=labels, transpose=transpose, drop=drop, task=task, group=group
-    )
+    table = {name: request.pop(name) for name in TABLE_OPTIONS}
+    check_outputs([output, report, save], [file, table["labels"], *plugin_files])
+    dataset = read_given(file, gather_plugins(plugin_files), **table)
     dataset, fresh = prepare(dataset, Request(products=not no_products, **request))
     describe(dataset)
     checkpoint = Checkpoint(dataset, fresh, tell)
@@ -64,24 +58,23 @@ def run(
         write(report, report_html(result).encode())
     checkpoint.discard()
     tell(provenance(dataset, fresh.request, result.ranking))
-    if result.ranking.warning:
-        tell(f"Warning: {result.ranking.warning} Raise --steps or --chains.")
+    for caution in result.cautions:
+        if caution not in dataset.warnings:
+            tell(f"Warning: {caution}")
     click.echo("\n".join(_lines(result)))
 
 
 def _lines(result: Result) -> list[str]:
     dataset, ranking = result.dataset, result.ranking
-    lines = ranking_lines(ranking.features, dataset)
+    lines = ranking_lines(ranking, dataset)
     if ranking.objective_kind.has_posterior:
         lines.append(f"An effect is what one unit of a feature {dataset.target.effect_meaning}.")
     if found := likely_interactions(ranking):
-        lines += ["", "probability  columns that interact"]
+        lines += ["", f"{ranking.measure:>11}  columns that interact"]
         lines += [f"{estimate!s:>11}  {names}" for names, estimate in found]
     if found := likely_columns(ranking):
-        lines += [
-            "",
-            f"probability  column in any feature ({ranking.column_prior:.2f} before the data)",
-        ]
+        heading = f"column in any feature ({ranking.column_prior:.2f} before the data)"
+        lines += ["", f"{ranking.measure:>11}  {heading}"]
         lines += [f"{estimate!s:>11}  {name}" for name, estimate in found]
     return [*lines, "", *result.verdict()]
 

@@ -18,9 +18,12 @@ def data_source(dataset: Dataset, key: str, saved_name: str) -> tuple[str, str, 
             "transpose": origin.transposed,
             "drop": list(origin.dropped),
             "task": dataset.target.task,
-            "group": origin.group,
-        }
+            "keep": list(origin.kept),
+            "likelihood": dataset.is_numeric and dataset.target.likelihood,
+        } | {role: getattr(origin, role) for role in ("group", "weight", "exposure", "time")}
         extras = "".join(f", {name}={value!a}" for name, value in given.items() if value)
+        if own := dataset.likelihood:  # The user's class, which the script must import.
+            extras = extras.replace(f"likelihood={own.name!a}", f"likelihood={type(own).__name__}")
         call = f"read_dataset({dataset.name!a}, {origin.label!a}{extras})"
         return "read_dataset", call, "the folder of the data file"
     if key in CATALOGUE:

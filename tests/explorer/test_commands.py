@@ -59,7 +59,7 @@ def test_select_writes_a_ranking_a_report_and_a_run_that_can_be_applied_and_repe
 
     applied = pd.read_csv(io.StringIO(run("apply", "run", FILE).stdout))
     assert (applied.predicted == pd.read_csv(FILE).iloc[:, -1]).mean() > 0.85
-    _, _, step, result, *_ = read_opening(Path("run"), NO_PLUGINS, None, None, False, ())
+    _, _, step, result, *_ = read_opening(Path("run"), NO_PLUGINS)
     assert result.verdict() == repeated.verdict()
     assert step == repeated.ranking.courses[0].length
 
@@ -83,10 +83,10 @@ def test_select_says_when_its_time_ran_out():
 
 
 def test_serve_reads_a_table_before_it_starts():
-    data, _, step, *_ = read_opening(Path(FILE), NO_PLUGINS, None, None, False, ["noise"])
+    data, _, step, *_ = read_opening(Path(FILE), NO_PLUGINS, drop=["noise"])
     assert (data.feature_names, step) == ((MARKUP, "spare"), 0)
     with pytest.raises(DataError, match="no column"):
-        read_opening(Path(FILE), NO_PLUGINS, "absent", None, False, ())
+        read_opening(Path(FILE), NO_PLUGINS, target="absent")
 
 
 @pytest.mark.parametrize("method", ["pursuit", "parzen", "svm"])

@@ -9,6 +9,7 @@ import numpy as np
 from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.analysis.checks.invariance import worst_imbalance
 from jumpforest.engine.analysis.checks.laws import GrammarLaw, KnownLaw, RuleLaw, ToyLaw
+from jumpforest.engine.analysis.checks.likelihoods import likelihood_failure
 from jumpforest.engine.analysis.checks.proposals import ProposalCheck
 from jumpforest.engine.analysis.checks.report import TERMS, CheckReport, Counterexample, Failure
 from jumpforest.engine.chain.events import Jump
@@ -18,6 +19,7 @@ from jumpforest.engine.chain.moves.base import Impossible, Proposal
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.errors import PluginError, Rejection
 from jumpforest.engine.chain.plugins.involution import Involution, MapResult
+from jumpforest.engine.chain.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.chain.plugins.states import as_change, as_state, describe
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import Dataset
@@ -41,6 +43,7 @@ def check_chain(
     moves: Iterable[Any] = (),
     energies: Iterable[Any] = (),
     loss: Any = None,
+    likelihood: Any = None,
     n_trials: int = N_TRIALS,
     seed: int = 0,
     random_state: RandomSource = None,
@@ -50,7 +53,8 @@ def check_chain(
     For a move: that its reverse undoes it, that its draws follow their declared densities, that any
     odds and Jacobian that it declares are the true ones, and that it keeps two known laws. One is
     the exact law of a toy problem, and the other the prior on `dataset`, which may be of any size.
-    For an energy or a loss: that it gives numbers, and the same ones for the same seed.
+    For an energy or a loss: that it gives numbers, and the same ones for the same seed. For a
+    likelihood: that its density, its mean and its draws agree, and that it is log-concave.
 
     Parameters
     ----------
@@ -60,6 +64,8 @@ def check_chain(
         Only their objective is tested. By default, each that the plug-ins serve.
     moves, energies, loss
         As for `Chain`.
+    likelihood : CustomLikelihood, optional
+        It is tested about the score that fits `dataset`, if that is numeric, or else about 0.
     n_trials : int
         States drawn from each law, for each pair of moves.
     seed : int
@@ -82,7 +88,8 @@ def check_chain(
     if n_trials < _TRIALS_PER_PROPOSAL_CHECK:
         raise ValueError(f"n_trials must be at least {_TRIALS_PER_PROPOSAL_CHECK}.")
     seed = seed_from(seed, 0, random_state)
-    return Checker(Plugins.of(moves, energies, loss), n_trials, seed).run(dataset, settings)
+    plugins = Plugins.of(moves, energies, loss, likelihood)
+    return Checker(plugins, n_trials, seed).run(dataset, settings)
 
 
 class Checker:
@@ -94,6 +101,10 @@ class Checker:
         self._tested: set[str] = set()
 
     def run(self, dataset: Dataset | None, settings: Settings | None) -> CheckReport:
+        for law in self._plugins.likelihoods:
+            self._check_likelihood(law, dataset)
+        if self._plugins.likelihoods and not self._plugins:
+            return CheckReport(tuple(self._failures.values()), tuple(self._notes))
         objectives = dataset.target.objectives if dataset else _DEFAULT_DATA
         for own in [settings] if settings else [Settings(objective=name) for name in objectives]:
             self._check_under(dataset or load_dataset(_DEFAULT_DATA[own.objective]), own)
@@ -102,6 +113,19 @@ class Checker:
                 problem = "It was never accepted, so it could not be tested. Try another table."
                 self._fail(Failure(move.name, "invariance", problem))
         return CheckReport(tuple(self._failures.values()), tuple(self._notes))
+
+    def _check_likelihood(self, law: CustomLikelihood, dataset: Dataset | None) -> None:
+        try:
+            centre = 0.0
+            if dataset and dataset.is_numeric:
+                centre = replace(dataset, likelihood=law, exposure=None).target.score_scaling()[0]
+            failure = likelihood_failure(law, centre, self._rng)
+        except PluginError as error:
+            failure = _failure(error)
+        if failure:
+            self._fail(failure)
+        else:
+            self._notes.append(f"{law.name}: its density, mean and draws agree near {centre:.3g}.")
 
     def _check_under(self, dataset: Dataset, settings: Settings) -> None:
         plugins = self._plugins.under(settings.objective)

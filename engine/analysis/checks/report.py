@@ -7,7 +7,7 @@ from jumpforest.engine.chain.events import Jump
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.settings import Settings
 
-TERMS = "code", "weights", "draws", "reverse", "odds", "jacobian", "invariance"
+TERMS = "code", "weights", "draws", "reverse", "odds", "jacobian", "invariance", "density", "mean"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Counterexample:
 @dataclass(frozen=True, eq=False)
 class Failure:
     name: str
-    """Of the move, energy or loss."""
+    """Of the plug-in."""
     term: str
     """One of `TERMS`."""
     problem: str

@@ -12,12 +12,20 @@ from typing import Any
 from jumpforest.engine.chain.events import Terms
 from jumpforest.engine.chain.moves import move_types
 from jumpforest.engine.chain.moves.base import MoveType
-from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove, Plugin
+from jumpforest.engine.chain.plugins.custom import (
+    CustomEnergy,
+    CustomLoss,
+    CustomMove,
+    Plugin,
+    default_name,
+)
+from jumpforest.engine.chain.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.chain.record import AFTER_TERMS, BEFORE_TERMS
 from jumpforest.engine.objectives.kinds import OBJECTIVES
 from jumpforest.engine.objectives.subsets.losses.base import Loss
 from jumpforest.engine.registry import MOVES
 from jumpforest.engine.settings import Settings
+from jumpforest.engine.targets.base import KINDS
 
 _COLOURS = ("#A0522D", "#17A2A2", "#7B4FC9", "#B8860B", "#E0457B", "#5C7F1E")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
@@ -33,9 +41,13 @@ class Plugins:
     moves: tuple[CustomMove, ...] = ()
     energies: tuple[CustomEnergy, ...] = ()
     loss: CustomLoss | Loss | None = None
+    likelihoods: tuple[CustomLikelihood, ...] = ()
+    """On offer to data sets. A chain takes its likelihood from its data set, and not from here."""
 
     @staticmethod
-    def of(moves: Any = (), energies: Any = (), loss: Any = None) -> "Plugins":
+    def of(
+        moves: Any = (), energies: Any = (), loss: Any = None, likelihoods: Any = ()
+    ) -> "Plugins":
         """Each is a class or an instance, and `moves` and `energies` may be lists of them."""
         colours = cycle(_COLOURS)
         kinds = [_move(move, next(colours)) for move in _listed(moves)]
@@ -52,7 +64,9 @@ class Plugins:
                 raise ValueError(f"The move “{name}” needs its reverse, “{reverse}”, among moves.")
             if reverses[reverse] != name:
                 raise ValueError(f'“{reverse}” undoes “{name}”, so it needs reverse = "{name}".')
-        return Plugins(tuple(sorted(kinds, key=lambda kind: kind.name)), tuple(terms), loss)
+        laws = tuple(_instance(law, CustomLikelihood) for law in _listed(likelihoods))
+        _check_names("likelihood", [law.name for law in laws], (*KINDS, "auto", "normal"))
+        return Plugins(tuple(sorted(kinds, key=lambda kind: kind.name)), tuple(terms), loss, laws)
 
     def __bool__(self) -> bool:
         return bool(self.moves or self.energies or self.loss is not None)
@@ -120,9 +134,8 @@ def _instance(given: Any, base: type) -> Any:
     if not issubclass(given if inspect.isclass(given) else type(given), base):
         raise TypeError(f"Expected a subclass of {base.__name__} or an instance, not {given!r}.")
     instance = given() if inspect.isclass(given) else copy.copy(given)
-    if not hasattr(instance, "name"):  # SwapLeaf is swap_leaf.
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(instance).__name__)
-        object.__setattr__(instance, "name", words.lower().strip("_"))
+    if not hasattr(instance, "name"):
+        object.__setattr__(instance, "name", default_name(instance))
     return instance
 
 

@@ -1,6 +1,7 @@
-"""The three classes that a user extends."""
+"""The classes that a user extends."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import reduce
@@ -19,6 +20,11 @@ from jumpforest.engine.settings import Settings
 
 State = dict[Tree, float]
 """Each tree of the forest with its weight, in the order of the trees."""
+
+
+def default_name(plugin: object) -> str:
+    """SwapLeaf is swap_leaf."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(plugin).__name__).lower().strip("_")
 
 
 class Plugin:

@@ -12,7 +12,10 @@ from typing import Any
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove, Plugin
 from jumpforest.engine.chain.plugins.errors import PluginError
+from jumpforest.engine.chain.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.data.dataset import DataError
+
+_KINDS = "CustomMove, CustomEnergy, CustomLoss or CustomLikelihood"
 
 
 def gather_plugins(given: Iterable[Any]) -> Plugins:
@@ -28,11 +31,14 @@ def gather_plugins(given: Iterable[Any]) -> Plugins:
         return [x for x in found if issubclass(x if inspect.isclass(x) else type(x), base)]
 
     if stray := [x for x in found if x not in of_kind(Plugin)]:
-        raise TypeError(f"{stray[0]!r} is no CustomMove, CustomEnergy or CustomLoss.")
+        raise TypeError(f"{stray[0]!r} is no {_KINDS}.")
     if len(losses := of_kind(CustomLoss)) > 1:
         raise DataError(f"A chain has one loss, but the plug-ins have {len(losses)}.")
     try:
-        return Plugins.of(of_kind(CustomMove), of_kind(CustomEnergy), *losses)
+        loss = losses[0] if losses else None
+        return Plugins.of(
+            of_kind(CustomMove), of_kind(CustomEnergy), loss, of_kind(CustomLikelihood)
+        )
     except (TypeError, ValueError) as error:
         raise DataError(f"The plug-ins cannot be used. {error}") from error
 
@@ -62,5 +68,5 @@ def _defined_in(file: Path) -> list[Any]:
         and ("name" in vars(cls) or not cls.__subclasses__())
     ]
     if not (instances or classes):
-        raise DataError(f"“{file.name}” defines no CustomMove, CustomEnergy or CustomLoss.")
+        raise DataError(f"“{file.name}” defines no {_KINDS}.")
     return [*classes, *instances]

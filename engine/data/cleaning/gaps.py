@@ -8,6 +8,14 @@ import numpy as np
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.data.dataset import Dataset
 
+_FEWEST_GAPS, _LEAST_SHARE = 5, 0.01
+
+
+def has_telling_gaps(values: Floats) -> bool:
+    """Whether enough are missing, and enough are not, for that to be a feature."""
+    n_gaps = np.isnan(values).sum()
+    return bool(min(n_gaps, len(values) - n_gaps) >= max(_FEWEST_GAPS, _LEAST_SHARE * len(values)))
+
 
 @dataclass(frozen=True, eq=False)
 class Filler:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Bools
+from jumpforest.engine.data.cleaning.treatments import unit_example
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.limits import LARGEST_NUMBER
 from jumpforest.engine.data.phrases import lines, listed, quoted
@@ -67,6 +68,9 @@ def obstacle(column: Column, places: Places, task: Task = "auto") -> Obstacle | 
     if n_values == 1:
         reason = f"has one class only, {quoted(column.categories().names[0])}"
         return Obstacle(reason, "Choose another column, or add rows of a second class.")
+    if _are_too_many(n_values, n_rows) and (example := unit_example(column)):
+        reason = f"holds numbers with a unit, such as {quoted(example)}"
+        return Obstacle(reason, "Write bare numbers there.")
     if _is_numeric(column, task):
         if (
             unusable := np.append(words, np.flatnonzero(np.abs(column.numbers) > LARGEST_NUMBER))
@@ -97,6 +101,10 @@ def holds_measurements(column: Column) -> bool:
     return not is_identifier and not column.word_rows().size and n_values > _MAX_GRADES
 
 
+def is_named_target(name: str) -> bool:
+    return bool(_TARGET_NAME.fullmatch(name))
+
+
 def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bool]:
     """The columns that may be meant as the target, the likeliest first, and whether that is clear.
 
@@ -107,7 +115,7 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
     has_x = any(column.name.lower() == "x" for column in columns)
 
     def is_named(column: Column) -> int:
-        if _TARGET_NAME.fullmatch(column.name):
+        if is_named_target(column.name):
             return 2
         if column.name.lower() == "y" and (not has_x or column is columns[-1]):
             return 1

@@ -7,14 +7,13 @@ import numpy as np
 from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.data.phrases import lines
 from jumpforest.engine.data.readers.columns import Column, Places
+from jumpforest.engine.targets.slips import LEAST_ROWS, strays
 
 _CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|8{3,}|7{3,})|-[178]")
-_LEAST_ROWS = 10
 _MOST_SHOWN = 3
 # Strays lie beyond a gap of this many times the range of the other values. Skew alone leaves such
 # a gap in about 1 of 100 columns as wild as a log-normal with σ = 2.
 _STRAY_GAP = 8.0
-_STRAY_SHARE = 0.05
 # A code needs less of a gap, and may fill any share of the rows.
 _CODE_GAP = 0.5
 _LEAST_OTHER_VALUES = 2
@@ -35,24 +34,15 @@ def _are_codes(values: Floats) -> Bools:
     return np.asarray(is_code & is_apart & (gaps > 3 * step))
 
 
-def _upper_fence(rising: Floats) -> float:
-    """The last value below a wide gap among the largest few, or infinity."""
-    n_tail = max(1, int(_STRAY_SHARE * len(rising)))
-    tail = rising[-n_tail - 1 :]
-    spreads = tail[:-1] - rising[n_tail]
-    wide = np.flatnonzero((np.diff(tail) > _STRAY_GAP * spreads) & (spreads > 0))
-    return float(tail[wide[0]]) if wide.size else np.inf
-
-
 def suspect_cells(column: Column, places: Places) -> str:
     """The suspect values of a column of numbers, with their places, or "" if there is none."""
     numbers = column.numbers
     rising = np.sort(numbers[np.isfinite(numbers)])
-    if len(rising) < _LEAST_ROWS:
+    if len(rising) < LEAST_ROWS:
         return ""
     values = rising[np.append(True, np.diff(rising) > 0)]
     is_code = _are_codes(values)
-    is_stray = (values > _upper_fence(rising)) | (-values > _upper_fence(-rising[::-1]))
+    is_stray = np.isin(values, rising[strays(rising, _STRAY_GAP)])
     suspects = values[is_code | is_stray]
     found = [
         f"{value:g} on {lines(places.numbers[numbers == value], places.unit)}"

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Bools
+from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.data.cleaning.gaps import has_telling_gaps
 from jumpforest.engine.data.dataset import GAP
 from jumpforest.engine.data.limits import LARGEST_NUMBER
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.data.readers.columns import IDENTIFIER_NAME, Categories, Column, Places
 
 MOST_INDICATORS = 50
+GAPS_MARKED = "Being missing became a feature too"
 
 _MAX_STRAY_WORDS = 5
 # In fewer rows than this, values can be consecutive or mostly different by chance.
@@ -24,6 +26,17 @@ _SUBJECT_NAME = re.compile(
     re.IGNORECASE,
 )
 _TOO_MANY_VALUES = "text with too many different values"
+_WITH_UNIT = re.compile(
+    r"[-+(]*(([$€£¥₹]|[A-Z]{3} |[A-Z]{1,2}\$) ?-?\d[\d., ]*|\d[\d.,]* ?[^\W\d_]{1,7}([/²³]\w{0,4})?"
+    r"|\d[\d., ]*([$€£¥₹]|°[CF]?))\)?"
+)
+_WITH_UNIT_STEP = (
+    "Set aside as numbers with a unit. To use them, write bare numbers, with a minus for brackets"
+)
+_TIME_NAME = re.compile(
+    r"(.*[ _.-])?(year|yr|quarter|month|week|day|hour|minute|second|time|period|age|t)s?",
+    re.IGNORECASE,
+)
 _DIGITS = re.compile(r"(?<![^\W\d])(?<![\d.,])\d[\d.,]*")
 
 
@@ -33,7 +46,7 @@ class Treatment:
 
     column: Column
     kind: str
-    """number, true/false, text, identifier, constant, empty, free text or unreadable."""
+    """number, true/false, text or ordered; or else why it is not used, such as identifier."""
     steps: list[tuple[str, str]] = field(default_factory=list)
     """Each thing that is done, with its detail."""
     categories: Categories | None = None
@@ -46,6 +59,10 @@ class Treatment:
     reference: str | None = None
     """Of two categories, the one that gets no indicator."""
 
+    @property
+    def can_be_kept(self) -> bool:
+        return self.kind in ("identifier", "free text", "with a unit")
+
 
 def summarise(treatments: Iterable[Treatment]) -> list[str]:
     """A sentence for each thing done, with the columns that it was done to."""
@@ -56,15 +73,20 @@ def summarise(treatments: Iterable[Treatment]) -> list[str]:
     return [f"{step}: {listed(names)}." for step, names in treated.items()]
 
 
-def treat(whole: Column, rows: Bools, places: Places) -> Treatment:
+def treat(whole: Column, rows: Bools, places: Places, is_kept: bool = False) -> Treatment:
+    """A column that `is_kept` is used even if it looks like an identifier or free text."""
     column = whole if rows.all() else whole.select(rows)
-    if column.declared == "identifier" or _is_named_as_identifier(column):
+    if is_kept and column.declared == "identifier":
+        column = replace(column, declared="")
+    if not is_kept and (column.declared == "identifier" or _is_named_as_identifier(column)):
         return _set_aside(column, "identifier", "an identifier")
+    if len(column.order) > 2:
+        return _as_ordered(column)
     if not column.declared and (truths := column.as_truth_values()):
         treatment = _as_numbers(truths)
         return replace(treatment, kind="true/false") if treatment.levels else treatment
     if column.declared or not column.has_numbers:
-        return _as_text(column)
+        return _as_text(column, is_kept)
     words = column.word_rows()
     if not words.size:
         return _as_numbers(column)
@@ -76,7 +98,7 @@ def treat(whole: Column, rows: Bools, places: Places) -> Treatment:
             "value is missing, or drop the column. If it holds categories, write each as a word."
         )
         return Treatment(column, "unreadable", problem=problem)
-    treatment = _as_text(column)
+    treatment = _as_text(column, is_kept)
     treatment.steps.insert(0, ("Read as text, though some cells are numbers", ""))
     return treatment
 
@@ -86,7 +108,9 @@ def _set_aside(column: Column, kind: str, reason: str = "") -> Treatment:
 
 
 def is_numbering(column: Column) -> bool:
-    """Whether it holds consecutive whole numbers, in any order."""
+    """Whether it holds consecutive whole numbers, in any order, and is not named as a time."""
+    if _TIME_NAME.fullmatch(column.name):
+        return False
     known = column.numbers[np.isfinite(column.numbers)]
     if known.size < _FEW_ROWS or known.max() != known.min() + known.size - 1:
         return False
@@ -127,24 +151,54 @@ def _as_numbers(column: Column) -> Treatment:
         "Missing values became the column's median": np.isnan(values).sum(),
     }
     steps = [(step, f"{count:,} of {values.size:,}") for step, count in counts.items() if count]
-    return Treatment(column, "number", steps, levels=[None])
+    if is_marked := has_telling_gaps(values):
+        steps.append((GAPS_MARKED, ""))
+    return Treatment(column, "number", steps, levels=[None, GAP] if is_marked else [None])
 
 
-def _as_text(column: Column) -> Treatment:
+def _as_ordered(column: Column) -> Treatment:
+    treatment = _as_numbers(Column(column.name, ordinal_places(column, column.order)))
+    if not treatment.levels:
+        return treatment
+    steps = [("Ordered levels became their places, from 0", listed(column.order)), *treatment.steps]
+    return replace(treatment, column=column, kind="ordered", steps=steps)
+
+
+def ordinal_places(column: Column, order: Sequence[str]) -> Floats:
+    """NaN for a gap, and for a level that `order` lacks."""
+    cells = column.as_levels(order)
+    places = [order.index(cell) if cell in order else np.nan for cell in cells.categories]
+    return np.asarray(np.array(places, dtype=np.float64)[cells.codes])
+
+
+def unit_example(column: Column) -> str:
+    """A cell, if most hold one number with a unit or a currency, in a few forms."""
+    texts = column.texts[:1000]
+    found = [text for text in texts if _WITH_UNIT.fullmatch(text)]
+    n_forms = len({_DIGITS.sub("0", text) for text in found})
+    return found[0] if len(found) > 0.8 * len(texts) and n_forms <= 2 * _MAX_STRAY_WORDS else ""
+
+
+def _as_text(column: Column, is_kept: bool) -> Treatment:
     (n_values, n_known), n_rows = column.count_values(), len(column.numbers)
     if not n_known:
         return _set_aside(column, "empty")
-    if n_values == n_rows or IDENTIFIER_NAME.fullmatch(column.name):
+    is_named = IDENTIFIER_NAME.fullmatch(column.name)
+    has_many = not (is_kept or is_named) and n_values > min(_FEW_ROWS, n_rows - 1)
+    if has_many and (example := unit_example(column)):
+        return Treatment(column, "with a unit", [(_WITH_UNIT_STEP, f"as in {quoted(example)}")])
+    if not is_kept and (n_values == n_rows or is_named):
         return _set_aside(column, "identifier", "an identifier")
     if n_values == 1 and n_known == n_rows:
         return _set_aside(column, "constant")
-    if n_values > max(_FEW_ROWS, n_known // 2):
+    if not is_kept and n_values > max(_FEW_ROWS, n_known // 2):
         return _set_aside(column, "free text", _TOO_MANY_VALUES)
     categories = column.categories()
     counts = zip((GAP, *categories.names), np.bincount(categories.codes + 1), strict=True)
     sizes = Counter({name: count for name, count in counts if count})
     commonest = dict(sizes.most_common(MOST_INDICATORS))
-    if n_values > MOST_INDICATORS and 2 * sum(n for name, n in commonest.items() if name) < n_known:
+    n_marked = sum(count for name, count in commonest.items() if name)
+    if not is_kept and n_values > MOST_INDICATORS and 2 * n_marked < n_known:
         return _set_aside(column, "free text", _TOO_MANY_VALUES)
     steps = [("Text became indicators of its values", "")]
     if len(commonest) < len(sizes):

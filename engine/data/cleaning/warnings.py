@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from jumpforest.engine.arrays import Bools
 from jumpforest.engine.data.cleaning.treatments import Treatment
+from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.phrases import listed, quoted
 
 _HOW_TO_GROUP = "group by it (group= in Python, --group on the command line, or in the preview)"
@@ -39,3 +42,17 @@ def table_warnings(
             f"Only {is_labelled.sum():,} of {len(is_labelled):,} rows have a label, and the others "
             "are left out. If a label stands for the rows below it too, write it in each."
         )
+
+
+def slip_warning(dataset: Dataset) -> str:
+    """Empty if the target has no slips."""
+    if not len(rows := np.flatnonzero(dataset.slips)):
+        return ""
+    origin = dataset.origin
+    names = (f"{origin.row_heading} {origin.row_names[r]}" if origin else f"row {r}" for r in rows)
+    found = (f"{dataset.y[row]:g} on {name}" for row, name in zip(rows, names, strict=True))
+    return (
+        f"Far from all other values of {dataset.target.name}, for no reason that the columns give: "
+        f"{listed(found)}{'' if origin else ' (counting from 0)'}. The fit and its errors leave "
+        "such a row out, as a slip. If it is right, set ignore_slips=False in the settings."
+    )

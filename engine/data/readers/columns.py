@@ -35,6 +35,9 @@ _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _FORMULA_GUARD = re.compile(r"^'(?=[-=+@])")
 _MIDNIGHT = re.compile(r"(?<=\d-\d\d|days) 00:00:00$")
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+_ANSWERS = dict.fromkeys(("no", "n", "false", "0"), False) | dict.fromkeys(
+    ("yes", "y", "true", "1"), True
+)
 
 
 def tidy(text: str) -> str:
@@ -114,6 +117,8 @@ class Column:
     declared: Literal["", "text", "categories", "identifier"] = ""
     """What the file says that the column is. Text and categories keep digits as they are written,
     in `texts`, beside their value in `numbers`."""
+    order: tuple[str, ...] = ()
+    """The levels of an ordered category."""
 
     @staticmethod
     def of(name: str, cells: Sequence[Cell], picks: Ints | None = None) -> "Column":
@@ -210,14 +215,20 @@ class Column:
         return Column.of(self.name, [key and _TRUTH_VALUES[key] for key in keys], self.codes)
 
     def as_levels(self, levels: Sequence[str]) -> pd.Categorical:
-        """Each row's category, spelled as among `levels` if it is one of them. A gap is ""."""
+        """Each row's category, spelled as among `levels` if it is one of them. A gap is "".
+
+        If they are a yes and a no, any usual way to write those will do.
+        """
         known = {_natural_order(category_key(tidy(each)) or each)[:2]: each for each in levels}
+        answers = {_ANSWERS.get(category_key(each) or ""): each for each in levels if each}
+        answers = answers if answers.keys() == {False, True} else {}
 
         def level(cell: str) -> str:
             if cell in levels:
                 return cell
-            key = category_key(cell)
-            return known.get(_natural_order(key)[:2], cell) if key else ""
+            if not (key := category_key(cell)):
+                return ""
+            return known.get(_natural_order(key)[:2], answers.get(_ANSWERS.get(key), cell))
 
         cells, picks = self._distinct()
         return pd.Categorical([*map(level, cells), ""])[picks]

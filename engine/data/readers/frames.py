@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from jumpforest.engine.data.phrases import listed, quoted
-from jumpforest.engine.data.readers.columns import Column, Places, declared_column
+from jumpforest.engine.data.readers.columns import Column, Places, cell_text, declared_column
 from jumpforest.engine.data.readers.spellings import read_columns
 
 # Text with more different numbers than this may hold measurements.
@@ -56,6 +56,8 @@ def frame_columns(
                 column = text
             else:
                 measured.append(quoted(name))
+        if name in categories and getattr(values.dtype, "ordered", False):
+            column = replace(column, order=tuple(map(cell_text, values.cat.categories)))
         columns.append(column)
     if measured:
         notes.append(f"Stored as text, but read as the numbers that they hold: {listed(measured)}.")

@@ -3,6 +3,7 @@
 `values` has a row for each feature, and `slots` picks the model's, with the intercept first.
 `rows` holds each response's residuals r and curvatures w. `moments` has, for each response,
 XᵀWX and below it Xᵀr. The sums are the kernels' own, so no number of threads can change them.
+With random intercepts `rows` has four more parts, and W is as `intercepts` describes.
 """
 
 import math
@@ -16,6 +17,8 @@ from jumpforest.engine.intrinsics import copy_into
 INTERCEPT_PRECISION = 0.01
 LEAST_NOISE = 1e-10
 """A prior that keeps the noise of an exact target above zero, as a share of its variance."""
+GROUP, POOLED, OCCAM, SUMS = 2, 3, 4, 5
+"""A row's group; w/(Σw + 1/τ); in its first cell the intercepts' Occam term; and room for sums."""
 _BLOCK_ROWS = 2048
 """Sums in single precision stay this short, and their rows stay in the cache."""
 
@@ -72,6 +75,21 @@ def predict(values: Floats, slots: Ints, coefficients: Floats, fitted: Floats) -
             fitted[row] += (a * p[row] + b * q[row]) + (c * r[row] + d * s[row])
 
 
+@in_place_kernel
+def weigh(feature: Floats, rows: Floats, weighted: Floats) -> None:
+    """weighted = W·feature, for one response's `rows`."""
+    curvatures = rows[1]
+    for row in range(len(weighted)):
+        weighted[row] = feature[row] * curvatures[row]
+    if len(rows) > GROUP:
+        groups, pooled, sums = rows[GROUP], rows[POOLED], rows[SUMS]
+        sums[:] = 0
+        for row in range(len(weighted)):
+            sums[int(groups[row])] += weighted[row]
+        for row in range(len(weighted)):
+            weighted[row] -= pooled[row] * sums[int(groups[row])]
+
+
 @inner_kernel
 def _add_products(lefts: Floats, rights: Floats, n_rows: int, sums: Floats) -> None:
     """Add the 16 inner products of four rows with four, which share their loads."""
@@ -92,9 +110,15 @@ def _add_products(lefts: Floats, rights: Floats, n_rows: int, sums: Floats) -> N
 
 
 @kernel
-def weighted_gram(values: Floats, slots: Ints, curvatures: Floats, gram: Floats) -> None:
-    """gram = XᵀWX, in the precision of the curvatures."""
-    size, padded = len(slots), (len(slots) + 3) // 4 * 4
+def weighted_gram(values: Floats, slots: Ints, rows: Floats, gram: Floats) -> None:
+    """gram = XᵀWX, in the precision of one response's `rows`."""
+    curvatures, size, padded = rows[1], len(slots), (len(slots) + 3) // 4 * 4
+    if len(rows) > GROUP:
+        weighted = np.empty_like(curvatures)
+        for place in range(size):
+            weigh(values[slots[place]], rows, weighted)
+            project(values, slots, weighted, gram[place])
+        return
     # The spare cells keep the rows from falling on the same lines of the cache.
     scaled = np.empty((padded, min(len(curvatures), _BLOCK_ROWS) + 16), dtype=curvatures.dtype)
     scaled[size:] = 0
@@ -119,7 +143,7 @@ def all_moments(values: Floats, slots: Ints, rows: Floats) -> Floats:
     moments = np.empty((len(rows), len(slots) + 1, len(slots)))
     for response in range(len(rows)):
         project(values, slots, rows[response, 0], moments[response, -1])
-        weighted_gram(values, slots, rows[response, 1], moments[response])
+        weighted_gram(values, slots, rows[response], moments[response])
     return moments
 
 
@@ -235,9 +259,7 @@ def refit(
     for response in range(len(rows)):
         old, new, start = moments[response], new_moments[response], origin[response]
         for place in range(len(added)):
-            own, curvatures = values[added[place]], rows[response, 1]
-            for row in range(len(weighted)):
-                weighted[row] = own[row] * curvatures[row]
+            weigh(values[added[place]], rows[response], weighted)
             project(values, every, weighted, fresh[place])
             project(values, added[place : place + 1], rows[response, 0], fresh[place, -1:])
         for place in range(len(start)):

@@ -7,6 +7,7 @@ the degrees of freedom ν and then every λ, and given those the evidence is exa
 import math
 
 import numpy as np
+from scipy.special import gammaln
 
 from jumpforest.engine.arrays import Floats
 
@@ -15,24 +16,34 @@ DEGREES = (0, 30, 15, 8, 4)
 _LOG_PRIORS = np.log([0.6, 0.1, 0.1, 0.1, 0.1])
 
 
-def draw_degrees(squares: Floats, degrees: int, rng: np.random.Generator) -> int:
-    """A Metropolis step to a neighbouring ν, given the squared standardised residuals."""
+def draw_degrees(
+    squares: Floats, powers: Floats | float, degrees: int, rng: np.random.Generator
+) -> int:
+    """A Metropolis step to a neighbouring ν, given the squared standardised residuals.
+
+    A row's weight is the power of its normal density.
+    """
     place = DEGREES.index(degrees)
     other = place + (1 if rng.random() < 0.5 else -1)
     if not 0 <= other < len(DEGREES):
         return degrees
-    change = _log_density(squares, DEGREES[other]) - _log_density(squares, degrees)
+    change = _log_density(squares, powers, DEGREES[other]) - _log_density(squares, powers, degrees)
     change += _LOG_PRIORS[other] - _LOG_PRIORS[place]
     return DEGREES[other] if change > -rng.standard_exponential() else degrees
 
 
-def draw_precisions(squares: Floats, degrees: int, rng: np.random.Generator) -> Floats:
-    return rng.standard_gamma((degrees + 1) / 2, len(squares)) * 2 / (degrees + squares)
+def draw_precisions(
+    squares: Floats, powers: Floats | float, degrees: int, rng: np.random.Generator
+) -> Floats:
+    """Each times its row's weight."""
+    drawn = rng.standard_gamma((degrees + powers) / 2, len(squares))
+    return np.asarray(drawn * 2 / (degrees + powers * squares) * powers)
 
 
-def _log_density(squares: Floats, degrees: int) -> float:
+def _log_density(squares: Floats, powers: Floats | float, degrees: int) -> float:
+    """But for a constant."""
     if degrees == 0:
-        return -(float(squares.sum()) + len(squares) * math.log(2 * math.pi)) / 2
-    half = degrees / 2
-    constant = math.lgamma(half + 0.5) - math.lgamma(half) - math.log(degrees * math.pi) / 2
-    return len(squares) * constant - (half + 0.5) * float(np.log1p(squares / degrees).sum())
+        return -float(np.sum(powers * squares)) / 2
+    half, shapes = degrees / 2, (degrees + powers) / 2
+    constants = gammaln(shapes) - math.lgamma(half) - powers * math.log(half) / 2
+    return float(np.sum(constants - shapes * np.log1p(powers * squares / degrees)))

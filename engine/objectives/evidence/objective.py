@@ -1,7 +1,7 @@
 """The energy E(F, P) = −log evidence. At T = 1 the chain samples a posterior, exactly."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import islice, product
 from typing import Any
 
@@ -14,13 +14,9 @@ from jumpforest.engine.objectives.base import Basis, Change, Diffusion, EnergyTe
 from jumpforest.engine.objectives.evidence import diffusion, scoring
 from jumpforest.engine.objectives.evidence.bases import Bases
 from jumpforest.engine.objectives.evidence.design import CONSTANT, Design
-from jumpforest.engine.objectives.evidence.models import (
-    NO_SLOTS,
-    EvidenceModel,
-    Fit,
-    LinearModel,
-    LogisticModel,
-)
+from jumpforest.engine.objectives.evidence.laplace_model import LaplaceModel
+from jumpforest.engine.objectives.evidence.models import NO_SLOTS, EvidenceModel, Fit
+from jumpforest.engine.objectives.evidence.normal_model import LinearModel
 from jumpforest.engine.objectives.evidence.prior import RulePrior
 from jumpforest.engine.objectives.evidence.vocabulary import Codes, vocabulary_of
 from jumpforest.engine.screening.screen import Screen
@@ -47,11 +43,8 @@ class EvidenceObjective(Objective):
         super().__init__(settings, screen)
         self.vocabulary = vocabulary = vocabulary_of(dataset, settings)
         self.prior = RulePrior(settings, vocabulary)
-        models: dict[str, Callable[[], EvidenceModel]] = {
-            "normal": lambda: LinearModel(dataset, vocabulary, settings.heavy_tails),
-            "logistic": lambda: LogisticModel(dataset, vocabulary),
-        }
-        self.model = models[dataset.target.likelihood]()
+        model = LinearModel if dataset.target.is_quadratic else LaplaceModel
+        self.model: EvidenceModel = model(dataset, vocabulary, settings)
         key = Bases, settings.screen_interactions
         if key not in vocabulary.shared:
             vocabulary.shared[key] = Bases(vocabulary, screen if key[1] else None)
@@ -111,7 +104,9 @@ class EvidenceObjective(Objective):
         self._hold(self._undiffused)
 
     def end_step(self, rng: np.random.Generator) -> None:
-        self.latent = {"scale": self.fit.scale} | self.model.finish(self.fit, rng)
+        self.latent = {"scale": self.fit.scale} | self.model.finish(
+            self.design.values, self.fit, rng
+        )
 
     def take_up(
         self, trees: Sequence[Tree], slots: Ints, weights: Floats, scale: float, origin: Floats
@@ -190,7 +185,7 @@ class EvidenceObjective(Objective):
         log_uniform: float,
         rng: np.random.Generator,
     ) -> EnergyTerm:
-        """For classes, by delayed acceptance: a quadratic test comes before the exact one.
+        """Unless the noise is normal, by delayed acceptance: a quadratic test comes first.
 
         Passing the first test is then part of the proposal, so the chance that the reverse would
         pass it enters the ratio, as a penalty. The law stays exact (Christen and Fox, 2005).

@@ -1,6 +1,8 @@
 """The preview of an uploaded table, where the user picks the label and drops columns."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import panel as pn
@@ -14,6 +16,13 @@ from jumpforest.explorer.widgets.buttons import SMALL
 from jumpforest.explorer.widgets.components import Lines, TextTable
 
 _TASKS = {"As the values suggest": "auto", "A class": "classification", "A number": "regression"}
+_ROLES = {
+    "group": ("Keep rows together by", "Nothing: rows are independent"),
+    "time": ("Order in time by", "No order"),
+    "weight": ("Weight", "All alike"),
+    "exposure": ("Exposure", "None"),
+}
+"""Each menu's label, and its option of no column."""
 
 
 class PreviewDialog:
@@ -24,20 +33,29 @@ class PreviewDialog:
         self._drawn: object = None
         self._following = False
         self._labels: dict[str, str] = {}
-        self._groups: dict[str, str | None] = {}
+        self._options: dict[str, dict[str, str | None]] = {}
         wide = {"sizing_mode": "stretch_width"}
         self._summary = Lines(margin=(10, 0, 8, 0), css_classes=["preview"], **wide)
         self._label = pmui.Select(label="Label column", margin=0, **SMALL)
         self._task = pmui.Select(label="Predict", options=_TASKS, value="auto", margin=0, **SMALL)
-        self._group = pmui.Select(label="Keep rows together by", margin=0, **SMALL)
+        self._likelihood = pmui.Select(
+            label="Likelihood", options=[*reader.likelihoods], margin=0, **SMALL
+        )
+        self._roles = {
+            role: pmui.Select(label=label, margin=0, **SMALL) for role, (label, _) in _ROLES.items()
+        }
         self._search = pmui.TextInput(label="Find a column", margin=0, **SMALL)
         self._transpose = pmui.Checkbox(label="Features in rows", size="small", margin=0, width=150)
         labels = UploadButton("Add a file of labels", reader.add_labels, reader.refuse)
         self._columns = TextTable(
-            margin=(8, 0), styles={"height": "36vh"}, css_classes=["columns"], **wide
+            margin=(8, 0), styles={"height": "30vh"}, css_classes=["columns"], **wide
         )
-        rows = (self._label, self._task, self._group), (self._transpose, labels, self._search)
-        for control in (*rows[0], *rows[1]):
+        first, last = (
+            (self._label, self._task, self._likelihood),
+            (self._transpose, labels, self._search),
+        )
+        rows = first, self._roles.values(), last
+        for control in chain(*rows):
             control.param.update(align="center", styles={"flex": "1 1 0", "min-width": "0"})
         self._choices = pn.Column(
             *(pn.Row(*row, styles={"gap": "12px"}, margin=(6, 0, 2, 0), **wide) for row in rows),
@@ -60,7 +78,13 @@ class PreviewDialog:
         self._use.on_click(lambda _: self._accept())
         self._watch(self._label, "value", lambda option: reader.choose_label(self._labels[option]))
         self._watch(self._task, "value", reader.choose_task)
-        self._watch(self._group, "value", lambda option: reader.choose_group(self._groups[option]))
+        self._watch(
+            self._likelihood,
+            "value",
+            lambda name: reader.choose(likelihood=reader.likelihoods[name]),
+        )
+        for role, menu in self._roles.items():
+            self._watch(menu, "value", partial(self._choose_role, role))
         self._watch(self._transpose, "value", reader.transpose)
         self._watch(self._columns, "toggled", lambda box: reader.use_column(str(box[0]), box[1]))
 
@@ -87,14 +111,24 @@ class PreviewDialog:
                 self._use.disabled = is_busy or not (draft and draft.preview.dataset)
                 if draft and not is_busy:
                     self._labels = listing.label_options(draft, search)
-                    self._groups = listing.group_options(draft, search)
                     _offer(self._label, self._labels, draft.label)
-                    _offer(self._group, self._groups, draft.group_in_use)
+                    chosen = draft.modelling.columns | {"group": draft.group_in_use}
+                    for role, (_, nothing) in _ROLES.items():
+                        self._options[role] = listing.role_options(draft, search, nothing)
+                        _offer(self._roles[role], self._options[role], chosen.get(role))
+                    law = draft.modelling.likelihood
+                    self._likelihood.value = getattr(law, "name", law)
                     self._task.value = draft.task
                     self._transpose.value = draft.table.is_transposed
                     self._columns.rows = listing.column_rows(draft, search)
         finally:
             self._following = False
+
+    def _choose_role(self, role: str, option: str) -> None:
+        if role == "group":
+            self._reader.choose_group(self._options[role][option])
+        else:
+            self._reader.choose(**{role: self._options[role][option]})
 
     def _watch(self, widget: Any, name: str, act: Callable[[Any], None]) -> None:
         widget.param.watch(lambda event: None if self._following else act(event.new), name)

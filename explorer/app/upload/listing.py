@@ -32,15 +32,16 @@ def label_options(draft: Draft, search: str) -> dict[str, str]:
     return {f"{name} — {reason}" if reason else name: name for name, reason in reasons.items()}
 
 
-def group_options(draft: Draft, search: str) -> dict[str, str | None]:
+def role_options(draft: Draft, search: str, nothing: str) -> dict[str, str | None]:
     names = [name for name in draft.on_offer(search) if name != draft.label]
-    return {"Nothing: rows are independent": None} | {name: name for name in names}
+    return {nothing: None} | {name: name for name in names}
 
 
 def column_rows(draft: Draft, search: str) -> list[list[Cell]]:
     """The columns that need a look come first."""
     treatments = {treatment.column.name: treatment for treatment in draft.preview.treatments}
     special = {draft.label, draft.group_in_use, *draft.dropped, *draft.preview.leaks}
+    special |= {*draft.modelling.columns.values()}
     wanted = search.strip().casefold()
     names = [name for name in draft.table.columns if wanted in name.casefold()]
     names = [name for name in names if name in treatments or name in special]
@@ -67,12 +68,16 @@ def _row(draft: Draft, column: Column, treatment: Treatment | None) -> list[Cell
         kind, action = "label", cell("Is predicted" if draft.preview.dataset else "")
     elif column.name == draft.group_in_use:
         kind, action = "group", cell("Rows that share a value stay in one fold", "wide")
+    elif roles := [role for role, name in draft.modelling.columns.items() if name == column.name]:
+        kind, action = roles[0], cell("Is no feature", "wide")
     elif treatment is None:
         box, kind, action = cell(column.name) | {"ticked": False}, "", cell("Dropped", "quiet")
     else:
         kind, action = treatment.kind, _action(treatment, column.name in draft.preview.leaks)
         if treatment.levels or treatment.problem:
             box = cell(column.name) | {"ticked": True}
+        elif treatment.can_be_kept:
+            box = cell(column.name) | {"ticked": False}
     first_rows = range(min(_VALUES_SHOWN, len(column.numbers)))
     values = ", ".join(column.text(row, digits=6) or "∅" for row in first_rows)
     return [box, cell(column.name, "name"), cell(kind, "name"), cell(values, "sample"), action]

@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.data.assembly import Preview
 from jumpforest.engine.data.cleaning.labels import Task
+from jumpforest.engine.data.cleaning.likelihoods import LIKELIHOODS
+from jumpforest.engine.data.cleaning.roles import PLAIN_MODELLING, Modelling
 from jumpforest.engine.data.dataset import DataError
 from jumpforest.engine.data.limits import LARGEST_UPLOAD
-from jumpforest.engine.data.parsed_table import Preview, Table
+from jumpforest.engine.data.parsed_table import Table
 from jumpforest.engine.data.readers.label_files import LabelFile
 from jumpforest.engine.data.tables import read_table
 from jumpforest.engine.storage.archive import is_run
@@ -32,11 +36,13 @@ class Draft:
     dropped: tuple[str, ...] = ()
     task: Task = "auto"
     group: str | None = None
+    modelling: Modelling = PLAIN_MODELLING
     preview: Preview = field(init=False)
 
     def __post_init__(self) -> None:
-        task = self.table.task_for_guess(self.label, self.doubt, self.task)
-        preview = self.table.preview(self.label, self.dropped, task, self.group)
+        doubt = self.doubt if self.modelling.likelihood == "auto" else ""
+        task = self.table.task_for_guess(self.label, doubt, self.task)
+        preview = self.table.preview(self.label, self.dropped, task, self.group, self.modelling)
         object.__setattr__(self, "preview", preview)
         for name in self.on_offer(""):  # The table remembers, so the page need not wait for this.
             self.table.why_not_label(name, self.task)
@@ -46,7 +52,7 @@ class Draft:
         names = list(self.table.columns)
         if len(names) > 2 * _MOST_OFFERED:
             names = [name for name in names if search.strip().casefold() in name.casefold()]
-        chosen = [self.label, *filter(None, [self.group_in_use])]
+        chosen = [self.label, *filter(None, [self.group_in_use]), *self.modelling.columns.values()]
         return list(dict.fromkeys([*names[:_MOST_OFFERED], *names[-_MOST_OFFERED:], *chosen]))
 
     @property
@@ -61,6 +67,8 @@ class Reader(Worker):
 
     def __init__(self, plugins: Plugins = NO_PLUGINS) -> None:
         self._plugins = plugins
+        self.likelihoods: dict[str, Any] = {name: name for name in ("auto", *LIKELIHOODS)}
+        self.likelihoods |= {law.name: law for law in plugins.likelihoods}
         self.draft: Draft | None = None
         self.run: SavedRun | None = None
         """A saved run that was uploaded, until the page takes it."""
@@ -105,12 +113,23 @@ class Reader(Worker):
         def change(draft: Draft) -> Draft:
             dropped = _without(draft.dropped, label)
             group = None if draft.group == label else draft.group
-            return replace(draft, label=label, doubt="", dropped=dropped, group=group)
+            freed: dict[str, Any] = {
+                role: None for role, name in draft.modelling.columns.items() if name == label
+            }
+            own = draft.modelling._replace(likelihood="auto", **freed)
+            return replace(
+                draft, label=label, doubt="", dropped=dropped, group=group, modelling=own
+            )
 
         self._change(change)
 
     def choose_task(self, task: Task) -> None:
-        self._change(lambda draft: replace(draft, task=task))
+        reset: dict[str, Any] = {"likelihood": "auto", "exposure": None}
+        changes = reset if task == "classification" else {}
+        self._change(lambda d: replace(d, task=task, modelling=d.modelling._replace(**changes)))
+
+    def choose(self, **modelling: Any) -> None:
+        self._change(lambda draft: replace(draft, modelling=draft.modelling._replace(**modelling)))
 
     def choose_group(self, group: str | None) -> None:
         """To have no groups, the identifiers that would give them unasked are dropped."""
@@ -124,8 +143,17 @@ class Reader(Worker):
         self._change(change)
 
     def use_column(self, name: str, is_used: bool) -> None:
-        also = () if is_used else (name,)
-        self._change(lambda draft: replace(draft, dropped=_without(draft.dropped, name) + also))
+        """Ticking a column that was set aside keeps it."""
+
+        def change(draft: Draft) -> Draft:
+            kept, dropped = _without(draft.modelling.keep, name), _without(draft.dropped, name)
+            if is_used and name not in draft.dropped:
+                kept += (name,)
+            elif not is_used and name not in draft.modelling.keep:
+                dropped += (name,)
+            return replace(draft, dropped=dropped, modelling=draft.modelling._replace(keep=kept))
+
+        self._change(change)
 
     def _change(self, change: Callable[[Draft], Draft]) -> None:
         def job() -> None:

@@ -7,7 +7,7 @@ from bokeh.embed import json_item
 from bokeh.resources import Resources
 
 from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.summary import cautions, data_summary, provenance
+from jumpforest.engine.results.summary import data_summary, provenance
 from jumpforest.engine.storage.records import fingerprint
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.tabs.results.script import python_script
@@ -32,7 +32,7 @@ def report_html(result: Result, key: str = "") -> str:
         settings={k: v for k, v in settings.as_dict().items() if k not in settings.unused},
         tables=tables,
         provenance=provenance(result.dataset, result.work.request, result.ranking),
-        cautions=cautions(result.dataset, result.ranking),
+        cautions=result.cautions,
         summary=data_summary(result.dataset),
         legends={name: keys for name, (_, keys) in drawn.items()},
         figures=[json_item(figure, name) for name, (figure, _) in drawn.items()],

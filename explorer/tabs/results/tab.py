@@ -177,7 +177,8 @@ class ResultsTab(Tab):
 
     def _sentences(self, dataset: Dataset, request: Request | None) -> list[list[str]]:
         """`request` is that of the ranking on show."""
-        warnings = [["warning", warning] for warning in cautions(dataset, self._ranking)]
+        found = self._result.cautions if self._result else cautions(dataset, self._ranking)
+        warnings = [["warning", warning] for warning in found]
         if self._ranking is None or request is None:
             heading = f"Which features of {quoted(dataset.name)} {dataset.target.aim}?"
             return [["heading", heading], ["verdict", _INVITATION], *warnings]

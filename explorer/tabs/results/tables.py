@@ -6,7 +6,7 @@ from typing import Any
 from jumpforest.engine import Dataset
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.text import effect_text, likely_columns, likely_interactions
+from jumpforest.engine.fitting.text import effect_text, items, likely_columns, likely_interactions
 from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
@@ -30,7 +30,7 @@ def measures(ranking: Ranking, dataset: Dataset) -> str:
     """What the columns of the ranking mean."""
     if ranking.objective_kind.has_posterior:
         return (
-            "Probability: that its columns act together, or its one column alone. "
+            f"{ranking.measure.title()}: that these columns act together, in any form. "
             f"Effect: what one unit of it {dataset.target.effect_meaning}."
         )
     return (
@@ -43,16 +43,25 @@ def ranking_rows(ranking: Ranking, dataset: Dataset) -> Rows:
     features = ranking.features
     if not features:
         return message("The chains held no feature.")
-    headings, rows = (
-        _effects(features, dataset) if ranking.objective_kind.has_posterior else _visits(ranking)
-    )
+    if ranking.objective_kind.has_posterior:
+        headings, rows = (
+            [ranking.measure.title(), "", "Effect", "95% interval"],
+            _items(ranking, dataset),
+        )
+    else:
+        headings, visits = _visits(ranking)
+        rows = [
+            [*_named(r, f), *row]
+            for r, (f, row) in enumerate(zip(features, visits, strict=True), 1)
+        ]
     return [
         [cell("#", "number"), cell("Feature", "wide"), *(cell(h, "number") for h in headings)],
-        *(
-            [cell(rank, "number quiet"), cell(feature.name, "wide"), *row]
-            for rank, (feature, row) in enumerate(zip(features, rows, strict=True), 1)
-        ),
+        *rows,
     ]
+
+
+def _named(rank: int, feature: Feature, style: str = "") -> list[Cell]:
+    return [cell(rank, "number quiet"), cell(feature.name, "wide", style)]
 
 
 def _visits(ranking: Ranking) -> tuple[list[str], Rows]:
@@ -72,29 +81,40 @@ def _visits(ranking: Ranking) -> tuple[list[str], Rows]:
     return ["From", "Weight", "", "Occupation", "Agreement"], rows
 
 
-def _effects(features: Sequence[Feature], dataset: Dataset) -> tuple[list[str], Rows]:
+def _items(ranking: Ranking, dataset: Dataset) -> Rows:
     rows = []
-    for feature in features:
-        effect, interval = effect_text(feature, dataset)
-        probability = _probability(
-            Estimate(feature.probability or 0.0, feature.error), len(feature.factors) > 1
-        )
-        rows.append([*probability, cell(effect, "number"), cell(interval, "number quiet")])
-    return ["Probability", "", "Effect", "95% interval"], rows
+    for title, estimate, own in items(ranking, dataset):
+        shown = _probability(estimate, len(own[0][1].factors) > 1)
+        if title:
+            rows.append(
+                [cell(""), cell(title, "wide", "font-weight: 600"), *shown, cell(""), cell("")]
+            )
+        for rank, feature in own:
+            effect, interval = effect_text(feature, dataset)
+            start = (
+                [*_named(rank, feature, "padding-left: 1.6em"), cell(""), cell("")]
+                if title
+                else [*_named(rank, feature), *shown]
+            )
+            rows.append([*start, cell(effect, "number"), cell(interval, "number quiet")])
+    return rows
 
 
 def interaction_rows(ranking: Ranking) -> Rows:
-    together = _estimates("Together", likely_interactions(ranking))
+    together = _estimates("Together", ranking, likely_interactions(ranking))
     rows = together or message("No columns are likely to interact.")
     if ranking.column_prior is None:
         return rows
     heading = f"In any feature ({ranking.column_prior:.2f} before the data)"
-    return rows + _estimates(heading, likely_columns(ranking))
+    return rows + _estimates(heading, ranking, likely_columns(ranking))
 
 
-def _estimates(heading: str, found: Sequence[tuple[str, Estimate]]) -> Rows:
+def _estimates(heading: str, ranking: Ranking, found: Sequence[tuple[str, Estimate]]) -> Rows:
     rows = [[cell(name, "wide"), cell(estimate, "number")] for name, estimate in found]
-    return rows and [[cell(heading, "wide heading"), cell("Probability", "number heading")], *rows]
+    return rows and [
+        [cell(heading, "wide heading"), cell(ranking.measure.title(), "number heading")],
+        *rows,
+    ]
 
 
 def message(text: str) -> Rows:

@@ -44,9 +44,18 @@ AWKWARD = {
     ),
     "the type category": (pd.Categorical(cycled("m", "f")), {"k=m": [1, 0, 1]}),
     "true and false": (ROWS % 3 == 0, {"k": [1, 0, 0]}),
-    "true, false and gaps": (cycled(True, None, False, True), {"k": [1, 1, 0]}),
-    "gaps and infinities": (cycled(np.nan, np.inf, 1.5, 2.5, 7), {"k": [2.5, 7, 1.5]}),
-    "nullable integers": (pd.array(cycled(4, None, 1, 2), "Int64"), {"k": [4, 2, 1]}),
+    "true, false and gaps": (
+        cycled(True, None, False, True),
+        {"k": [1, 1, 0], "k is missing": [0, 1, 0]},
+    ),
+    "gaps and infinities": (
+        cycled(np.nan, np.inf, 1.5, 2.5, 7),
+        {"k": [2.5, 7, 1.5], "k is missing": [1, 0, 0]},
+    ),
+    "nullable integers": (
+        pd.array(cycled(4, None, 1, 2), "Int64"),
+        {"k": [4, 2, 1], "k is missing": [0, 1, 0]},
+    ),
     "numbers as text": ([f"{row % 20}.5" for row in ROWS], {"k": [0.5, 1.5, 2.5]}),
     "prices": (cycled("$1,200.50", "$3.25", "$10"), {"k": [1200.5, 3.25, 10]}),
     "a constant": ([7] * N_ROWS, {}),

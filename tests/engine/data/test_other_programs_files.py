@@ -121,7 +121,7 @@ def test_plinks_codes_and_identifiers_are_understood(separator, read):
             f"{7 * (row // 2)} {3 * row} {5 * row} 0 {row % 3} {phenotype} {row % 3 or 'NA'}"
         )
     data = read("\n".join(rows).replace(" ", separator))
-    assert (data.feature_names, labels_of(data)) == (("SEX", "rs1_A"), list("12" * 11))
+    assert (data.feature_names[:2], labels_of(data)) == (("SEX", "rs1_A"), list("12" * 11))
     assert (data.origin.row_heading, data.origin.group) == ("IID", "FID")
     assert np.isnan(data.unfilled[0]).all()
 

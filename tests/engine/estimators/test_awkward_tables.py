@@ -125,8 +125,8 @@ NUMBERS = {
 def test_numbers_of_any_type_are_numbers(convert, X, y):
     X = X[["a", "b"]].round(3).mask(X.c > 2)
     fitted = selector(count=1, n_steps=2).fit(convert(X), y)
-    assert fitted.dataset_.feature_names == ("a", "b")
-    np.testing.assert_array_equal(fitted.dataset_.unfilled, X)
+    assert fitted.dataset_.feature_names == ("a", "b", "a is missing", "b is missing")
+    np.testing.assert_array_equal(fitted.dataset_.unfilled[:, :2], X)
     np.testing.assert_array_equal(fitted.transform(convert(X))[:, 0], X.a.fillna(X.a.median()))
 
 

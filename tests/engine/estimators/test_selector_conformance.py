@@ -30,7 +30,11 @@ XOR = make_xor(n_rows=400, n_features=8)
         JumpDiffusionClassifier(n_steps=12, n_chains=1),
         JumpDiffusionClassifier(objective="subsets", n_estimators=5, n_steps=12, n_chains=1),
         JumpDiffusionRegressor(n_steps=12, n_chains=1),
-    ]
+    ],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "Weights are relative, and not repeats."
+        for kind in ("dense", "sparse")
+    },
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from jumpforest.engine import Chain, Dataset, Settings, load_dataset
-from jumpforest.engine.objectives.evidence import diffusion, linear, logistic, noise, scoring
+from jumpforest.engine.objectives.evidence import diffusion, linear, modes, noise, scoring
 from jumpforest.engine.objectives.evidence.design import CONSTANT, Design
 from jumpforest.engine.objectives.evidence.leaf_table import OFFSET_BITS
 from jumpforest.engine.objectives.evidence.models import NO_SLOTS
@@ -45,7 +45,7 @@ def test_the_logistic_mode_matches_scikit_learn():
     y = VALUES[1] - 2 * VALUES[2] + RNG.logistic(size=4500) > 1
     signs, start = np.where(y, 1, -1).astype(np.float32)[None], np.zeros((1, 4))
     roots = 30 * np.eye(4)[None]
-    mode, _ = logistic.find_mode(VALUES, np.arange(4), signs, np.full(3, 0.05), roots, start)
+    mode, _ = modes.find_mode(VALUES, np.arange(4), signs, 0, 2, np.full(3, 0.05), roots, start)
     peer = LogisticRegression(C=0.05, tol=1e-8).fit(VALUES[1:4].T, y)
     assert mode[0] == pytest.approx([*peer.intercept_, *peer.coef_[0]], abs=0.005)
 
@@ -119,7 +119,8 @@ def test_the_diffusions_proposal_ratio_is_that_of_its_two_densities():
 @pytest.mark.parametrize("degrees", noise.DEGREES)
 def test_the_noises_density_matches_scipy(degrees):
     law, errors = stats.t(degrees) if degrees else stats.norm, RNG.standard_normal(20)
-    assert noise._log_density(errors**2, degrees) == pytest.approx(law.logpdf(errors).sum())
+    expected = law.logpdf(errors).sum() + len(errors) * np.log(2 * np.pi) / 2
+    assert noise._log_density(errors**2, np.ones(len(errors)), degrees) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["friedman", "rules", "wine"])

@@ -93,7 +93,7 @@ def test_the_f_test_orders_columns_as_scikit_learn_does():
 @pytest.mark.parametrize("y", [[0, 0, 1, 1], [0, 0, 0, 1, 1, 1, 2], [0] * 20 + [1, 1]])
 def test_tiny_tables_and_classes_get_a_verdict(y):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
-    found = select_features(dataset_of(X, y), chains=1, steps=10)
+    found = select_features(dataset_of(X, y), top=2, chains=1, steps=10)
     assert (len(found.table()), found.confusion.sum(), found.beats_chance) == (2, len(y), False)
 
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints, in_place_kernel, inner_kernel
-from jumpforest.engine.objectives.evidence.linear import back_substitute, project
+from jumpforest.engine.objectives.evidence.linear import back_substitute, project, weigh
 from jumpforest.engine.objectives.evidence.local.layout import Factors
 
 
@@ -136,9 +136,9 @@ def _rotate(source: Floats, target: Floats, first: int, end: int, rotations: Flo
 def _multiply(
     values: Floats, slots: Ints, rows: Floats, weighted: Floats, products: Floats
 ) -> None:
-    new, residuals, curvatures, slope = values[slots[-1]], rows[0], rows[1], 0.0
+    new, residuals, slope = values[slots[-1]], rows[0], 0.0
+    weigh(new, rows, weighted)
     for row in range(len(weighted)):
-        weighted[row] = new[row] * curvatures[row]
         slope += new[row] * residuals[row]
     project(values, slots, weighted, products)
     products[len(slots)] = slope

@@ -126,6 +126,7 @@ class Factors(NamedTuple):
     normal_rows: Floats
     """Those of a normal likelihood, in double precision, which never change in a sweep."""
     signs: Floats
+    handle: int
     products: Floats
     """For each response, the new feature times the others, itself, and the residuals."""
     work: Floats

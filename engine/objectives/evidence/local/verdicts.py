@@ -20,10 +20,10 @@ from jumpforest.engine.objectives.evidence.local.layout import (
     Trees,
 )
 from jumpforest.engine.objectives.evidence.local.proposals import count_leaves, propose
-from jumpforest.engine.objectives.evidence.logistic import laplace
+from jumpforest.engine.objectives.evidence.modes import laplace, own_handle
 
 _SLACK = 0.5
-"""For classes, a proposal goes on to the exact test if the quadratic one fails it by less."""
+"""A proposal goes on to Laplace's test if the quadratic one fails it by less."""
 
 
 @kernel
@@ -100,8 +100,8 @@ def _judge_exactly(
     for response in range(len(fit.signs)):
         root, mode = fit.roots[other, response], fit.modes[other, response, :size]
         origin, rows = fit.origins[other, response, :size], fit.rows[other, response]
-        signs = fit.signs[response]
-        log_evidence += laplace(values, slots, signs, precisions, root, mode, origin, rows)
+        likelihood = fit.signs[response], own_handle(fit.handle, response)
+        log_evidence += laplace(values, slots, *likelihood, precisions, root, mode, origin, rows)
         whiten(root, mode, fit.whitened[other, response])
     log_evidence *= fit.share
     jump.error = status.power * (log_evidence - status.log_evidence)

@@ -65,7 +65,13 @@ def desk(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "typed", "shown"),
-    [("chains", 0, None), ("chains", 99, 64), ("folds", 1, 2), ("folds", None, 2), ("top", 10, 3)],
+    [
+        ("chains", 0, None),
+        ("chains", 99, 64),
+        ("folds", 1, 2),
+        ("folds", None, 2),
+        ("top", 5000, 1000),
+    ],
 )
 def test_a_box_never_keeps_a_value_that_would_not_run(desk, name, typed, shown):
     desk.form.counts[name].value = typed
@@ -78,7 +84,7 @@ def test_the_result_names_its_data_and_request_and_goes_with_its_table(desk):
     assert "From “Toy”" in desk.text
     assert "1 chain of 20 steps, 2 folds, seed 7." in desk.text
     assert desk.tab._files["-ranking.csv"].filename.endswith(
-        "top3-chains1-folds2-seed7-ranking.csv"
+        "top10-chains1-folds2-seed7-ranking.csv"
     )
 
     desk.form.counts["folds"].value = 3

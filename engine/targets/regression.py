@@ -31,6 +31,7 @@ class Responses(NamedTuple):
     kind: Target
     """Gives the likelihood."""
     penalty: float
+    offsets: Floats | float = 0.0
 
     def fit(self, values: Floats, start: Floats | None = None) -> Regression:
         """By Newton's method, on standardised `values` of shape (n_features, n_rows)."""
@@ -44,15 +45,17 @@ class Responses(NamedTuple):
             hessians = np.array([_gram(design, own) for own in curvatures]) + np.diag(penalties)
             gradients = residuals @ design.T - penalties * point
             step = np.linalg.solve(hessians, gradients[..., np.newaxis])[..., 0]
-            if (gradients * step).sum() < _TOLERANCE:
+            if not (gradients * step).sum() >= _TOLERANCE:
                 break
-            while (trial := self._at(design, point + step, penalties))[0] > loss + _TOLERANCE:
+            while not (trial := self._at(design, point + step, penalties))[0] <= loss + _TOLERANCE:
                 step /= 2
             point, (loss, residuals, curvatures) = point + step, trial
         return Regression(design, point, residuals, curvatures, hessians, loss)
 
     def _at(self, design: Floats, point: Floats, penalties: Floats) -> tuple[float, Floats, Floats]:
-        losses, errors, curvatures = self.kind.loss_terms(self.targets, point @ design)
+        losses, errors, curvatures = self.kind.loss_terms(
+            self.targets, point @ design + self.offsets
+        )
         loss = (losses @ self.weights).sum() + (np.square(point) @ penalties).sum() / 2
         return float(loss), errors * self.weights, curvatures * self.weights
 

@@ -1,17 +1,23 @@
-"""Kernels for the mode of a penalised logistic regression, one response at a time."""
+"""Kernels for the mode of a penalised regression, one response at a time.
 
+A `handle` of 0 stands for the logistic likelihood, and any other for a `RowLikelihood`.
+"""
+
+import numba
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
+from jumpforest.engine.arrays import Floats, Ints, calling_kernel, inner_kernel, kernel
 from jumpforest.engine.intrinsics import copy_into, quick_exp
 from jumpforest.engine.objectives.evidence.linear import (
     INTERCEPT_PRECISION,
+    OCCAM,
     factorise,
     predict,
     project,
     solve,
     weighted_gram,
 )
+from jumpforest.engine.objectives.evidence.row_likelihood import fill_rows
 
 TOLERANCE = 4e-3
 """Newton's decrement at which a mode is found: twice the log likelihood still to be gained."""
@@ -31,12 +37,21 @@ def _log1p(x: np.float32) -> np.float32:
     return total * ratio
 
 
+@calling_kernel
+def _fill_rows_in_python(handle: int, logits: Floats, rows: Floats) -> float:
+    with numba.objmode(total="float64"):
+        total = fill_rows(handle, logits, rows)
+    return total  # noqa: RET504 (numba allows no return within the block)
+
+
 @inner_kernel
-def _fill_rows(logits: Floats, signs: Floats, rows: Floats) -> float:
+def _fill_rows(logits: Floats, signs: Floats, handle: int, rows: Floats) -> float:
     """Fill in residuals and curvatures, and return the log likelihood.
 
     `signs` is positive for a row of the class, and its size is the row's weight.
     """
+    if handle:
+        return _fill_rows_in_python(handle, logits, rows)
     total, residuals, curvatures = 0.0, rows[0], rows[1]
     for row in range(len(logits)):
         weight = abs(signs[row])
@@ -49,14 +64,27 @@ def _fill_rows(logits: Floats, signs: Floats, rows: Floats) -> float:
     return total
 
 
+@inner_kernel
+def own_handle(handle: int, response: int) -> int:
+    return handle + response if handle else 0
+
+
+@inner_kernel
+def _intercepts_occam(rows: Floats) -> float:
+    return float(rows[OCCAM, 0]) if len(rows) > OCCAM else 0.0
+
+
 @kernel
-def expand(values: Floats, slots: Ints, signs: Floats, origin: Floats) -> tuple[Floats, float]:
+def expand(
+    values: Floats, slots: Ints, signs: Floats, handle: int, n_parts: int, origin: Floats
+) -> tuple[Floats, float]:
     """The residuals and curvatures at coefficients `origin`, and the log likelihood."""
-    rows = np.empty((len(signs), 2, signs.shape[1]), dtype=np.float32)
+    rows = np.empty((len(signs), n_parts, signs.shape[1]), dtype=np.float32)
     logits, total = np.empty(signs.shape[1], dtype=np.float32), 0.0
     for response in range(len(signs)):
         predict(values, slots, origin[response], logits)
-        total += _fill_rows(logits, signs[response], rows[response])
+        total += _fill_rows(logits, signs[response], own_handle(handle, response), rows[response])
+        total -= _intercepts_occam(rows[response])
     return rows, total
 
 
@@ -73,6 +101,7 @@ def _maximise(
     values: Floats,
     slots: Ints,
     signs: Floats,
+    handle: int,
     precisions: Floats,
     root: Floats,
     point: Floats,
@@ -85,7 +114,7 @@ def _maximise(
     logits, direction, size = np.empty_like(signs), np.empty_like(signs), len(point)
     step, gradient, gram = np.zeros_like(point), np.empty_like(point), np.empty((size, size))
     predict(values, slots, point, logits)
-    height = _fill_rows(logits, signs, rows) - _penalty(precisions, point, step, 0.0)
+    height = _fill_rows(logits, signs, handle, rows) - _penalty(precisions, point, step, 0.0)
     last = np.inf
     for _ in range(_MOST_ITERATIONS):
         project(values, slots, rows[0], step)
@@ -93,7 +122,7 @@ def _maximise(
             gradient[place] = step[place] = step[place] - precisions[place] * point[place]
         decrement = solve(root, step)
         if decrement > max(_SLOW_PROGRESS * last, TOLERANCE):
-            weighted_gram(values, slots, rows[1], gram)
+            weighted_gram(values, slots, rows, gram)
             factorise(gram, precisions, root)
             copy_into(gradient, step)
             decrement = solve(root, step)
@@ -105,7 +134,8 @@ def _maximise(
             shift = np.float32(length - taken)
             for row in range(len(logits)):
                 logits[row] += shift * direction[row]
-            reached = _fill_rows(logits, signs, rows) - _penalty(precisions, point, step, length)
+            reached = _fill_rows(logits, signs, handle, rows)
+            reached -= _penalty(precisions, point, step, length)
             if reached > height - TOLERANCE or length < 1e-6:
                 break
             length, taken = length / 2, length
@@ -120,6 +150,7 @@ def laplace(
     values: Floats,
     slots: Ints,
     signs: Floats,
+    handle: int,
     precisions: Floats,
     root: Floats,
     mode: Floats,
@@ -133,9 +164,9 @@ def laplace(
     gram, log_evidence = np.empty((len(mode), len(mode))), 0.0
     copy_into(mode, origin)
     for _ in range(MOST_EXPANSIONS):
-        log_evidence = _maximise(values, slots, signs, precisions, root, origin, rows)
-        weighted_gram(values, slots, rows[1], gram)
-        log_evidence -= factorise(gram, precisions, root)
+        log_evidence = _maximise(values, slots, signs, handle, precisions, root, origin, rows)
+        weighted_gram(values, slots, rows, gram)
+        log_evidence -= factorise(gram, precisions, root) + _intercepts_occam(rows)
         project(values, slots, rows[0], mode)
         for place in range(len(mode)):
             mode[place] -= precisions[place] * origin[place]
@@ -150,13 +181,21 @@ def laplace(
 
 @kernel
 def find_mode(
-    values: Floats, slots: Ints, signs: Floats, variances: Floats, roots: Floats, start: Floats
+    values: Floats,
+    slots: Ints,
+    signs: Floats,
+    handle: int,
+    n_parts: int,
+    variances: Floats,
+    roots: Floats,
+    start: Floats,
 ) -> tuple[Floats, Floats]:
     """The coefficients of each response, and the residuals and curvatures there."""
     precisions = np.full(1 + len(variances), INTERCEPT_PRECISION)
     for place in range(len(variances)):
         precisions[1 + place] = 1 / variances[place]
-    mode, rows = start.copy(), np.empty((len(signs), 2, signs.shape[1]), dtype=np.float32)
+    mode, rows = start.copy(), np.empty((len(signs), n_parts, signs.shape[1]), dtype=np.float32)
     for k in range(len(signs)):
-        _maximise(values, slots, signs[k], precisions, roots[k].copy(), mode[k], rows[k])
+        own = own_handle(handle, k)
+        _maximise(values, slots, signs[k], own, precisions, roots[k].copy(), mode[k], rows[k])
     return mode, rows

@@ -1,0 +1,127 @@
+"""A numeric target's likelihood: the one that is named, or else that which a pilot favours."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.targets.amounts import LogNormal, Tweedie
+from jumpforest.engine.targets.base import KINDS
+from jumpforest.engine.targets.counts import NegativeBinomial, Poisson
+from jumpforest.engine.targets.numeric import Numbers
+from jumpforest.engine.targets.regression import Responses
+
+LIKELIHOODS = {
+    own.likelihood: key for key, own in KINDS.items() if key not in ("classes", "custom")
+}
+"""From each name that a user can give to its key in `KINDS`."""
+
+_LEAST_SKEW, _LEAST_ZEROS, _FEWEST_ROWS = 0.75, 0.05, 30
+_PILOT_ROWS, _PILOT_COLUMNS = 3000, 12
+_LEADS = {Numbers: 0.05, Poisson: 0.015}
+"""In log likelihood for each row, by which another must beat these simpler ones."""
+_REASONS: dict[type[Numbers], str] = {
+    Numbers: "the target's noise does not clearly grow with its mean",
+    Poisson: "the target holds counts, which vary about as much as their mean",
+    NegativeBinomial: "the target holds counts, which vary more than Poisson's law allows",
+    LogNormal: "the target is positive and skewed, and its noise grows with its mean",
+    Tweedie: "the target is often 0, and otherwise a positive amount",
+}
+
+
+def with_likelihood(dataset: Dataset, given: Any, exposure: Floats | None = None) -> Dataset:
+    """`given` is "auto", a name, or a `CustomLikelihood`. A choice is told in the notes."""
+    check_likelihood(given)
+    if not dataset.is_numeric:
+        if given != "auto" or exposure is not None:
+            raise DataError("A likelihood or an exposure needs a numeric target, and not classes.")
+        return dataset
+    if not isinstance(given, str):
+        law = given() if isinstance(given, type) else given
+        return replace(dataset, likelihood=law, exposure=exposure)
+    if given != "auto":
+        return replace(dataset, target_kind=LIKELIHOODS[given], exposure=exposure)
+    if exposure is not None and not (np.isfinite(exposure) & (exposure > 0)).all():
+        raise DataError("The exposure must be finite and above 0.")
+    kind, reason = _choose(dataset, exposure)
+    note = (
+        f"The likelihood is “{kind.likelihood}”, since {reason}. Another can be named "
+        "(likelihood= in Python, --likelihood on the command line, or in the preview)."
+    )
+    chosen: dict[str, Any] = {"likelihood_reason": reason, "notes": (note, *dataset.notes)}
+    return replace(dataset, target_kind=kind.kind, exposure=exposure, **chosen)
+
+
+def check_likelihood(given: Any) -> None:
+    if not (given in ("auto", *LIKELIHOODS) or hasattr(given, "log_density")):
+        names = ", ".join(("auto", *LIKELIHOODS))
+        raise DataError(f"The likelihood must be {names} or a CustomLikelihood, not {given!r}.")
+
+
+def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], str]:
+    rows = np.flatnonzero(~dataset.slips)
+    rows = rows[:: 1 + len(rows) // _PILOT_ROWS]
+    y, has_exposure = dataset.y[rows], exposure is not None
+    if dataset.y.min() < 0 and has_exposure:
+        raise DataError("An exposure needs counts or amounts, but the target has negative values.")
+    if dataset.y.min() < 0:
+        return Numbers, "the target has negative values, and so is no count and no amount"
+    is_whole, zeros = not (dataset.y % 1).any(), np.mean(y == 0)
+    is_skewed = np.ptp(y) > 1e-6 * y.max() and stats.skew(y) > _LEAST_SKEW
+    kinds: list[type[Numbers]] = []
+    if is_whole and (has_exposure or is_skewed or y.min() < 3) and len(np.unique(y)) > 1:
+        kinds += [Poisson, NegativeBinomial]
+    if dataset.y.min() > 0 and (has_exposure or is_skewed):
+        kinds.append(LogNormal)
+    elif dataset.y.min() == 0 and (has_exposure or is_skewed or zeros > _LEAST_ZEROS):
+        kinds += [Tweedie] * bool(not is_whole or y.mean() > 10)
+    if not has_exposure and (not kinds or len(y) < _FEWEST_ROWS):
+        few = "there are too few rows to tell the shape of the noise"
+        return Numbers, few if kinds else "the target is neither a count nor clearly skewed"
+    kinds = kinds or [Tweedie]
+    basis, own_exposure = _basis(dataset.X[rows], y), None if exposure is None else exposure[rows]
+    kinds = kinds if has_exposure else [Numbers, *kinds]
+    kind = max(
+        kinds,
+        key=lambda kind: _pilot(kind(y, exposure=own_exposure), basis) + _LEADS.get(kind, 0.0),
+    )
+    return kind, _REASONS[kind]
+
+
+def _basis(X: Floats, y: Floats) -> Floats:
+    """The best few columns, with squares and hinges, as orthogonal rows of variance 1."""
+    X = X[:, np.ptp(X, axis=0) > 0].astype(np.float64)
+    if not X.size:
+        return np.zeros((0, len(y)))
+    codes, ranks = stats.zscore(X, axis=0).clip(-4, 4), stats.zscore(stats.rankdata(y))
+    merits = np.maximum(np.abs(ranks @ codes), np.abs(ranks @ np.abs(codes)))
+    best = codes[:, np.argsort(-merits, kind="stable")[: min(_PILOT_COLUMNS, 1 + len(y) // 50)]]
+    hinges = [np.maximum(best - knot, 0) for knot in np.quantile(best, [0.25, 0.5, 0.75], axis=0)]
+    columns = np.hstack([best, np.square(best), *hinges])
+    vectors, lengths, _ = np.linalg.svd(columns - columns.mean(axis=0), full_matrices=False)
+    return np.asarray(vectors[:, lengths > 1e-6 * lengths[0]].T * math.sqrt(len(y)))
+
+
+def _pilot(target: Numbers, basis: Floats) -> float:
+    """The mean log likelihood of an additive model."""
+    if target.is_quadratic:
+        centred = target.linked - target.linked.mean()
+        noise = np.square(centred - basis @ centred @ basis / len(centred)).mean()
+        height = -math.log(2 * math.pi * math.e * max(noise, 1e-12 * centred.var(), 1e-300)) / 2
+        if target.takes_exposure:
+            return height - float(np.log(target.y).mean())
+        # A density at 0 is set against a probability, as that of a cell of this width.
+        is_whole = not (target.y % 1).any()
+        width = 1.0 if is_whole else float(target.y[target.y > 0].std()) / 5 + 1e-300
+        return height + float(np.mean(target.y == 0)) * math.log(width)
+    offsets = target.offsets + target.score_scaling()[0]
+    target = target.with_likeliest_dispersion(offsets + np.zeros(len(target.y)))
+    with np.errstate(all="ignore"):
+        fit = Responses(target.responses(), np.ones(len(target.y)), target, 1.0, offsets).fit(basis)
+    scores = fit.coefficients[0] @ fit.design + offsets
+    target = target.with_likeliest_dispersion(scores)
+    return target.mean(target.log_normalisers() - target.loss_terms(target.y, scores)[0])

@@ -1,0 +1,64 @@
+"""Values that lie far from all the others, and which of a target's are slips of the pen."""
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools, Floats
+
+LEAST_ROWS = 10
+_STRAY_SHARE = 0.05
+_FEWEST_ALIKE = 3
+_LEAST_CORRELATION = 0.3
+
+
+def strays(values: Floats, gap: float) -> Bools:
+    """The few beyond a gap of `gap` times the range of the others. NaN is never one."""
+    rising = np.sort(values[np.isfinite(values)])
+    if len(rising) < LEAST_ROWS:
+        return np.zeros(len(values), dtype=bool)
+    return (values > _upper_fence(rising, gap)) | (-values > _upper_fence(-rising[::-1], gap))
+
+
+def slips(values: Floats, X: Floats, gap: float) -> Bools:
+    """The strays of a target that the columns do not account for.
+
+    A forest can isolate any one row, and would gain more by that than by any true rule.
+    """
+    is_slip = strays(values, gap)
+    if is_slip.any():
+        is_slip &= ~_continue_a_trend(values, X, is_slip) & ~_share_a_rule(X, is_slip)
+    return is_slip
+
+
+def _upper_fence(rising: Floats, gap: float) -> float:
+    """The last value below a wide gap among the largest few, or infinity."""
+    n_tail = max(1, int(_STRAY_SHARE * len(rising)))
+    tail = rising[-n_tail - 1 :]
+    spreads = tail[:-1] - rising[n_tail]
+    wide = np.flatnonzero((np.diff(tail) > gap * spreads) & (spreads > 0))
+    return float(tail[wide[0]]) if wide.size else np.inf
+
+
+def _continue_a_trend(values: Floats, X: Floats, is_stray: Bools) -> Bools:
+    """The rows beyond all others in a column with which the target rises or falls, the same way."""
+    is_usual = ~is_stray & np.isfinite(values)
+    usual, centred = X[is_usual], values[is_usual] - values[is_usual].mean()
+    spreads = usual.std(axis=0) * centred.std() * len(usual)
+    correlations = centred @ usual / np.where(spreads > 0, spreads, np.inf)
+    trends = np.sign(correlations) * (np.abs(correlations) > _LEAST_CORRELATION)
+    beyond = (X[is_stray] > usual.max(axis=0)) * 1 - (X[is_stray] < usual.min(axis=0))
+    ways = np.sign(values[is_stray] - values[is_usual].mean())
+    found = np.zeros_like(is_stray)
+    found[is_stray] = (ways[:, np.newaxis] * beyond * trends > 0).any(axis=1)
+    return found
+
+
+def _share_a_rule(X: Floats, is_stray: Bools) -> Bools:
+    """The rows where a rule of up to four conditions holds for several strays and little else."""
+    if is_stray.sum() < _FEWEST_ALIKE:
+        return np.zeros_like(is_stray)
+    from sklearn.tree import DecisionTreeClassifier  # It is slow to import.
+
+    tree = DecisionTreeClassifier(max_depth=4, class_weight="balanced", random_state=0)
+    cells = tree.fit(X - np.median(X, axis=0), is_stray).apply(X - np.median(X, axis=0))
+    n_strays, n_rows = np.bincount(cells, is_stray), np.bincount(cells)
+    return np.asarray(((n_strays >= _FEWEST_ALIKE) & (n_strays > n_rows / 2))[cells])
