@@ -50,13 +50,20 @@ _OF_AN_OBJECTIVE = (*_EVIDENCE_DEFAULTS, "step_size", "diffusion")
 """These mean one thing under each objective, so they do not carry over to the other."""
 _ONLY_UNDER = {
     "evidence": "warm_up_steps heavy_tails local_ratio hinges fine_thresholds sparse_columns "
-    "most_trees corrected_law random_intercepts ignore_slips",
+    "most_trees corrected_law random_intercepts ignore_slips ramps steps_only",
     "subsets": "diffusion subset_size subsets_per_step p_suppress p_rebirth rebirth max_pairs "
     "exact_limit energy reference branching information_weight shared_leaves loss score "
     "leave_one_out batch_rows balanced_batches neighbours ridge_penalty robust_coding start_size "
     "score_all_rows",
 }
-FIXED_IN_A_RUN = "hinges", "fine_thresholds", "random_intercepts", "ignore_slips"
+FIXED_IN_A_RUN = (
+    "hinges",
+    "ramps",
+    "steps_only",
+    "fine_thresholds",
+    "random_intercepts",
+    "ignore_slips",
+)
 """They decide which leaves exist, and what a state holds."""
 _CHOICES: dict[str, Iterable[str]] = {"loss": LOSSES, "objective": _OBJECTIVES}
 _RANGES: dict[str, tuple[float, float]] = {
@@ -147,6 +154,12 @@ class Settings:
     ignore_slips : bool
         Under the evidence, whether to leave out a row whose target lies far beyond all the others,
         unless the columns account for that.
+    ramps : bool
+        With hinges, whether smooth steps are leaves too. They bend a curve with no corner.
+    steps_only : bool
+        Under the evidence, whether a number's only leaves are steps, as in a change-point model.
+    use_data : bool
+        False takes the data out of the energy, so that the chain samples its prior.
     corrected_law : bool
         False replays the evidence of runs that were saved before version 0.3. Their prior on rules
         does not sum to 1, and their heavy tails ignore the temperature.
@@ -281,6 +294,9 @@ class Settings:
     corrected_law: bool = True
     random_intercepts: bool = True
     ignore_slips: bool = True
+    ramps: bool = True
+    steps_only: bool = False
+    use_data: bool = True
     _replaced: InitVar[Any] = None
 
     def __post_init__(self, _replaced: Any) -> None:
@@ -334,9 +350,14 @@ class Settings:
         return self.sigma**2 / 2 if self.sigma > 1e-50 else 0.0
 
     @property
+    def steps_before_sampling(self) -> int:
+        """Until then the chain warms up, or waits for its first jump."""
+        return max(self.first_jump_step, self.warm_up_steps * ("warm_up_steps" not in self.unused))
+
+    @property
     def is_posterior(self) -> bool:
         """Whether T is 1, or as near as σ = 1.41 makes it. Only then are visits probabilities."""
-        return math.isclose(self.temperature, 1, rel_tol=0.01)
+        return self.use_data and math.isclose(self.temperature, 1, rel_tol=0.01)
 
     @property
     def move_odds(self) -> tuple[float, float, float, float]:

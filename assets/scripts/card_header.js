@@ -30,7 +30,7 @@ export function render({model}) {
   let length = 0
   const show = () => {
     legend.replaceChildren(...model.keys.map(([symbol, colour, text]) =>
-      make("span", {}, symbol && make("b", {style: `color: ${colour || "var(--ink)"}`}, symbol), text)))
+      make("span", {}, symbol === "?" ? "" : symbol && make("b", {style: `color: ${colour || "var(--ink)"}`}, symbol), text)))
     if (length && length !== legend.textContent.length) fit()
     length = legend.textContent.length || 1
   }

@@ -32,7 +32,7 @@ function measure(model, header) {
   }
   const texts = [
     ...line([[model.title]], 20, 15, "bold"),
-    ...line(model.keys.flatMap(([symbol, colour, text]) => [[symbol && `${symbol} `, colour], [`${text}   `]]), 38, 11),
+    ...line(model.keys.filter(([symbol]) => symbol !== "?").flatMap(([symbol, colour, text]) => [[symbol && `${symbol} `, colour], [`${text}   `]]), 38, 11),
     ...line([[`${window.jumpforestTimeline?.label() ?? ""}${document.documentElement.dataset.caption ?? ""}`]], height - 7, 10),
   ]
   return {plots, texts, width, height, family: style.fontFamily, paper: style.getPropertyValue("--paper")}
@@ -45,6 +45,8 @@ async function redrawn({view: {model}, width, height}, backend, ratio) {
   const ownRatio = Object.getOwnPropertyDescriptor(window, "devicePixelRatio"), quietly = {silent: true, sync: false}
   Object.defineProperty(window, "devicePixelRatio", {value: ratio, configurable: true})
   model.setv({output_backend: backend}, quietly)
+  const controls = model.renderers.filter(({data_source}) => data_source?.name === "pins")
+  for (const renderer of controls) renderer.setv({visible: false}, quietly)
   let twin
   try {
     twin = await Bokeh.require("core/build_views").build_view(model, {parent: null})
@@ -55,6 +57,7 @@ async function redrawn({view: {model}, width, height}, backend, ratio) {
     return backend === "svg" ? layer.ctx.get_svg() : layer.canvas
   } finally {
     model.setv({output_backend: "canvas"}, quietly)
+    for (const renderer of controls) renderer.setv({visible: true}, quietly)
     Object.defineProperty(window, "devicePixelRatio", ownRatio)
     twin?.remove()
     holder.remove()
@@ -76,8 +79,8 @@ function compose(card, pictures, ratio) {
   return canvas
 }
 
-async function asPng(card) {
-  const ratio = PNG_WIDTH / card.width, pictures = []
+async function asPng(card, width = PNG_WIDTH) {
+  const ratio = width / card.width, pictures = []
   for (const plot of card.plots) pictures.push(await redrawn(plot, "canvas", ratio))
   return new Promise(done => compose(card, pictures, ratio).toBlob(done))
 }
@@ -109,8 +112,7 @@ async function asVideo(measureCard, first, last, say) {
     await timeline.seek(Math.round(first + (last - first) * n / (count - 1)))
     const card = measureCard()
     await Promise.all(card.plots.map(({view}) => painted(view)))
-    const canvas = compose(card, card.plots.map(({view}) => view.export("png", true).canvas), VIDEO_WIDTH / card.width)
-    frames.push(await new Promise(done => canvas.toBlob(done)))
+    frames.push(await asPng(card, VIDEO_WIDTH))
   }
   await timeline.seek(start)
   say("Recording")

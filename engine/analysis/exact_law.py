@@ -46,6 +46,8 @@ def obstacle(table: FeatureTable, settings: Settings) -> str:
     """Why the law cannot be integrated; empty if it can."""
     if not objective_of(settings).uses_loss:
         return "The exact law is known for the paper's objective only."
+    if not settings.use_data:
+        return "With the data off, the law is the prior, which Cardinality draws."
     if table.n_columns != len(_LEAVES) or table.n_rows >= 2 * QUERIES:
         return "The exact law is known for the toy problem only."
     if not loss_types()[settings.loss].is_compiled or settings.batch_rows < table.n_rows:

@@ -35,7 +35,9 @@ def find_warnings(
     for move, reverse in settings.blocked_moves(plugins.moves):
         text = f"No {move} can be accepted while its reverse is off. Raise the odds of a {reverse}."
         yield ChainWarning("irreversible", text)
-    if objective_of(settings).has_posterior:
+    if not settings.use_data:
+        yield ChainWarning("no data", "The data is off: the chain samples its prior.")
+    elif objective_of(settings).has_posterior:
         yield from _evidence_faults(settings, recent)
     elif len(recent) >= _LEAST_STEPS:
         yield from _faults(settings, recent, dataset)

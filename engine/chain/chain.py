@@ -16,8 +16,10 @@ from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove
 from jumpforest.engine.chain.plugins.errors import PluginError
 from jumpforest.engine.chain.plugins.losses import PluginLoss, finite_only
+from jumpforest.engine.chain.prediction import forest_forecasts, vote
 from jumpforest.engine.chain.record import RunRecord
-from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.data.cleaning.gaps import fill_new_rows
+from jumpforest.engine.data.dataset import DataError, Dataset, checked_rows
 from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.base import Objective
@@ -194,6 +196,25 @@ class Chain:
             raise
         return record
 
+    def predict(self, X: Any) -> Floats:
+        """The present state's fit: a number for each row, or the probability of each class.
+
+        Under the paper's objective it is the vote of a dozen classifiers that are drawn from P.
+
+        Parameters
+        ----------
+        X : array of shape (n_rows, n_features)
+            Rows with the columns of `dataset.X`.
+        """
+        dataset, settings, rows = self.dataset, self.settings, checked_rows(X, self.dataset)
+        rows = fill_new_rows(rows, dataset, range(rows.shape[1]))
+        if objective_of(settings).uses_loss:
+            table = screen_for_subsets(dataset, settings.robust_coding, self._screen).table
+            loss = named_loss(table, settings, self._classifier)
+            return vote(loss, self.forest.trees, self.weights, rows)
+        target = dataset.fitted_target(settings.ignore_slips)
+        return forest_forecasts(dataset, target, self.forest.trees, self._objective.latent, rows)
+
     def _step(self) -> Step:
         settings, objective = self.settings, self._objective
         scheduled = settings.scheduled_step(self.n_steps)
@@ -259,6 +280,8 @@ class Chain:
         if settings.objective not in self.dataset.target.objectives:
             raise DataError('A numeric target needs objective="evidence": the paper\'s classifies.')
         screen = screen_for_subsets(self.dataset, settings.robust_coding, self._screen)
+        if not settings.use_data:
+            return SubsetsObjective(settings, screen, lambda _, sets, __: np.zeros(sets.shape[:2]))
         loss: MinibatchLoss
         if isinstance(own, CustomLoss):
             loss = PluginLoss(screen.table, own._prepared(dataset=self.dataset, settings=settings))

@@ -272,3 +272,11 @@ def with_rows(dataset: Dataset, rows: Ints) -> Dataset:
     """Some rows of a data set, to fit on. Its `origin` still describes the whole file."""
     parts = {name: getattr(dataset, name) for name in ("X", "y", "unfilled", *_ONE_FOR_EACH_ROW)}
     return replace(dataset, **{name: a[rows] for name, a in parts.items() if a is not None})
+
+
+def checked_rows(X: Any, dataset: Dataset) -> Floats:
+    """Rows with the columns of `dataset.X`, as an array."""
+    rows = np.asarray(X, dtype=np.float64)
+    if rows.ndim != 2 or rows.shape[1] != dataset.X.shape[1]:
+        raise DataError(f"X must have shape (n_rows, {dataset.X.shape[1]}), not {rows.shape}.")
+    return rows

@@ -13,6 +13,8 @@ from jumpforest.engine.chain.chain import Chain
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.estimators.inputs import TableEstimator
 from jumpforest.engine.evaluation.significance import LEVEL
+from jumpforest.engine.explanation.explained import Explained
+from jumpforest.engine.explanation.explainer import Explainer
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.fit import Callback, FitProgress, fit
 from jumpforest.engine.fitting.objective_choice import asks_for_subsets
@@ -24,11 +26,19 @@ from jumpforest.engine.posterior.draws import Posterior
 _TASKS = "auto", "classification", "regression"
 _POSTERIOR_ATTRIBUTES = (
     "interactions_", "column_probabilities_", "probabilities_", "coefficients_", "intervals_",
-    "interaction_errors_", "column_errors_", "column_prior_", "copies_", "_ensemble",
+    "interaction_errors_", "column_errors_", "column_prior_", "copies_",
 )  # fmt: skip
 
 
-class ChainEstimator(TableEstimator):
+class ChainEstimator(TableEstimator, Explained):
+    _explaining: Explainer
+
+    def __dir__(self) -> list[str]:
+        # scikit-learn's version reads every attribute, and its display reads all that are listed.
+        costly = {"feature_importances_", "importance_intervals_"}
+        costly |= {"cv_results_"} if getattr(self, "_pending_curve", None) else set()
+        return [name for name in object.__dir__(self) if name not in costly and hasattr(self, name)]
+
     def replay(self, number: int = 0) -> Chain:
         """Chain `number` of the fit, before its first step.
 
@@ -94,6 +104,7 @@ class ChainEstimator(TableEstimator):
         self._ranking = replace(
             ranking, posterior=None, courses=(replace(ranking.courses[0], draws=()),)
         )
+        self._explaining = self._ranking.explainer(dataset)
         for name in _POSTERIOR_ATTRIBUTES:  # An earlier fit may have left them.
             self.__dict__.pop(name, None)
         if ranking.posterior:
@@ -101,8 +112,8 @@ class ChainEstimator(TableEstimator):
         return ranking
 
     def _keep_posterior(self, posterior: Posterior, features: tuple[Feature, ...]) -> None:
-        """What is read from it. A fitted estimator does not carry the draws."""
-        self._ensemble, names = posterior.ensemble, self._input_names()
+        """What is read from it."""
+        names = self._input_names()
         places = {name: place for place, name in enumerate(names)}
         keys = {held: tuple(sorted(places[n] for n in held)) for held in posterior.interactions}
         self.interactions_ = {key: posterior.interactions[held] for held, key in keys.items()}
@@ -126,11 +137,16 @@ class ChainEstimator(TableEstimator):
             advice = f"A run five times as long ({longer}) may settle it."
             warnings.warn(f"{doubt} {advice}", ConvergenceWarning, stacklevel=4)
 
-    def _forecasts(self, X: Any) -> Floats:
-        """From the posterior mean of the score."""
+    def _explainer(self) -> Explainer:
         check_is_fitted(self)
-        columns = self._new_columns(X, self._ensemble.products.columns, predicts=True)
-        return self.dataset_.target.forecasts(self._ensemble.narrowed().mean_scores(columns).T)
+        return self._explaining
+
+    def _encoded(self, X: Any) -> Floats:
+        return self._new_columns(X, self._explainer().columns, predicts=True)
+
+    def _forecasts(self, rows: Floats) -> Floats:
+        """From the posterior mean of the score, for rows that are `_encoded`."""
+        return self.dataset_.target.forecasts(self._explaining.mean(rows).T)
 
     def _keep_features(self, features: tuple[Feature, ...]) -> None:
         self.fitted_features_, self.rules_ = features, [feature.name for feature in features]

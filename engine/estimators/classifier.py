@@ -1,6 +1,6 @@
 """A vote of the chains' forests, for classes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,8 +12,9 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.estimators.base import ChainEstimator
 from jumpforest.engine.evaluation.cross_validation import MOST_ROWS
 from jumpforest.engine.evaluation.significance import LEVEL, corrected_p
+from jumpforest.engine.explanation.explainer import ForecastExplainer
 from jumpforest.engine.features.forms import ProductForm
-from jumpforest.engine.features.leaves import Feature, product_values
+from jumpforest.engine.features.leaves import Feature, narrowed, product_values, used_columns
 from jumpforest.engine.features.rows import capped_rows
 from jumpforest.engine.features.rules import named
 from jumpforest.engine.fitting.fit import Callback, FitProgress
@@ -165,6 +166,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
             used = [places[feature] for feature in subset]
             predictor = loss.fit_predictor(values[:, used], labels[rows], int(rng.integers(2**31)))
             self._predictors.append((used, predictor))
+        self._explaining = ForecastExplainer(dataset, used_columns(features), self._vote)
 
     def predict_proba(self, X: Any) -> Floats:
         """The mean of the predictors' probabilities, or each class's share of their votes.
@@ -176,9 +178,28 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         """
         check_is_fitted(self)
         if OBJECTIVES[self.objective_].has_posterior:
-            return self._forecasts(X)
-        values = _coded(*self._new_rows(X, predicts=True))
-        ballots = (p.predict_proba(values[:, used]) for used, p in self._predictors)
+            return self._forecasts(self._encoded(X))
+        return self._vote(self._encoded(X))
+
+    def sample_predictions(self, X: Any) -> Floats:
+        """Posterior draws of the probabilities or, under "subsets", those of each predictor.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_columns)
+            Rows with the columns that `fit` was given.
+        """
+        if self._explainer().has_bands:
+            return super().sample_predictions(X)
+        ballots = self._class_weights * np.array(list(self._ballots(self._encoded(X))))
+        return np.asarray(ballots / ballots.sum(axis=2, keepdims=True))
+
+    def _ballots(self, rows: Floats) -> Iterator[Floats]:
+        values = _coded(narrowed(self.fitted_features_), rows)
+        return (predictor.predict_proba(values[:, used]) for used, predictor in self._predictors)
+
+    def _vote(self, rows: Floats) -> Floats:
+        ballots = self._ballots(rows)
         if self.voting == "hard":
             choices = np.eye(len(self.classes_))
             votes = np.sum([choices[(self._class_weights * b).argmax(1)] for b in ballots], axis=0)

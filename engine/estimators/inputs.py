@@ -19,7 +19,7 @@ from jumpforest.engine.data.cleaning.amounts import are_amounts
 from jumpforest.engine.data.cleaning.encoder import Encoder
 from jumpforest.engine.data.cleaning.gaps import fill_gaps, fill_new_rows, has_telling_gaps
 from jumpforest.engine.data.cleaning.likelihoods import with_likelihood
-from jumpforest.engine.data.cleaning.new_rows import unfamiliar_numbers
+from jumpforest.engine.data.cleaning.new_rows import encode_new_frame, unfamiliar_numbers
 from jumpforest.engine.data.cleaning.repeats import with_repeats_grouped
 from jumpforest.engine.data.cleaning.treatments import summarise, treat
 from jumpforest.engine.data.dataset import GAP, Dataset, Input
@@ -162,11 +162,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
     def _needs_classes(self) -> bool:
         raise NotImplementedError
 
-    def _new_rows(self, X: Any, predicts: bool = False) -> tuple[tuple[Feature, ...], Floats]:
+    def _new_rows(self, X: Any) -> tuple[tuple[Feature, ...], Floats]:
         """The features as functions of only the columns that they use, and those columns of X."""
         check_is_fitted(self)
         features = self.fitted_features_
-        return narrowed(features), self._new_columns(X, used_columns(features), predicts)
+        return narrowed(features), self._new_columns(X, used_columns(features))
 
     def _new_columns(self, X: Any, used: list[int], predicts: bool = False) -> Floats:
         """Some of the columns of `dataset_`, made from new rows, with one warning of any oddity."""
@@ -175,7 +175,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         sources = [self._sources[column] for column in used]
         has_levels = dataset.ordered_levels or any(each.level is not None for each in sources)
         if isinstance(table, pd.DataFrame) or has_levels:
-            values, oddities = _encode_new_frame(_named(table, self._input_names()), dataset, used)
+            values, oddities = encode_new_frame(_named(table, self._input_names()), dataset, used)
         else:
             values = _dense_columns(table, [source.column for source in sources])
         if predicts:  # A column that hardly matters may stray as it likes.
@@ -229,15 +229,6 @@ def _encode_frame(frame: pd.DataFrame, at_least: int, notes: list[str]) -> tuple
     for note in summarise(each for each in treatments if each.kind == "with a unit"):
         warnings.warn(note, stacklevel=5)
     return encoded(treatments, places)
-
-
-def _encode_new_frame(
-    frame: pd.DataFrame, dataset: Dataset, used: list[int]
-) -> tuple[Floats, list[str]]:
-    needed = frame[list(dict.fromkeys(dataset.inputs[feature].column for feature in used))]
-    places, encoder = Places(frame.index.to_numpy(), "row"), Encoder.of(dataset)
-    read = frame_columns(needed, places, encoder.known_levels, has_levels_or_codes, [])
-    return encoder.encode({column.name: column for column in read}, places, used)
 
 
 def _best_columns(matrix: Any, y: NDArray[Any], at_least: int) -> list[int]:

@@ -9,6 +9,7 @@ from sklearn.utils import column_or_1d
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.estimators.base import ChainEstimator
+from jumpforest.engine.explanation.explained import BAND, check_coverage
 from jumpforest.engine.fitting.fit import Callback, FitProgress
 
 
@@ -29,7 +30,9 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         draws on the rarer trees.
     interactions_, column_probabilities_, objective_, found_signal_, p_value_, stopped_by_
         As for `JumpDiffusionSelector`.
-    likelihood_, likelihood_reason_, copies_, dataset_, recipes_, n_steps_, ledgers_
+    likelihood_, likelihood_reason_, copies_, feature_importances_, importance_intervals_
+        As for `JumpDiffusionSelector`.
+    dataset_, recipes_, n_steps_, ledgers_
         As for `JumpDiffusionSelector`.
 
     Examples
@@ -94,17 +97,34 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         self._keep_features(self._search(dataset, options, callback, resume).features)
         return self
 
-    def predict(self, X: Any, *, exposure: Any = None) -> Floats:
+    def predict(self, X: Any, return_std: bool = False, *, exposure: Any = None) -> Any:
         """The mean of the target, on its own scale.
 
         Parameters
         ----------
         X : array, sparse matrix or data frame of shape (n_rows, n_columns)
             Rows with the columns that `fit` was given.
+        return_std : bool
+            Whether to return the standard deviation of a new observation too.
         exposure : array of shape (n_rows,), optional
             If the fit had one. By default each prediction is for one unit.
         """
-        return self._forecasts(X) * self._exposure(exposure)
+        rows, sizes = self._encoded(X), self._exposure(exposure)
+        means = self._forecasts(rows) * sizes
+        return (means, self._explaining.spread(rows, BAND, sizes)[:, 0]) if return_std else means
+
+    def predict_interval(self, X: Any, coverage: float = BAND, *, exposure: Any = None) -> Floats:
+        """The ends of the central interval of a new observation, shape (n_rows, 2).
+
+        Parameters
+        ----------
+        X, exposure
+            As for `predict`.
+        coverage : float
+            The share of new observations that should fall within it.
+        """
+        rows, sizes = self._encoded(X), self._exposure(exposure)
+        return self._explaining.spread(rows, check_coverage(coverage), sizes)[:, 1:]
 
     def _exposure(self, given: Any) -> Floats | float:
         if given is None:

@@ -104,6 +104,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         For a count or an amount it adds to the log of the mean, and `summary` shows the factor.
         Each posterior draw is regressed on the selected features. Three or more classes add an
         axis after the first.
+    feature_importances_, importance_intervals_ : ndarray of shape (n_features_in_,) and (…, 2)
+        Each input column's share of the total effects on the fit, and its 90% interval.
     weights_, occupations_, agreement_ : ndarray of shape (n_features,)
         Over the second half of the run: the mean weight, the share of the time in the forest,
         and the share of the chains that held the feature for at least half of that time.
@@ -238,11 +240,6 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
             self._curve = fit(self.dataset_, self._pending_curve).cv_results
             self._pending_curve = None
         return self._curve
-
-    def __dir__(self) -> list[str]:
-        # scikit-learn's version reads every attribute, and its display reads all that are listed.
-        costly = ["cv_results_"] if getattr(self, "_pending_curve", None) else []
-        return [name for name in object.__dir__(self) if name not in costly and hasattr(self, name)]
 
     def transform(self, X: Any) -> Floats:
         """The features, best first, as a dense array. A single column is passed on unchanged.

@@ -191,6 +191,27 @@ class Hinge(LeafKind):
         return text if x.scale == 1 else f"({text}/{x.scale:.12g})"
 
 
+class Ramp(LeafKind):
+    """A smooth step between 0 and 1, as the code goes from −1 to 1."""
+
+    def __init__(self, is_rising: bool) -> None:
+        self.is_rising = is_rising
+
+    def values(self, codes: Floats, level: float) -> Floats:
+        inside = np.clip(codes if self.is_rising else -codes, -1, 1)
+        return np.asarray(0.5 + inside * (0.75 - 0.25 * inside * inside))
+
+    def formula(self, x: Operand) -> str:
+        return f"{self._word}({x.symbol},{all_digits(x.value)},{all_digits(x.scale)})"
+
+    def factor(self, x: Operand) -> str:
+        return f"{self._word}({x.symbol} at {all_digits(x.value)} ± {all_digits(x.scale)})"
+
+    @property
+    def _word(self) -> str:
+        return "rise" if self.is_rising else "fall"
+
+
 class Condition(LeafKind):
     """1 where something holds and elsewhere 0 or, if it is negated, the reverse."""
 
@@ -265,6 +286,8 @@ KINDS: dict[str, LeafKind] = {
     "bend": Bend(),
     "excess": Hinge(is_rising=True),
     "shortfall": Hinge(is_rising=False),
+    "rise": Ramp(is_rising=True),
+    "fall": Ramp(is_rising=False),
     "is": Equality(),
     "is not": Equality(is_negated=True),
     "above": Threshold(),

@@ -101,6 +101,7 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
         interaction_errors=posterior.sets.errors if posterior else {},
         input_columns=posterior.columns.estimates if posterior else {},
         column_prior=posterior.column_prior if posterior else None,
+        functions=posterior.ensemble if posterior else None,
         copies=posterior.copies if posterior else {},
         cautions=_cautions(posterior) if posterior else (),
     )
@@ -113,6 +114,8 @@ def _cautions(posterior: Posterior) -> tuple[str, ...]:
         "the posterior. Their figures are shares of visits, and not probabilities: below 1, noise "
         "looks certain. Leave sigma at its default, √2."
     )
+    if not settings.use_data:
+        tempered = "The data is off, so the chains sampled the prior, and say nothing of the table."
     rows = np.arange(min(len(dataset.y), MOST_ROWS))
     forecasts = dataset.target.forecasts(posterior.ensemble.mean_scores(dataset.X[rows]).T)
     found = (

@@ -11,12 +11,16 @@ from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.data.dataset import Dataset, with_rows
 from jumpforest.engine.data.phrases import listed
+from jumpforest.engine.evaluation.cross_validation import sampled_rows
 from jumpforest.engine.evaluation.models import EffectsModel, Model
+from jumpforest.engine.explanation.explainer import Explainer, ForecastExplainer
+from jumpforest.engine.explanation.forests import ForestExplainer
 from jumpforest.engine.features.leaves import Feature, feature_matrix, narrowed, used_columns
 from jumpforest.engine.features.rules import named
 from jumpforest.engine.fitting.scheduler import Stop
 from jumpforest.engine.objectives.kinds import OBJECTIVES, ObjectiveKind
 from jumpforest.engine.posterior.draws import Posterior
+from jumpforest.engine.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.posterior.estimates import Estimate
 
 _EFFECT_HEADINGS = "effect", "effect low", "effect high"
@@ -48,6 +52,8 @@ class Ranking:
     """Groups of near copies, each with the probability that one of them is in some tree."""
     cautions: tuple[str, ...] = ()
     """What may mislead, though the chains converged."""
+    functions: DrawnFunctions | None = None
+    """The posterior's draws as functions. Not before format 3."""
 
     @property
     def measure(self) -> str:
@@ -104,6 +110,15 @@ class Ranking:
         groups = {name: f"one of {listed(group)}" for group in self.copies for name in group}
         own = dict.fromkeys(dataset.inputs[leaf.column].column for leaf in feature.factors)
         return " × ".join(sorted({groups.get(name, name) for name in own}))
+
+    def explainer(self, dataset: Dataset) -> Explainer:
+        """Of the posterior, or without one of the model of the ranked features."""
+        if self.functions:
+            return ForestExplainer(dataset, self.functions)
+        training = self.without_slips(dataset)
+        model = self.predictor(with_rows(training, sampled_rows(training)))
+        narrow = model._replace(features=self.narrowed().features)
+        return ForecastExplainer(dataset, self.columns, narrow.predict)
 
     def table(self, dataset: Dataset) -> pd.DataFrame:
         """A row for each feature. Under the evidence, it has probabilities and effects too."""

@@ -13,6 +13,8 @@ from jumpforest.engine.features.leaves import Leaf
 from jumpforest.engine.posterior.products import Products
 from jumpforest.engine.targets.base import Target
 
+_NOISE = ("noise", 1.0), ("degrees", 0.0), ("dispersion", 1.0), ("group_variance", 0.0)
+
 
 @dataclass(frozen=True, eq=False)
 class DrawnFunctions:
@@ -28,6 +30,10 @@ class DrawnFunctions:
     mean_coefficients: Floats
     """Shape (n_responses, n_products). Where a chain knows a mode, that stands for its draw."""
     mean_intercepts: Floats
+    shifts: Floats
+    """What was added to each response's intercepts, to make its predictions means."""
+    noise: Floats
+    """Each draw's variance, degrees of freedom, dispersion and group variance: (4, n_draws)."""
 
     @staticmethod
     def of(X: Floats, target: Target, states: Sequence[ChainState]) -> "DrawnFunctions":
@@ -53,14 +59,18 @@ class DrawnFunctions:
         terms = np.array([draws, held], dtype=np.intp)
         mean = np.array([np.bincount(terms[1], own, len(places)) for own in slopes]) / len(states)
         drawn = unscaled([own["coefficients"] + own.get("shifts", 0) for own in latents])
-        functions = DrawnFunctions(products, terms, *drawn, mean, intercepts.mean(axis=1))
+        noise = np.array([[own.get(name, usual) for own in latents] for name, usual in _NOISE])
+        noise[0] *= unit**2
+        parts = mean, intercepts.mean(axis=1), np.zeros(len(mean)), noise
+        functions = DrawnFunctions(products, terms, *drawn, *parts)
         return functions._calibrated(X, target)
 
     def _calibrated(self, X: Floats, target: Target) -> "DrawnFunctions":
         """Heavy tails and logarithms fit the middle of the target, but its mean is predicted."""
         shifts = target.intercepts(self.mean_scores(X).T)
         intercepts = self.intercepts + shifts[:, np.newaxis]
-        return replace(self, intercepts=intercepts, mean_intercepts=self.mean_intercepts + shifts)
+        means = self.mean_intercepts + shifts
+        return replace(self, intercepts=intercepts, mean_intercepts=means, shifts=shifts)
 
     @property
     def n_draws(self) -> int:
@@ -82,9 +92,9 @@ class DrawnFunctions:
         sums = np.concatenate([self.combine(values) for values in blocks], axis=2)
         return np.asarray(sums + self.intercepts[..., np.newaxis])
 
-    def combine(self, values: Floats) -> Floats:
-        """Each draw's sum of terms, from the products' `values`: (n_responses, n_draws, n)."""
-        return np.array([matrix @ values for matrix in self._matrices])
+    def combine(self, values: Floats, places: Ints | None = None) -> Floats:
+        """Each draw's sum of terms, from the `values` of the products, or of those at `places`."""
+        return np.array([(m if places is None else m[:, places]) @ values for m in self._matrices])
 
     @cached_property
     def _matrices(self) -> list[sparse.csr_array]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, in_place_kernel
+from jumpforest.engine.arrays import Bools, Floats, Ints, in_place_kernel
 from jumpforest.engine.features.leaves import Leaf, Shape
 
 _CELLS_AT_ONCE = 2**21
@@ -42,6 +42,18 @@ class Products:
         places = {column: place for place, column in enumerate(self.columns)}
         leaves = (Leaf(places[column], *rest) for column, *rest in self.leaves)  # type: ignore[arg-type]
         return replace(self, leaves=tuple(leaves))
+
+    def only(self, places: Ints) -> "Products":
+        """Some of them, with only the leaves that those need."""
+        used, factors = np.unique(np.append(NO_FACTOR, self.factors[places]), return_inverse=True)
+        leaves = tuple(self.leaves[place] for place in used[1:])
+        shape = len(places), self.factors.shape[1]
+        return Products(leaves, factors[1:].reshape(shape) - 1, self.bounds[places])
+
+    def with_factors(self, is_kept: Bools) -> "Products":
+        """The products of some of each one's leaves, which have no bounds."""
+        bounds = np.tile([-np.inf, np.inf], (len(self), 1))
+        return Products(self.leaves, np.where(is_kept, self.factors, NO_FACTOR), bounds)
 
     def leaf_values(self, X: Floats) -> Floats:
         """Shape (n_leaves + 1, n_rows). The last are ones, where `NO_FACTOR` points."""

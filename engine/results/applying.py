@@ -13,6 +13,7 @@ from jumpforest.engine.data.dataset import DataError, Dataset, with_rows
 from jumpforest.engine.data.parsed_table import Table
 from jumpforest.engine.data.phrases import listed, quoted
 from jumpforest.engine.evaluation.cross_validation import sampled_rows
+from jumpforest.engine.explanation.explained import BAND
 from jumpforest.engine.results.result import Result
 
 
@@ -40,11 +41,29 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
     predictor = ranking.predictor(with_rows(training, sampled_rows(training)))
     predictions = predictor._replace(features=ranking.narrowed().features).predict(filled)
     notes.append(f"The predictions are those of {predictor.model.kind}.")
-    if dataset.exposure is not None:
-        predictions = predictions * _exposure(dataset, table, notes)
-    outputs = dataset.target.output_columns(predictions)
+    exposure = 1.0 if dataset.exposure is None else _exposure(dataset, table, notes)
+    outputs = dataset.target.output_columns(predictions * exposure)
+    outputs += _intervals(result, table, exposure, notes) if dataset.is_numeric else []
     features = [(feature.name, feature.values(filled)) for feature in ranking.narrowed().features]
     return [_row_names(dataset, table), *features, *outputs], notes
+
+
+def _intervals(
+    result: Result, table: Table, exposure: Floats | float, notes: list[str]
+) -> list[tuple[str, Any]]:
+    """They come from the whole posterior, which may draw on columns that no ranked feature has."""
+    if result.lacks:
+        notes.append("There are no intervals: the result was saved without its draws.")
+        return []
+    dataset, explainer = result.dataset, result.explainer
+    present = {name: column for name in explainer.inputs if (column := table.find(name))}
+    raw = Encoder.of(dataset).encode(present, table.places, explainer.columns)[0]
+    if not table.grid.omits_zeros and (absent := [n for n in explainer.inputs if n not in present]):
+        raw[:, [place for name in absent for place in explainer.inputs[name]]] = np.nan
+        notes.append(f"The intervals take these absent columns as typical: {listed(absent)}.")
+    spread = explainer.spread(fill_new_rows(raw, dataset, explainer.columns), BAND, exposure)
+    notes.append(f"From low to high is the posterior's {BAND:.0%} interval for a new observation.")
+    return [("low", spread[:, 1]), ("high", spread[:, 2])]
 
 
 def _exposure(dataset: Dataset, table: Table, notes: list[str]) -> Floats | float:

@@ -1,5 +1,6 @@
 """A finished selection: its ranking, its cross-validated errors, and what they amount to."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,21 +9,29 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.cleaning.gaps import fill_new_rows
+from jumpforest.engine.data.cleaning.new_rows import encode_new_frame
+from jumpforest.engine.data.dataset import DataError, Dataset, checked_rows
 from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.evaluation.dependence import neighbour_warning
 from jumpforest.engine.evaluation.significance import LEVEL
+from jumpforest.engine.explanation.explained import BAND, Explained, check_coverage
+from jumpforest.engine.explanation.explainer import Explainer
+from jumpforest.engine.features.axes import input_columns
 from jumpforest.engine.features.groups import row_weights
 from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.fitting.text import ranking_lines
 from jumpforest.engine.results.state import SelectionState
 from jumpforest.engine.results.summary import better_baseline, cautions, figures, finding, time_note
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores
 
-_MOST_POINTS = 1500
+_MOST_POINTS, _MOST_CURVES = 1500, 4
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Explained):
+    """It explains the posterior mean or, without a posterior, the model of the ranked features."""
+
     dataset: Dataset
     work: SelectionState
 
@@ -42,6 +51,46 @@ class Result:
             + finding(self.dataset, self.ranking, self.beats_chance, self.enough),
             figures(self.dataset, self.ranking, self.pooled_folds) + time_note(self.work),
         ]
+
+    def summary(self) -> str:
+        """The ranking, the verdict and any cautions, as text."""
+        lines = ranking_lines(self.ranking, self.dataset)
+        return "\n".join([*lines, *self.verdict(), *(f"Warning: {c}" for c in self.cautions)])
+
+    def predict_interval(self, X: Any, coverage: float = BAND) -> Floats:
+        """As the regressor's. X is a data frame, or an array with the columns of `dataset.X`."""
+        if not self.dataset.is_numeric:
+            raise DataError("Only a numeric target has intervals.")
+        return self.explainer.spread(self._encoded(X), check_coverage(coverage))[:, 1:]
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return self.ranking.explainer(self.dataset)
+
+    @property
+    def lacks(self) -> str:
+        """Why its curves have no bands, if so."""
+        if self.ranking.functions:
+            return ""
+        if self.ranking.objective_kind.has_posterior:
+            return "It was saved without its draws, so it has no bands. Select again to have them."
+        return "The paper's objective has no posterior, so there are no bands."
+
+    def _explainer(self) -> Explainer:
+        return self.explainer
+
+    def _input_names(self) -> list[str]:
+        return input_columns(self.dataset)
+
+    def _encoded(self, X: Any) -> Floats:
+        dataset, used = self.dataset, self.explainer.columns
+        if isinstance(X, pd.DataFrame):
+            rows, oddities = encode_new_frame(X, dataset, used)
+        else:
+            rows, oddities = checked_rows(X, dataset)[:, used], []
+        if oddities:
+            warnings.warn(" ".join(oddities), stacklevel=3)
+        return fill_new_rows(rows, dataset, used)
 
     @cached_property
     def errors(self) -> Errors:
@@ -114,10 +163,25 @@ class Result:
         """The fewest features that predict within a standard error of the best number."""
         return self.dataset.target.enough(self.pooled_folds)
 
+    @property
+    def held_out_rows(self) -> Ints:
+        """The number of each row of `held_out`."""
+        return np.asarray(self._pooled("rows"))
+
+    @cached_property
+    def plane_rows(self) -> Ints:
+        """The number of each row of `plane`."""
+        return np.random.default_rng(0).permutation(len(self.dataset.y))[:_MOST_POINTS]
+
+    @cached_property
+    def leading_effects(self) -> dict[str, pd.DataFrame]:
+        """The `effect` of the few most important columns."""
+        shares = self.importances().importance if self.ranking.features else pd.Series()
+        return {str(n): self.effect(str(n)) for n in shares[shares > 0.005].index[:_MOST_CURVES]}
+
     def plane(self) -> tuple[Floats, Ints]:
         """Some rows on the two best features, with their strata. Discrete values are jittered."""
-        rng = np.random.default_rng(0)
-        rows = rng.permutation(len(self.dataset.y))[:_MOST_POINTS]
+        rng, rows = np.random.default_rng(0), self.plane_rows
         points = np.zeros((len(rows), 2))
         for axis, feature in enumerate(self.ranking.features[:2]):
             points[:, axis] = feature.bounded_values(self.dataset.X[rows])

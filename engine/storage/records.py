@@ -27,6 +27,7 @@ Record = dict[str, Any]
 _BEFORE_THEY_EXISTED: Record = {
     "local_ratio": 0.0,
     "hinges": False,
+    "ramps": False,
     "fine_thresholds": False,
     "sparse_columns": False,
     "most_trees": 150,

@@ -1,6 +1,6 @@
 """A selection as it stands in a saved file, and back. These keys are the file's format."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from jumpforest.engine.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.posterior.estimates import Estimate
+from jumpforest.engine.posterior.products import Products
 from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
@@ -43,6 +45,7 @@ def write_selection(state: SelectionState) -> Record:
             "column_prior": ranking.column_prior,
             "copies": [[group, *own] for group, own in ranking.copies.items()],
             "cautions": ranking.cautions,
+            "functions": ranking.functions and _write_functions(ranking.functions),
         },
         "folds": [vars(fold) for fold in state.folds],
         "progress": progress
@@ -79,12 +82,32 @@ def read_selection(
             column_prior=prior,
             copies={frozen(group): Estimate(*own) for group, *own in ranking.get("copies", [])},
             cautions=tuple(map(str, ranking.get("cautions", ()))),
+            functions=ranking.get("functions") and _read_functions(ranking["functions"], dataset),
         )
     if progress := record["progress"]:
         running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["courses"])
         progress = FitProgress(**(progress | {"courses": running}))
     folds = tuple(_fold(fold, len(curve_sizes(request.top)), dataset) for fold in record["folds"])
     return SelectionState(request, ranking, folds, progress)
+
+
+def _write_functions(functions: DrawnFunctions) -> Record:
+    return {f.name: getattr(functions, f.name) for f in fields(functions)} | {
+        "products": {f.name: getattr(functions.products, f.name) for f in fields(Products)}
+    }
+
+
+def _read_functions(record: Record, dataset: Dataset) -> DrawnFunctions:
+    own, n_columns = record["products"], dataset.X.shape[1]
+    leaves = tuple(read_leaves([leaf], n_columns)[0] for leaf in own["leaves"])
+    # A kernel multiplies them, and does not check its indices.
+    require(are_within(-1, len(leaves) - 1, own["factors"]) and own["factors"].dtype.kind == "i")
+    require(own["bounds"].shape == (len(own["factors"]), 2))
+    functions = DrawnFunctions(**(record | {"products": Products(**(own | {"leaves": leaves}))}))
+    scores = functions.scores(dataset.X[:1]) + functions.mean_scores(dataset.X[:1])[:, np.newaxis]
+    require(are_within(-np.inf, np.inf, scores) and are_within(0, np.inf, functions.noise))
+    require(functions.noise.shape == (4, functions.n_draws))
+    return functions
 
 
 def _feature(record: Record, dataset: Dataset) -> Feature:

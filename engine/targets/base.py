@@ -165,6 +165,15 @@ class Target(ABC):
     def forecasts(self, scores: Floats) -> Floats:
         """The inverse link, of scores of shape (n_rows, n_responses)."""
 
+    def scores(self, forecasts: Floats) -> Floats:
+        """The link: what `forecasts` undoes."""
+        return forecasts[:, np.newaxis]
+
+    def responses_at(self, scores: Floats) -> Floats:
+        """The predictions of the responses, which are on the first axis of `scores`."""
+        forecasts = self.forecasts(scores.reshape(len(scores), -1).T)
+        return forecasts.T.reshape(-1, *scores.shape[1:])[-len(scores) :]
+
     @abstractmethod
     def predictions(self, forecasts: Floats) -> NDArray[Any]: ...
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import bdtr, expit
+from scipy.special import bdtr, expit, logit
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.phrases import listed, quoted
@@ -94,6 +94,9 @@ class Classes(Target):
     def forecasts(self, scores: Floats) -> Floats:
         shares = expit(np.hstack([-scores, scores]) if self.n_classes == 2 else scores) + 1e-300
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def scores(self, forecasts: Floats) -> Floats:
+        return np.asarray(logit(forecasts.clip(1e-4, 1 - 1e-4))[:, -len(self.response_names) :])
 
     def predictions(self, forecasts: Floats) -> NDArray[Any]:
         return np.asarray(forecasts.argmax(axis=-1))

@@ -19,7 +19,7 @@ class LogLink(Numbers):
     takes_exposure = True
     is_quadratic = False
     has_noise = False
-    link = "log"
+    link = "log of the mean"
 
     def problem(self) -> str:
         if (problem := super().problem()) or not (is_wrong := ~self.allows(self.y)).any():
@@ -50,6 +50,9 @@ class LogLink(Numbers):
 
     def forecasts(self, scores: Floats) -> Floats:
         return np.asarray(np.exp(scores[:, 0].clip(max=_LARGEST_SCORE)))
+
+    def scores(self, forecasts: Floats) -> Floats:
+        return np.asarray(np.log(forecasts.clip(1e-300))[:, np.newaxis])
 
     def precisions(self, scores: Floats, rows: Ints) -> Floats:
         part = self.of_rows(rows)

@@ -34,7 +34,8 @@ from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES, AppContext, Tab, build_tab
 from jumpforest.explorer.tabs.chain.tab import ChainTab, PageActions
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, WITHOUT_DATA
+from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS
+from jumpforest.explorer.tabs.chain.views.fit import FitOptions
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme
 
@@ -73,6 +74,8 @@ class Explorer:
             partial(self._press, "p"),
             navigator.open_lesson,
             self._choose_views,
+            self._choose_fit,
+            self.workspace.edit_point,
         )
         self._chain = ChainTab(self.player, PageActions(*actions, self._standalone_page))
         self._strip = LessonStrip(navigator.try_lesson, navigator.open_lesson, self._end_lesson)
@@ -185,6 +188,7 @@ class Explorer:
 
     def _prepare(self) -> None:
         if self._tab is self._chain and (frame := self.player.frame):
+            self._arrange()
             self._chain.live.prepare(frame.snapshot)
 
     def _patience(self) -> float:
@@ -228,15 +232,25 @@ class Explorer:
         scene = self.navigator.scene
         self._strip.show(self.navigator.lessons.get(scene.lesson))
         is_introduced = not (scene.views or scene.lesson or scene.present)
-        views = scene.views or (WITHOUT_DATA if scene.present else ())
-        self._chain.arrange(views, scene.controls, is_introduced=is_introduced)
+        views = self._views_of(scene)
+        self._chain.arrange(views, scene.controls, scene.fit_options, is_introduced=is_introduced)
         if self._room_for != (room_for := (bool(scene.controls), self.link.is_narrow)):
             self._room_for = room_for
             self._make_room(bool(self._chain.inspector.showing))
 
     def _choose_views(self, keys: tuple[str, ...]) -> None:
-        self._note_view(views=() if set(keys) == set(KEYS) else keys)
+        usual = self._views_of(replace(self.navigator.scene, views=()))
+        self._note_view(views=() if set(keys) == set(usual) else keys)
         self._arrange()
+
+    def _choose_fit(self, options: FitOptions) -> None:
+        self.navigator.scene = self.navigator.scene.with_fit(options)
+        self._arrange()
+
+    def _views_of(self, scene: Scene) -> tuple[str, ...]:
+        if frame := self.player.frame:
+            return scene.shown_views(frame.snapshot.dataset, frame.snapshot.settings)
+        return scene.views or PAPERS_VIEWS
 
     def _standalone_page(self, worker: Background[bytes]) -> bytes:
         assert self.player.frame

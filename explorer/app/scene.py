@@ -1,5 +1,6 @@
 """A scene is all that a link or a lesson sets up. It is written as the query of a URL."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from jumpforest.engine import DataError, Dataset, Settings, load_dataset
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch, Recipe
 from jumpforest.engine.data.datasets.catalogue import CATALOGUE
+from jumpforest.engine.data.datasets.classics import Edit, with_edits
 from jumpforest.engine.registry import MOVES
 from jumpforest.engine.settings import FIXED_IN_A_RUN
 from jumpforest.explorer.session.history.snapshot import Snapshot, changed_values
@@ -20,7 +22,8 @@ from jumpforest.explorer.session.player import DEFAULT_SPEED, changed
 from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
 from jumpforest.explorer.tabs.chain.knobs import KNOBS
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS
+from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, usual_views
+from jumpforest.explorer.tabs.chain.views.fit import FitOptions
 
 # A link names only what differs from its data set's opening, so these must never change.
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other
@@ -36,6 +39,7 @@ _LINEAR = Settings(
     max_pairs=24,
     expected_trees=30.0,
 )
+_SMALL = Settings(objective="evidence", jump_rate=10.0, warm_up_steps=30)
 OPENINGS = {
     "synthetic": Settings(information_weight=400.0),
     "xor": replace(_NEIGHBOURS, first_jump_step=120),
@@ -48,6 +52,11 @@ OPENINGS = {
         expected_trees=3.0,
         max_leaves=2,
     ),
+    "coal": replace(_SMALL, steps_only=True, max_leaves=1, expected_trees=3.0),
+    "curve": _SMALL,
+    "circle": _SMALL,
+    "moons": _SMALL,
+    "spiral": replace(_SMALL, expected_trees=15.0, jump_rate=50.0),
     "rules": Settings(objective="evidence"),
     "friedman": Settings(objective="evidence"),
     "digits": _LINEAR,
@@ -72,6 +81,8 @@ class Scene:
     table: str = ""
     """Which of the user's own tables, if the data is no bundled set."""
     shuffle: bool = False
+    points: tuple[Edit, ...] = ()
+    """Those that were added, moved or removed."""
     seed: int = 0
     settings: Values = field(default_factory=dict)
     """Those that differ from the data set's opening settings."""
@@ -85,7 +96,10 @@ class Scene:
     present: bool = False
     theme: str = ""
     views: tuple[str, ...] = ()
-    """Those on the Chain tab, the main one first. By default, all."""
+    """Those on the Chain tab, the main one first. By default, those that suit the run."""
+    fit: tuple[int, ...] = ()
+    """The numbers of the Fit view's one or two columns, counting from 1."""
+    surface: str = "now"
     controls: tuple[str, ...] = ()
     """Settings that are shown under the views, in place of the sidebar."""
     tree: str = ""
@@ -97,7 +111,23 @@ class Scene:
     """The name of a run to compare with, and its own query."""
 
     def read(self) -> Dataset:
-        return load_dataset(self.data, shuffle=self.shuffle)
+        return with_edits(load_dataset(self.data, shuffle=self.shuffle), self.edits)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        is_editable = self.data in CATALOGUE and CATALOGUE[self.data].is_editable
+        return self.points if is_editable and not self.shuffle else ()
+
+    @property
+    def fit_options(self) -> FitOptions:
+        return FitOptions(tuple(number - 1 for number in self.fit), self.surface == "mean")
+
+    def with_fit(self, options: FitOptions) -> "Scene":
+        numbers = tuple(place + 1 for place in options.columns)
+        return replace(self, fit=numbers, surface="mean" if options.shows_mean else "now")
+
+    def shown_views(self, dataset: Dataset, settings: Settings) -> tuple[str, ...]:
+        return self.views or usual_views(dataset, settings, is_presented=self.present)
 
     def recipe(self, dataset: Dataset, plugins: Plugins = NO_PLUGINS) -> Recipe:
         """It takes all of `plugins`, unless the scene names some."""
@@ -122,7 +152,8 @@ class Scene:
     def opening(self, plugins: Plugins = NO_PLUGINS) -> Opening:
         dataset = self.read()
         branches = self.branches(dataset, plugins)
-        return Opening(dataset, self.recipe(dataset, plugins), self.step, branches=branches)
+        recipe = self.recipe(dataset, plugins)
+        return Opening(dataset, recipe, self.step, branches=branches, edits=self.edits)
 
     def afresh(self, data: str) -> "Scene":
         """Another data set at its opening, seen in the same way."""
@@ -140,7 +171,8 @@ class Scene:
         return Scene(data, **{name: getattr(self.without_lesson(), name) for name in kept})
 
     def without_lesson(self) -> "Scene":
-        return replace(self, lesson="", views=(), controls=(), tree="") if self.lesson else self
+        usual: dict[str, Any] = {"views": (), "controls": (), "tree": "", "fit": ()}
+        return replace(self, lesson="", **usual) if self.lesson else self
 
     def showing(self, project: Project, snapshot: Snapshot) -> "Scene":
         """This scene, with the project's run. During a replay, its step is the replay's goal."""
@@ -151,6 +183,7 @@ class Scene:
             replace(scene, data=data)._running(snapshot.recipe, project.step),
             table=project.table_id if data == OWN else "",
             shuffle=project.is_shuffled,
+            points=project.edits,
             bandwidth=snapshot.bandwidth,
             branch=branch.name if branch else "",
             versus=other.query() if other else "",
@@ -179,6 +212,7 @@ class Scene:
         for name in _PARTS:
             if getattr(self, name) != getattr(usual, name):
                 pairs[name] = getattr(self, name)
+        pairs["points"] = ",".join(":".join(map(_written, (row, *to))) for row, to in self.points)
         return urlencode({k: _written(v) for k, v in pairs.items() if v != ""}, safe=":,;")
 
 
@@ -238,6 +272,9 @@ _PARTS: dict[str, tuple[type, Any]] = {
     "present": (bool, None),
     "theme": (str, None),
     "views": (tuple, KEYS),
+    "fit": (tuple, None),
+    "surface": (str, ("now", "mean")),
+    "points": (tuple, None),
     "controls": (tuple, None),
     "tree": (str, None),
     "plugins": (tuple, None),
@@ -249,11 +286,25 @@ _PARTS: dict[str, tuple[type, Any]] = {
 def _read_part(name: str, text: str) -> Any:
     kind, allowed = _PARTS[name]
     value = _read(kind, text)
+    if name == "points":
+        return tuple(map(_read_point, value))
+    if name == "fit":
+        if len(value) > 2 or min(numbers := [_read(int, each) for each in value] or [0]) < 1:
+            raise ValueError("give the numbers of one or two columns, counting from 1.")
+        return tuple(numbers)
     if kind in (str, tuple) and allowed and set(value if kind is tuple else [value]) - set(allowed):
         raise ValueError(f"choose from {', '.join(allowed)}.")
     if kind in (int, float) and not allowed[0] <= value <= allowed[1]:
         raise ValueError(f"it must be from {allowed[0]:,} to {allowed[1]:,}.")
     return value
+
+
+def _read_point(text: str) -> Edit:
+    row, *rest = text.split(":")
+    values = tuple(_read(float, each) for each in rest)
+    if _read(int, row) < 0 or not all(map(math.isfinite, values)):
+        raise ValueError("a point is a row's number and its values, as in 12:1890:3.")
+    return int(row), values
 
 
 def _read_setting(defaults: Values, name: str, text: str) -> Any:
@@ -281,7 +332,7 @@ def _read(kind: Any, text: str) -> Any:
 
 def _written(value: Any) -> str:
     if isinstance(value, str | tuple):
-        return value if isinstance(value, str) else ",".join(value)
+        return value if isinstance(value, str) else ",".join(map(_written, value))
     return str(value).lower().removesuffix(".0")
 
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from jumpforest.engine import Dataset, load_dataset, suggest_settings
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch, Recipe
+from jumpforest.engine.data.datasets.catalogue import CATALOGUE
+from jumpforest.engine.data.datasets.classics import Edit
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.state import Request, SelectionState
 from jumpforest.engine.storage.saved import SavedRun
@@ -35,6 +37,8 @@ class Opening(NamedTuple):
     draft: Any = None
     """The upload that the table was made from, where its label and columns can be chosen again."""
     branches: tuple[Branch, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    """What made the table from a bundled one."""
 
     @staticmethod
     def of(dataset: Dataset, seed: int = 0, plugins: Plugins = NO_PLUGINS) -> "Opening":
@@ -64,7 +68,7 @@ class SelectionTask:
 class Project:
     def __init__(self, key: str, opening: Opening, *, is_given: bool = False) -> None:
         self.key, self.result, self.draft = key, opening.result, opening.draft
-        self.is_given = is_given
+        self.edits, self.is_given = opening.edits, is_given
         """Whether the server was started with this table, and so will always have it."""
         self.seed: int = self.result.work.request.seed if self.result else opening.recipe.seed
         """That of the next selection. A result's chains have seeds that are drawn from it."""
@@ -137,7 +141,11 @@ class Project:
 
     @property
     def is_shuffled(self) -> bool:
-        return self.key != OWN and not self.bundled_name
+        return self.key != OWN and not (self.bundled_name or self.edits)
+
+    @property
+    def is_editable(self) -> bool:
+        return self.key != OWN and CATALOGUE[self.key].is_editable and not self.is_shuffled
 
     @property
     def is_uploaded(self) -> bool:
@@ -166,7 +174,8 @@ class Project:
     def copy(self) -> "Project":
         """The same table, result and run, which go their own way from here."""
         opening = Opening(self.dataset, self.recipe, self.step, self.result, self.warning)
-        twin = Project(self.key, opening._replace(draft=self.draft), is_given=self.is_given)
+        opening = opening._replace(draft=self.draft, edits=self.edits)
+        twin = Project(self.key, opening, is_given=self.is_given)
         twin.seed, twin.saved = self.seed, self.saved
         twin.branches, twin.safe_branches = self.branches, self.safe_branches
         if self.task:

@@ -35,6 +35,7 @@ class SelectionWorker(Worker):
                 with suppress(CancelledError):
                     follow(state := task.state or fresh)
                     result = run_selection(ordered, state, follow, n_jobs)
+                    _ = result.leading_effects  # Here, so that the page does not wait for them.
                     project.result, task.state = result, None
             finally:
                 task.is_wanted = False

@@ -1,13 +1,14 @@
 """The one owner of a user's work. It knows nothing of the page that shows it, and outlives it."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from jumpforest.engine import Settings
+from jumpforest.engine import Settings, load_dataset
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch
+from jumpforest.engine.data.datasets.classics import with_edit, with_edits
 from jumpforest.engine.storage.saved import run_file
 from jumpforest.explorer.session.history.snapshot import Timeline
 from jumpforest.explorer.session.player import Player
@@ -16,7 +17,7 @@ from jumpforest.explorer.session.selection import SelectionWorker
 
 MOST_UPLOADS = 4
 
-_RECENT_ADDRESSES = 4
+_RECENT_ADDRESSES, _MOST_STEPS_AFTER_AN_EDIT = 4, 500
 
 
 class Workspace:
@@ -70,7 +71,7 @@ class Workspace:
         def prepare() -> Project:
             opening = read()
             fresh = Project(key, opening)
-            project = next((p for p in self.projects.values() if _is_same_table(p, fresh)), fresh)
+            project = next(self._alike(fresh), fresh)
             if project.recipe == opening.recipe and opening.step and not play:
                 project.step = opening.step  # The run's history saves a replay from the start.
             elif project is not fresh:
@@ -95,6 +96,25 @@ class Workspace:
             return project
 
         self.player.load(project.dataset.name, prepare)
+
+    def edit_point(self, row: int | None, values: tuple[float, ...]) -> None:
+        """Move or remove a row of the table on screen, or add one, and start its chain again."""
+        if not ((project := self.project) and project.is_editable):
+            return
+        original, is_playing = load_dataset(project.key), self.player.playing
+        edits = with_edit(len(original.y), project.edits, row, values)
+
+        def prepare() -> Project:
+            recipe = project.recipe.with_change(0, project.recipe.settings_after(project.step))
+            step = 0 if is_playing else min(project.step, _MOST_STEPS_AFTER_AN_EDIT)
+            opening = Opening(with_edits(original, edits), recipe, step, edits=edits)
+            edited = Project(project.key, opening)
+            _ = edited.run
+            if project.edits and not (project.result or project.is_unsaved):
+                self.projects = {n: p for n, p in self.projects.items() if p is not project}
+            return self._add(next(self._alike(edited), edited))
+
+        self.player.load(original.name, prepare, play=is_playing)
 
     def watch_result(self, project: Project) -> None:
         """Replay the first chain of the project's result."""
@@ -142,6 +162,9 @@ class Workspace:
         self.player.close()
         self.selection.close()
 
+    def _alike(self, project: Project) -> Iterator[Project]:
+        return (other for other in self.projects.values() if _is_same_table(other, project))
+
     def _add(self, project: Project) -> Project:
         _ = project.run  # A chain that cannot start fails here, before anything has changed.
         name = self.name_of(project)
@@ -158,4 +181,4 @@ class Workspace:
 def _is_same_table(first: Project, second: Project) -> bool:
     if OWN in (first.key, second.key):
         return first.dataset is second.dataset
-    return (first.key, first.is_shuffled) == (second.key, second.is_shuffled)
+    return len({(own.key, own.is_shuffled, own.edits) for own in (first, second)}) == 1

@@ -22,6 +22,8 @@ CARD_STYLE = {
     "height": "auto",
     "align-self": "stretch",
 }
+HINT = "?"
+"""As the symbol of a key: it says what a click would do, and is left out of saved pictures."""
 _HEADER_PIXELS, _STRIP_HEADER_PIXELS = 41, 20
 _FILLING = {"min-height": "0", "flex": "1 1 0"}
 _BODY = _FILLING | {"container-type": "size"}

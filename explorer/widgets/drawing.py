@@ -24,6 +24,7 @@ from bokeh.models import (
     NumeralTickFormatter,
     Plot,
     Range1d,
+    Row,
     Text,
 )
 
@@ -73,6 +74,11 @@ def canvas(
 
 def stacked(*plots: LayoutDOM) -> Column:
     return Column(children=list(plots), sizing_mode="stretch_both", styles={"min-height": "0"})
+
+
+def side_by_side(*plots: LayoutDOM) -> Row:
+    styles = {"flex": "1 1 0", "min-height": "0", "min-width": "0"}
+    return Row(children=list(plots), sizing_mode="stretch_both", styles=styles)
 
 
 def pane(model: LayoutDOM) -> pn.pane.Bokeh:

@@ -40,6 +40,11 @@ def percent(share: float) -> str:
     return f"{share:.{(share < 0.0995) + (share < 0.00995)}%}"
 
 
+def figure(number: float, digits: int = 3) -> str:
+    """To about `digits` figures. Only a very large or a very small number gets an exponent."""
+    return f"{number:,.0f}" if 10**digits - 0.5 <= abs(number) < 1e9 else f"{number:.{digits}g}"
+
+
 def shorten(text: str, length: int) -> str:
     """`text`, cut to the width of about `length` small letters."""
     widths = list(accumulate(map(_width, text[: 3 * length])))

@@ -48,6 +48,10 @@ class StepSummary:
         self.heaviest = {trees[position]: float(weights[position]) for position in positions}
         self._known: dict[Tree, float | None] = dict(self.heaviest)
 
+    @property
+    def heaviest_tree(self) -> Tree | None:
+        return max(self.heaviest, key=self.heaviest.__getitem__, default=None)
+
     def weight_of(self, tree: Tree) -> float | None:
         """The weight of a tree, or None if it is not in the forest."""
         try:

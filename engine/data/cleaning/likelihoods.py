@@ -9,7 +9,7 @@ from scipy import stats
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.targets.amounts import LogNormal, Tweedie
+from jumpforest.engine.targets.amounts import Gamma, LogNormal, Tweedie
 from jumpforest.engine.targets.base import KINDS
 from jumpforest.engine.targets.counts import NegativeBinomial, Poisson
 from jumpforest.engine.targets.numeric import Numbers
@@ -21,14 +21,16 @@ LIKELIHOODS = {
 """From each name that a user can give to its key in `KINDS`."""
 
 _LEAST_SKEW, _LEAST_ZEROS, _FEWEST_ROWS = 0.75, 0.05, 30
+_LARGE_COUNT, _MOSTLY_EXPLAINED, _MOST_EXCESS = 1000, 0.75, 1.5
 _PILOT_ROWS, _PILOT_COLUMNS = 3000, 12
-_LEADS = {Numbers: 0.05, Poisson: 0.015}
+_LEADS = {Numbers: 0.05, Poisson: 0.015, LogNormal: 0.03}
 """In log likelihood for each row, by which another must beat these simpler ones."""
 _REASONS: dict[type[Numbers], str] = {
     Numbers: "the target's noise does not clearly grow with its mean",
     Poisson: "the target holds counts, which vary about as much as their mean",
     NegativeBinomial: "the target holds counts, which vary more than Poisson's law allows",
     LogNormal: "the target is positive and skewed, and its noise grows with its mean",
+    Gamma: "the target is positive and skewed, and its noise grows with its mean",
     Tweedie: "the target is often 0, and otherwise a positive amount",
 }
 
@@ -72,11 +74,12 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
         return Numbers, "the target has negative values, and so is no count and no amount"
     is_whole, zeros = not (dataset.y % 1).any(), np.mean(y == 0)
     is_skewed = np.ptp(y) > 1e-6 * y.max() and stats.skew(y) > _LEAST_SKEW
+    is_small = y.mean() < _LARGE_COUNT  # Larger whole numbers with a wide spread are money.
     kinds: list[type[Numbers]] = []
     if is_whole and (has_exposure or is_skewed or y.min() < 3) and len(np.unique(y)) > 1:
-        kinds += [Poisson, NegativeBinomial]
+        kinds += [Poisson] + [NegativeBinomial] * bool(has_exposure or is_small or not is_skewed)
     if dataset.y.min() > 0 and (has_exposure or is_skewed):
-        kinds.append(LogNormal)
+        kinds += [LogNormal] + [Gamma] * bool(not is_small or not is_whole)
     elif dataset.y.min() == 0 and (has_exposure or is_skewed or zeros > _LEAST_ZEROS):
         kinds += [Tweedie] * bool(not is_whole or y.mean() > 10)
     if not has_exposure and (not kinds or len(y) < _FEWEST_ROWS):
@@ -89,7 +92,30 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
         kinds,
         key=lambda kind: _pilot(kind(y, exposure=own_exposure), basis) + _LEADS.get(kind, 0.0),
     )
+    if kind is not Numbers and not has_exposure and _adds_up(y, basis):
+        return Numbers, "the columns explain most of the target, and do so better by adding"
     return kind, _REASONS[kind]
+
+
+def _adds_up(y: Floats, basis: Floats) -> bool:
+    """Whether sums predict held-out rows well, and clearly better than products do.
+
+    The noise then matters less than the link, which would make the largest predictions far too large.
+    """
+    errors, turns = np.zeros(2), np.argsort(np.argsort(y)) % 5
+    for turn in range(5):
+        known, new = turns != turn, turns == turn
+        for place, target in enumerate(
+            (Numbers(y[known] / y.mean()), Poisson(y[known] / y.mean()))
+        ):
+            with np.errstate(all="ignore"):
+                fit = Responses(target.responses(), np.ones(known.sum()), target, 1.0).fit(
+                    basis[:, known]
+                )
+            scores = fit.coefficients[:, :1] + fit.coefficients[:, 1:] @ basis[:, new]
+            errors[place] += np.square(y[new] - y.mean() * target.forecasts(scores.T)).sum()
+    is_explained = errors[0] < (1 - _MOSTLY_EXPLAINED) * len(y) * y.var()
+    return bool(is_explained and errors[1] > _MOST_EXCESS * errors[0])
 
 
 def _basis(X: Floats, y: Floats) -> Floats:

@@ -1,12 +1,28 @@
-"""What a fitted model should say of new rows that are unlike those that it learned from."""
+"""New rows for a fitted model, and what to say if they are unlike those that it learned from."""
 
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.cleaning.encoder import Encoder
+from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.phrases import counted, listed, quoted
+from jumpforest.engine.data.readers.columns import Places
+from jumpforest.engine.data.readers.frames import frame_columns, has_levels_or_codes
+
+
+def encode_new_frame(
+    frame: pd.DataFrame, dataset: Dataset, used: Sequence[int]
+) -> tuple[Floats, list[str]]:
+    """The `used` features with their gaps, and a sentence for each column with unknown levels."""
+    names = list(dict.fromkeys(dataset.inputs[feature].column for feature in used))
+    if absent := [quoted(name) for name in names if name not in frame]:
+        raise DataError(f"The table lacks columns that the fit needs: {listed(absent)}.")
+    places, encoder = Places(frame.index.to_numpy(), "row"), Encoder.of(dataset)
+    read = frame_columns(frame[names], places, encoder.known_levels, has_levels_or_codes, [])
+    return encoder.encode({column.name: column for column in read}, places, used)
 
 
 def unfamiliar_numbers(X: Floats, dataset: Dataset, used: Sequence[int]) -> list[str]:

@@ -39,6 +39,8 @@ def _is_chance(table: pd.DataFrame, groups: Ints) -> bool:
     agreement = np.prod([np.square(table[c].value_counts(normalize=True)).sum() for c in table])
     if n_pairs < _BEYOND_CHANCE * agreement * len(table) ** 2 / 2:
         return True
+    if _n_pairs(_alike(table.iloc[:, :-1])) > 1.2 * n_pairs:  # Like rows often differ in target.
+        return True
     halves = table.iloc[:, :middle], table.iloc[:, middle:]
     return min(_n_pairs(_alike(half)) for half in halves) > 2 * n_pairs
 

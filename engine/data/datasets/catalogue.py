@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from jumpforest.engine.data.dataset import DataError, Dataset
+from jumpforest.engine.data.datasets import classics
 from jumpforest.engine.data.datasets.bundled import load_breast_cancer, load_digits, load_wine
 from jumpforest.engine.data.datasets.faces import load_faces
 from jumpforest.engine.data.datasets.generated import (
@@ -25,6 +26,8 @@ class CatalogueEntry:
     summary: str
     """One line, with the credit."""
     loader: Callable[[], Dataset]
+    is_editable: bool = False
+    """Whether its points can be moved in the app."""
 
 
 CATALOGUE: dict[str, CatalogueEntry] = {
@@ -42,6 +45,27 @@ CATALOGUE: dict[str, CatalogueEntry] = {
         "Toy",
         "Three signs: a strong pair and a weaker single feature (generated).",
         make_toy,
+    ),
+    "coal": CatalogueEntry(
+        "Coal",
+        "British coal-mining disasters in each year from 1851 to 1962 (Jarrett 1979).",
+        classics.load_coal,
+        is_editable=True,
+    ),
+    "curve": CatalogueEntry(
+        "Curve",
+        "150 points about a wave, a corner and a jump (generated).",
+        classics.make_curve,
+        is_editable=True,
+    ),
+    "circle": CatalogueEntry(
+        "Circle", "One class inside another (generated).", classics.make_circle, is_editable=True
+    ),
+    "moons": CatalogueEntry(
+        "Moons", "Two classes in hooked arcs (generated).", classics.make_moons, is_editable=True
+    ),
+    "spiral": CatalogueEntry(
+        "Spiral", "Two classes in winding arms (generated).", classics.make_spiral, is_editable=True
     ),
     "rules": CatalogueEntry(
         "Rules",
@@ -101,9 +125,9 @@ def load_dataset(name: str, *, shuffle: bool = False) -> Dataset:
     Parameters
     ----------
     name : str
-        "synthetic", "xor", "toy", "rules", "friedman", "digits", "breast_cancer", "wine",
-        "leukemia" or "faces". The last two are downloaded, unless they are in the folder that
-        JUMPFOREST_DATA names.
+        "synthetic", "xor", "toy", "coal", "curve", "circle", "moons", "spiral", "rules",
+        "friedman", "digits", "breast_cancer", "wine", "leukemia" or "faces". The last two are
+        downloaded, unless they are in the folder that JUMPFOREST_DATA names.
     shuffle : bool
         Deal the labels out at random, always in the same way, so that there is nothing to find.
 

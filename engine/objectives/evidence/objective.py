@@ -24,6 +24,8 @@ from jumpforest.engine.settings import Settings
 
 _FIRST_POWER = 0.03
 """Of the evidence, at the start of the warm-up. Only the strongest features then pay their way."""
+_NO_POWER = 1e-12
+"""The diffusion divides by the power, so it cannot be 0."""
 _SLACK = 2.0
 """A proposal goes on to the exact test if the quadratic one fails it by less than this."""
 _MOST_STARTS = 81
@@ -69,7 +71,7 @@ class EvidenceObjective(Objective):
         settings = self.settings
         steps_left = max(settings.warm_up_steps - n_steps, 0)
         warm_up = _FIRST_POWER ** (steps_left / max(settings.warm_up_steps, 1))
-        self.power = warm_up / (settings.temperature or 1.0)
+        self.power = warm_up / (settings.temperature or 1.0) if settings.use_data else _NO_POWER
         """Of the evidence in the chain's law: 1/T, and less during the warm-up."""
         # A rule on a few rows would pass for outliers, so tails wait until rules have had a chance.
         # Their draws are exact only when the evidence has its full power.

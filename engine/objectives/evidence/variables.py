@@ -31,9 +31,17 @@ _TRIMMED_SHARE = 0.01
 _CLIP = 6.0
 """In standard deviations. A stray cell beyond it would otherwise be a feature by itself."""
 
-FORMS = "above", "at most", "excess", "shortfall"
-"""The shapes that have a threshold: two steps and two hinges. Each pair are mirror images."""
-NEGATED = "is not", "at most", "outside", "shortfall"
+FORMS = "above", "at most", "excess", "shortfall", *("rise", "fall") * 2
+"""The shapes that have a threshold: steps, hinges, and ramps of two widths, in mirrored pairs."""
+NEGATED = "is not", "at most", "outside", "shortfall", "fall"
+_FORM_ODDS = {
+    2: (0.225, 0.225),
+    4: (0.125, 0.125, 0.2, 0.2),
+    8: (0.11, 0.11, 0.125, 0.125, 0.045, 0.045, 0.045, 0.045),
+}
+"""By how many of the forms are in use."""
+_HALF_WIDTHS = (math.inf,) * 4 + (0.3, 0.3, 0.9, 0.9)
+"""Of the ramps, in standard deviations."""
 
 
 class Option(NamedTuple):
@@ -46,8 +54,10 @@ class Option(NamedTuple):
     polynomial: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """For a contrast, the coefficients of 1, code and code²."""
     clip: float = math.inf
+    """Where a contrast's code is clipped, or half the width of a ramp."""
     cut: int = -1
-    """For a step or a hinge, which of the variable's cuts it stands at."""
+    """For one of the `FORMS`, which of the variable's cuts it stands at."""
+    form: int = -1
 
     @property
     def is_condition(self) -> bool:
@@ -78,10 +88,10 @@ def categorical(indicators: Floats, columns: Sequence[int]) -> Variable:
     return Variable(bins, np.zeros(len(bins)), options, True)
 
 
-def numeric(values: Floats, column: int, hinges: bool = False, is_fine: bool = False) -> Variable:
+def numeric(values: Floats, column: int, n_forms: int = 2, is_fine: bool = False) -> Variable:
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) > 3:
-        return _ordered(values, levels, counts, column, hinges, is_fine)
+        return _ordered(values, levels, counts, column, n_forms, is_fine)
     bins = np.searchsorted(levels, values)
     if len(levels) == 1:
         return Variable(bins, np.zeros(len(bins)), [], True)
@@ -104,7 +114,7 @@ def _level(column: int, value: float, gap: float, place: int, odds: float) -> li
 
 
 def _ordered(
-    values: Floats, levels: Floats, counts: Ints, column: int, hinges: bool, is_fine: bool
+    values: Floats, levels: Floats, counts: Ints, column: int, n_forms: int, is_fine: bool
 ) -> Variable:
     """z(x), z(x)², steps, hinges, bands about the median and, for few whole numbers, levels."""
     trimmed = values.clip(*np.quantile(values, [_TRIMMED_SHARE, 1 - _TRIMMED_SHARE]))
@@ -126,12 +136,13 @@ def _ordered(
     places: Ints = np.arange(len(cuts))
     if is_fine and not has_levels:
         thresholds, places = fine_thresholds(levels, thresholds)
-    form_odds = (0.125, 0.125, 0.2, 0.2) if hinges else (0.225, 0.225)
+    widths = [1.0 if math.isinf(w) else float(f"{w * scale:.2g}") for w in _HALF_WIDTHS]
     for place, cut in enumerate(thresholds[places].tolist()):
-        for form, odds in zip(FORMS, form_odds, strict=False):
-            leaf = Leaf(column, cut, 1.0, Shape(form))
-            bins = (place + 1, len(cuts) + 1) if form in FORMS[:2] else (0, 0)
-            options.append(Option(leaf, odds / len(cuts), bins, cut=place))
+        for form, odds in enumerate(_FORM_ODDS[n_forms]):
+            leaf = Leaf(column, cut, widths[form], Shape(FORMS[form]))
+            bins = (place + 1, len(cuts) + 1) if form < 2 else (0, 0)
+            reach = math.inf if math.isinf(_HALF_WIDTHS[form]) else widths[form] / scale
+            options.append(Option(leaf, odds / len(cuts), bins, clip=reach, cut=place, form=form))
     if has_levels:
         for place in range(1, len(levels) - 1):
             options += _level(column, float(levels[place]), 1.0, place, 0.125 / len(cuts))

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -33,10 +33,17 @@ def row_order(n_rows: int) -> Ints:
     return np.random.default_rng(0).permutation(n_rows)
 
 
+class LeafKinds(NamedTuple):
+    n_forms: int
+    """How many of the `FORMS` a threshold may take."""
+    is_fine: bool
+    steps_only: bool
+
+
 class Vocabulary:
     """A variable is an input column: a numeric one, or all the indicators of a category."""
 
-    def __init__(self, dataset: Dataset, hinges: bool, fine_thresholds: bool) -> None:
+    def __init__(self, dataset: Dataset, kinds: LeafKinds) -> None:
         n_rows, n_columns = dataset.X.shape
         self.order = row_order(n_rows)
         self.typical_codes: dict[Leaf, int] = {}
@@ -60,7 +67,7 @@ class Vocabulary:
         self._masks = [scoring.pack(np.ones(self.n_scored, dtype=np.uint8))]
         ranks, codes = np.empty((n_columns, n_rows), np.uint16), np.empty((n_columns, n_rows), "f4")
         whole, real, terms, n_knots = [], [], [], 0
-        for number, variable in enumerate(_variables(dataset, self.order, hinges, fine_thresholds)):
+        for number, variable in enumerate(_variables(dataset, self.order, kinds)):
             ranks[number], codes[number] = variable.ranks, variable.codes
             bins, first_ranks = _bins(variable, self.n_scored)
             masks, cell_edges = (
@@ -74,11 +81,7 @@ class Vocabulary:
                 form, first, size, offset = -1, -1, 1, 0
                 if option.cut >= 0:
                     first, end = cell_edges[option.cut : option.cut + 2].tolist()
-                    form, size, first_rank = (
-                        FORMS.index(option.leaf.shape.rule),
-                        end - first,
-                        first + 1,
-                    )
+                    form, size, first_rank = option.form, end - first, first + 1
                     offset = int(variable.thresholds.cuts[option.cut]) - first
                 family = variable.is_discrete * (-1 if option.is_condition else 1)
                 terms += scored.terms(option, variable.thresholds)
@@ -174,18 +177,20 @@ class Vocabulary:
         return numbers
 
 
-_BY_DATASET: WeakKeyDictionary[Dataset, dict[tuple[bool, bool], Vocabulary]] = WeakKeyDictionary()
+_BY_DATASET: WeakKeyDictionary[Dataset, dict[LeafKinds, Vocabulary]] = WeakKeyDictionary()
 
 
 def vocabulary_of(dataset: Dataset, settings: Settings) -> Vocabulary:
     """Made once, and shared by the chains on a data set."""
-    made, kinds = _BY_DATASET.setdefault(dataset, {}), (settings.hinges, settings.fine_thresholds)
+    n_forms = (8 if settings.ramps else 4) if settings.hinges and not settings.steps_only else 2
+    kinds = LeafKinds(n_forms, settings.fine_thresholds, settings.steps_only)
+    made = _BY_DATASET.setdefault(dataset, {})
     if kinds not in made:
-        made[kinds] = Vocabulary(dataset, *kinds)
+        made[kinds] = Vocabulary(dataset, kinds)
     return made[kinds]
 
 
-def _variables(dataset: Dataset, order: Ints, hinges: bool, is_fine: bool) -> Iterator[Variable]:
+def _variables(dataset: Dataset, order: Ints, kinds: LeafKinds) -> Iterator[Variable]:
     groups: dict[object, list[int]] = defaultdict(list)
     for column, source in enumerate(dataset.inputs):
         groups[column if source.level is None else source.column].append(column)
@@ -194,7 +199,9 @@ def _variables(dataset: Dataset, order: Ints, hinges: bool, is_fine: bool) -> It
         if len(columns) > 1:
             variable = variables.categorical(values, columns[:_MOST_BINS_PER_VARIABLE])
         else:
-            variable = variables.numeric(values[:, 0], columns[0], hinges, is_fine)
+            variable = variables.numeric(values[:, 0], columns[0], kinds.n_forms, kinds.is_fine)
+            if kinds.steps_only and not variable.is_discrete:
+                variable = variable._replace(options=[o for o in variable.options if o.cut >= 0])
         if variable.options:
             yield variable
 
@@ -227,6 +234,9 @@ class _BinMeans:
             self._code_means = self._code_means or self._means(self._codes).tolist()
             knot = float(thresholds.knots[thresholds.cuts[option.cut]])
             heights = [max(sign * (mean - knot), 0.0) for mean in self._code_means]
+            if option.clip < math.inf:
+                shifted = (np.array(self._code_means) - knot) / option.clip
+                heights = option.leaf.shape.apply(shifted).tolist()
             rises = zip(masks, [0.0, *heights], heights, strict=False)
             return [(mask, b - a, b * b - a * a) for mask, a, b in rises if a != b]
         values = np.polyval(option.polynomial[::-1], self._codes.clip(-option.clip, option.clip))

@@ -80,7 +80,7 @@ class GrammarPrior(Prior):
         return math.lgamma(n_trees) if self._settings.reference == "uniform" else 0.0
 
     def _information(self, tree: Tree, weight: float) -> float:
-        if weight == 0 or not tree.children:
+        if weight == 0 or not (tree.children and self._settings.use_data):
             return 0.0
         left, right = tree.children
         return weight * self._mutual_information(left.columns, right.columns)

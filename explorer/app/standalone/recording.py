@@ -8,6 +8,8 @@ from bokeh.document import Document
 from bokeh.models import LayoutDOM, Plot
 
 from jumpforest.engine.analysis.history.steps import JumpSummary
+from jumpforest.engine.features.axes import input_columns
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.standalone.tracks import Tracks
 from jumpforest.explorer.session.captions import describe_run
@@ -21,6 +23,9 @@ from jumpforest.explorer.tabs.chain.inspector.law import LawPage
 from jumpforest.explorer.tabs.chain.inspector.step import StepPage
 from jumpforest.explorer.tabs.chain.views.base import Actions
 from jumpforest.explorer.tabs.chain.views.catalogue import STRIP_PIXELS, VIEWS, arrange
+from jumpforest.explorer.tabs.chain.views.data import DataView
+from jumpforest.explorer.tabs.chain.views.fit import FitView
+from jumpforest.explorer.tabs.chain.views.jumps import lane_groups
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import assume_size
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
@@ -29,8 +34,7 @@ from jumpforest.explorer.widgets.style import Theme
 
 MOST_FRAMES, MOST_JUMPS = 2000, 5000
 SLOW_EVERY = 10
-"""Frames between drawings of the views that cover the whole run, and of the marginals."""
-_SLOW_VIEWS = "cardinality", "weights", "marginals"
+"""Frames between drawings of the views that cover the whole run, the marginals and a surface."""
 STAGE = 1240, 530
 """The pixels of the grid of views. The page shows it at this size, or a larger one."""
 _INSPECTOR, _HEADER, _GAP = (380, 230), 48, 8
@@ -42,10 +46,17 @@ class RunRecorder:
     def __init__(self, scene: Scene, run: Run, focus: Focus) -> None:
         self._run, self._watcher = run, Watcher(run, focus)
         self._theme = Theme(scene.theme == "dark")
-        self._arrangement = arrange(scene.views)
+        self._arrangement = arrange(scene.shown_views(run.dataset, run.settings))
         self._views = {
             number: VIEWS[number](Actions.none()) for number in sorted(self._arrangement.shown)
         }
+        self._slow_views = {"cardinality", "weights", "marginals"}
+        for view in self._views.values():
+            if isinstance(view, FitView):
+                view.options = scene.fit_options
+                is_curve = len(scene.fit or input_columns(run.dataset)) == 1
+                if objective_of(run.settings).uses_loss or not is_curve:
+                    self._slow_views.add(view.key)
         self._jump_page = JumpPage(lambda: None)
         self._jump_page.offers_motion = False
         self._side: InspectorPage | None = None
@@ -81,7 +92,8 @@ class RunRecorder:
                 break
             run.advance()
             self._draw_jumps(numbers)
-        lanes = list(run.recipe.variants())
+        groups = lane_groups(run.recipe.move_types())
+        lanes = {move: lane for lane, (_, moves) in enumerate(groups) for move in moves}
         return {
             "steps": steps,
             "start": start,
@@ -99,7 +111,7 @@ class RunRecorder:
             "items": items,
             "frames": self._frames.as_list(),
             "side": _parts(self._side) if self._side else [],
-            "jumps": [[mark.step, lanes.index(mark.move), mark.accepted] for mark in marks],
+            "jumps": [[mark.step, lanes[mark.move], mark.accepted] for mark in marks],
             "n_jumps": self._n_jumps,
             "inspector": _parts(self._jump_page),
             "verdicts": self._jumps.as_list(),
@@ -107,7 +119,8 @@ class RunRecorder:
 
     def _place_views(self) -> None:
         """No browser has measured the plots, so each is told the size that the page gives it."""
-        cells, has_strip = np.array(self._arrangement.cells), bool(self._arrangement.heights)
+        cells = np.array(self._arrangement.cells)
+        has_strip = len(cells) > 1 and VIEWS[cells[0, -1]] is DataView is not VIEWS[cells[1, 0]]
         width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP) * bool(self._side)
         line = (STAGE[1] - STRIP_PIXELS * has_strip) / (len(cells) - has_strip)
         for number, view in self._views.items():
@@ -149,7 +162,7 @@ class RunRecorder:
         snapshot = self._watcher.snapshot()
         with recording(frames):
             for view in self._views.values():
-                if is_whole or view.key not in _SLOW_VIEWS:
+                if is_whole or view.key not in self._slow_views:
                     view.draw(snapshot)
                     frames.set(view.key, "keys", view.legend(snapshot))
             self._draw_side(snapshot, is_whole)

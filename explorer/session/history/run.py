@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.analysis.exact_law import ForestOccupation
+from jumpforest.engine.analysis.history.draws import Draw
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.analysis.history.trace import Trace
 from jumpforest.engine.arrays import Ints
@@ -82,6 +83,8 @@ class Run:
         latest = StepSummary(step.forest.trees, step.weights, step)
         self.window.append(latest)
         self.summary.record(latest)
+        if step.number > self.chain.settings.steps_before_sampling:
+            self.summary.sample = self.summary.sample.then(Draw.of(self.chain.state))
         if step.number > self.furthest:
             self.furthest, self._furthest_trace = step.number, self.summary.trace
             self._sizes[step.number % _SIZES_KEPT] = len(step.forest)

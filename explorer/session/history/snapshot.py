@@ -1,6 +1,6 @@
 """One moment of a run, in the form that views draw. Nothing in a snapshot changes later."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,8 +12,10 @@ from jumpforest.engine.analysis.data_picture import DataPicture
 from jumpforest.engine.analysis.exact_law import LawComparison
 from jumpforest.engine.analysis.explain import ValuesByClass
 from jumpforest.engine.analysis.history.breakpoints import Stop
+from jumpforest.engine.analysis.history.draws import Draw
 from jumpforest.engine.analysis.history.steps import JumpSummary, StepSummary
 from jumpforest.engine.analysis.history.trace import Trace
+from jumpforest.engine.analysis.live_fit import LiveFit
 from jumpforest.engine.analysis.warnings import ChainWarning, find_warnings
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.plugins.bundle import MoveKind
@@ -89,6 +91,11 @@ class Snapshot:
     """Of each move with its reverse; None unless the law is known and they were asked for."""
     bandwidth: float
     bandwidth_changes: tuple[int, ...]
+    draw: Draw
+    """The present state."""
+    fit_along: Callable[[tuple[str, ...]], LiveFit]
+    """Given one or two input columns. Like the next, it does its work only if a view asks."""
+    size_prior: Callable[[], Floats]
 
     @property
     def now(self) -> StepSummary:

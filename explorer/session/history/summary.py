@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from jumpforest.engine.analysis.exact_law import ForestOccupation, forest_number
+from jumpforest.engine.analysis.history.draws import Sample
 from jumpforest.engine.analysis.history.steps import JumpSummary, StepSummary, Tally
 from jumpforest.engine.analysis.history.trace import Trace
 from jumpforest.engine.features.trees import Tree
@@ -25,6 +26,8 @@ class Summary:
     """The last accepted jumps, newest first."""
     visits: ForestOccupation | None = None
     """Since the settings last changed, on a problem of three columns."""
+    sample: Sample = field(default_factory=Sample)
+    """Since the warm-up ended, and the settings last changed."""
 
     def record(self, moment: StepSummary) -> None:
         self.standings = self.standings.then(moment)
@@ -40,7 +43,7 @@ class Summary:
                 self.births.update(dict.fromkeys(mark.added, mark))
 
     def settings_changed(self, n_steps: int) -> None:
-        self.tally, self.settled_at = Tally(), n_steps
+        self.tally, self.sample, self.settled_at = Tally(), Sample(), n_steps
         self.visits = self.visits and ForestOccupation()
 
     def copy(self) -> "Summary":

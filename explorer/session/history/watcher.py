@@ -1,7 +1,7 @@
 """Takes snapshots of a run. It only looks: no choice made here changes the chain."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,9 @@ from jumpforest.engine.analysis.exact_law import (
 )
 from jumpforest.engine.analysis.explain import ValuesByClass
 from jumpforest.engine.analysis.history.breakpoints import Stop
+from jumpforest.engine.analysis.history.draws import Draw
+from jumpforest.engine.analysis.live_fit import LiveFit
+from jumpforest.engine.analysis.size_prior import size_prior
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.density.tracker import Marginals, MarginalTracker
 from jumpforest.engine.features.leaves import product_values
@@ -61,6 +64,10 @@ class Watcher:
         self._picture = lru_cache(maxsize=1)(
             lambda tree: DataPicture.of(run.dataset, run.chain.table, tree)
         )
+        self._live_fit = lru_cache(maxsize=3)(
+            partial(LiveFit, run.dataset, run.screen, classifier=run.recipe.classifier)
+        )
+        self._size_prior = lru_cache(maxsize=2)(partial(size_prior, run.dataset))
         self.settle()
 
     def name(self, tree: Tree) -> str:
@@ -114,9 +121,7 @@ class Watcher:
             trajectory=trace_trajectory(window, corners),
             zoom=Zoom(*run.sizes(first, last, _ZOOM_POINTS), focus.zoom),
             marginals=self._marginals,
-            picture=self._picture(
-                focus.selected or next(iter(run.summary.standings.ranking), None)
-            ),
+            picture=self._picture(focus.selected or window[-1].heaviest_tree),
             pinned=focus.pinned,
             selected=focus.selected,
             stop=focus.stop if focus.stop and focus.stop.jump in window[-1].marks else None,
@@ -125,6 +130,9 @@ class Watcher:
             balances=None if isinstance(law, str) else self._balances(),
             bandwidth=focus.bandwidth,
             bandwidth_changes=focus.bandwidth_changes,
+            draw=Draw.of(run.chain.state),
+            fit_along=partial(self._live_fit, run.settings),
+            size_prior=partial(self._size_prior, run.settings),
         )
 
     def _balances(self) -> list[Balance] | None:

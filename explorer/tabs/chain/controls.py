@@ -1,26 +1,36 @@
 """The sidebar's settings. It sends edits to the player, and shows what the run then uses."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from jumpforest.engine import Dataset, Settings, suggest_settings
+from jumpforest.engine.features.axes import input_columns
 from jumpforest.engine.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.limits import affordable
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
 from jumpforest.explorer.tabs.chain.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, VIEWS
+from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
+from jumpforest.explorer.tabs.chain.views.fit import FitOptions, FitView
 from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 
+_FIT_AXES, _MOST_LISTED = ("fit_across", "fit_up"), 200
 _PRESETS = {"All as printed": Settings.as_printed, "All repaired": Settings.repaired}
 
 
 class SettingsPanel:
-    def __init__(self, player: Player, on_views: Callable[[tuple[str, ...]], None]) -> None:
-        self._player, self._on_views = player, on_views
-        self.views: tuple[str, ...] = ()
+    def __init__(
+        self,
+        player: Player,
+        on_views: Callable[[tuple[str, ...]], None],
+        on_fit: Callable[[FitOptions], None],
+    ) -> None:
+        self._player, self._on_views, self._on_fit = player, on_views, on_fit
+        self.views: tuple[str, ...] = PAPERS_VIEWS
+        self.fit = FitOptions()
         self.chosen: tuple[str, ...] = ()
         """The settings that a link or a lesson puts under the views, in `bar`."""
         self.bar = Form(self._edited, stylesheets=[IN_A_ROW], visible=False, css_classes=["bar"])
@@ -31,10 +41,12 @@ class SettingsPanel:
 
     def show(self, snapshot: Snapshot) -> None:
         settings = snapshot.settings
-        main = *MAIN, *map(odds_knob, snapshot.moves), BANDWIDTH
+        local = [move for move in snapshot.moves if move.name.startswith("local_")]
+        main = *MAIN, *(odds_knob(move) for move in snapshot.moves if move not in local), BANDWIDTH
+        folded = FOLDED | {"Jumps": (*FOLDED["Jumps"], *map(odds_knob, local))}
         sections = {
             title: [knob_field(knob, snapshot) for knob in knobs]
-            for title, knobs in {"": main, **FOLDED}.items()
+            for title, knobs in {"": main, **folded}.items()
         }
         sections[""].insert(0, _objective_field(snapshot))
         obstacle = "" if objective_of(settings).uses_loss else _unused(settings)
@@ -42,10 +54,10 @@ class SettingsPanel:
             Field(name, "button", name, obstacle=obstacle, narrow=True) for name in _PRESETS
         ]
         sections["Breakpoints"] = self.breakpoints.fields(snapshot)
-        shown = self.views or KEYS
         sections["Views"] = [
-            Field(f"view_{v.key}", "switch", v.title, v.key in shown) for v in VIEWS
+            Field(f"view_{v.key}", "switch", v.title, v.key in self.views) for v in VIEWS
         ]
+        sections["Fit"] = _fit_fields(self.fit, snapshot, is_shown=FitView.key in self.views)
         self.form.show(sections)
         fields = [self.form.fields[name] for name in self.chosen if name in self.form.fields]
         self.bar.show({"": fields})
@@ -56,8 +68,14 @@ class SettingsPanel:
         if name in self.breakpoints.entries:
             self.breakpoints.edit(name, value)
         elif (key := name.removeprefix("view_")) in KEYS:
-            others = tuple(other for other in self.views or KEYS if other != key)
+            others = tuple(other for other in self.views if other != key)
             self._on_views((*others, key) if value or not others else others)
+        elif name in _FIT_AXES:
+            places = [value if axis == name else self.form.fields[axis].value for axis in _FIT_AXES]
+            columns = tuple(place for place in places if place >= 0) if places[0] >= 0 else ()
+            self._on_fit(replace(self.fit, columns=columns))
+        elif name == "surface":
+            self._on_fit(replace(self.fit, shows_mean=value))
         elif name == BANDWIDTH.name:
             player.set_bandwidth(value)
         elif name == "objective":
@@ -81,6 +99,24 @@ class SettingsPanel:
         self._player.reset(
             settings=self._left.get(objective) or suggest_settings(dataset, objective=objective)
         )
+
+
+def _fit_fields(options: FitOptions, snapshot: Snapshot, *, is_shown: bool) -> list[Field]:
+    names, inputs = input_columns(snapshot.dataset), snapshot.dataset.inputs
+    across, up = [*(place for place in options.columns if place < len(names)), -1, -1][:2]
+    listed = set(range(len(names)) if is_shown else ())
+    if len(listed) > _MOST_LISTED:  # Of a wide table, the columns that the heaviest trees use.
+        used = {inputs[column].column for tree in snapshot.ranking for column in tree.columns}
+        listed = {place for place, name in enumerate(names) if name in used}
+    columns = [(names[place], place) for place in sorted((listed | {across, up}) - {-1})]
+    hidden = "" if is_shown else "Switch Fit on, under Views"
+    fields = [
+        Field("fit_across", "menu", "Across", across, [("The leading columns", -1), *columns]),
+        Field("fit_up", "menu", "Up", up, [("The target", -1), *columns]),
+        Field("surface", "choice", "Surface", options.shows_mean, [("Now", False), ("Mean", True)]),
+    ]
+    obstacles = hidden, hidden or "Choose a column across first" * (across < 0), hidden
+    return [field._replace(obstacle=why) for field, why in zip(fields, obstacles, strict=True)]
 
 
 def _unused(settings: Settings) -> str:

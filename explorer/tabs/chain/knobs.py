@@ -187,6 +187,7 @@ FOLDED = {
         Knob("jacobian", "J", "Jacobian J", "Off gives a sampler with the wrong law"),
     ),
     "Energy": (
+        Knob("use_data", "data", "Use the data", "Off, the chain samples its prior"),
         Knob(
             "energy",
             "energy",
@@ -231,6 +232,8 @@ FOLDED = {
             ),
         ),
         Knob("hinges", "hinges", "Hinges", "Allows (x − t)₊. Starts a new run."),
+        Knob("ramps", "ramps", "Ramps", "Smooth steps, beside hinges. Starts a new run."),
+        Knob("steps_only", "steps", "Steps only", "Each leaf is a change point. Starts a new run."),
         Knob("sparse_columns", "sparse", "Sparse columns", "Trees share a few of the columns"),
         Knob("max_leaves", "leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
         Knob(

@@ -1,13 +1,15 @@
 """The grid of live views, and the words that introduce them."""
 
 from collections.abc import Callable, Sequence
-from itertools import cycle
+from itertools import count
 
+from jumpforest.engine import Tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.views.base import Actions, View
-from jumpforest.explorer.tabs.chain.views.catalogue import VIEWS, arrange
+from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS, VIEWS, arrange
+from jumpforest.explorer.tabs.chain.views.fit import FitOptions, FitView
 from jumpforest.explorer.widgets.cards import CARD_STYLE, Card, CardGrid
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import on_resize
@@ -19,7 +21,11 @@ _REWARDED = "These products grow by a reward that ignores the labels."
 
 class LiveViews:
     def __init__(
-        self, player: Player, inspector: Inspector, open_lesson: Callable[[str], None]
+        self,
+        player: Player,
+        inspector: Inspector,
+        open_lesson: Callable[[str], None],
+        edit_point: Callable[[int | None, tuple[float, ...]], None],
     ) -> None:
         def zoom(steps: tuple[int, int] | None) -> None:
             player.focus(zoom=steps)
@@ -27,16 +33,24 @@ class LiveViews:
         def follow(link: str) -> None:
             inspector.open("help") if link == "help" else open_lesson(link)
 
-        self._player = player
-        self._actions = Actions(inspector.show_jump, inspector.show_tree, player.toggle_pin, zoom)
-        self._theme = Theme()
+        def point_at(tree: Tree | None) -> None:
+            self._fit.pointed = tree
+            if self._cards[self._views.index(self._fit)].layout.visible:
+                player.refresh()
+
+        self._player, self._inspector = player, inspector
+        self.fit_options = FitOptions()
+        self._actions = Actions(
+            inspector.show_jump, inspector.show_tree, player.toggle_pin, zoom, point_at, edit_point
+        )
+        self._theme, self._turns = Theme(), count()
         self._views: list[View] = []
         self._cards: list[Card] = []
         styles = CARD_STYLE | {"padding": "6px 10px 2px", "overflow-y": "auto"}
         self.introduction = Lines(follow, sizing_mode="stretch_both", margin=0, styles=styles)
         self._grid = CardGrid((), n_columns=3)
         self.layout = self._grid.layout
-        self.choose((), with_introduction=True)
+        self.choose(PAPERS_VIEWS, with_introduction=True)
 
     def choose(self, keys: Sequence[str], *, with_introduction: bool) -> None:
         self._grid.arrange(arrange(keys, with_introduction=with_introduction))
@@ -57,12 +71,17 @@ class LiveViews:
     def _draw(self, snapshot: Snapshot, *, everything: bool) -> None:
         if not self._views:
             self._build()
-        turn, n_shown = next(self._turns), sum(card.layout.visible for card in self._cards)
+        shown = [v for v, card in zip(self._views, self._cards, strict=True) if card.layout.visible]
+        taking_turns = [view for view in shown if not view.in_every_frame] or shown
+        turn, n_shown = taking_turns[next(self._turns) % len(taking_turns)], len(shown)
         if everything:
             self.introduction.lines = introduction(snapshot)
+            frame = self._player.frame
+            self._fit.options, self._fit.proposal = self.fit_options, self._inspector.proposal
+            self._fit.is_editable = bool(frame and frame.project.is_editable)
         for view, card in zip(self._views, self._cards, strict=True):
-            is_due = everything or view.in_every_frame or view is turn or n_shown <= 2
-            if is_due and card.layout.visible:
+            is_due = view.in_every_frame or view is turn or n_shown <= 2
+            if card.layout.visible and (everything or (is_due and view.is_ready())):
                 if everything:
                     view.fit_type(self._theme)
                 view.draw(snapshot)
@@ -71,7 +90,7 @@ class LiveViews:
     def _build(self) -> None:
         """Not with the page, which can be on its way to the browser meanwhile."""
         self._views = [view(self._actions) for view in VIEWS]
-        self._turns = cycle([view for view in self._views if not view.in_every_frame])
+        self._fit = next(view for view in self._views if isinstance(view, FitView))
         for view in self._views:
             view.fit_type(self._theme)
             for plot in plots_in(view.model):

@@ -18,6 +18,7 @@ from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.inspector.share import PageMaker
 from jumpforest.explorer.tabs.chain.live import LiveViews
 from jumpforest.explorer.tabs.chain.transport import Transport
+from jumpforest.explorer.tabs.chain.views.fit import FitOptions
 from jumpforest.explorer.widgets.components import Scrubber
 from jumpforest.explorer.widgets.record import set_params
 from jumpforest.explorer.widgets.style import Theme
@@ -34,6 +35,8 @@ class PageActions(NamedTuple):
     present: Callable[[], None]
     open_lesson: Callable[[str], None]
     choose_views: Callable[[tuple[str, ...]], None]
+    choose_fit: Callable[[FitOptions], None]
+    edit_point: Callable[[int | None, tuple[float, ...]], None]
     make_page: PageMaker
 
 
@@ -44,9 +47,9 @@ class ChainTab(Tab):
         self._n_frames = 0
         self._arranged: object = None
         self.transport = Transport(player)
-        self.settings = SettingsPanel(player, page.choose_views)
+        self.settings = SettingsPanel(player, page.choose_views, page.choose_fit)
         self.inspector = inspector = Inspector(player, page.make_room, page.make_page)
-        self.live = LiveViews(player, inspector, page.open_lesson)
+        self.live = LiveViews(player, inspector, page.open_lesson, page.edit_point)
         self._buttons = {
             "Slow motion": inspector.show_step,
             "Why?": lambda: inspector.open("why"),
@@ -64,10 +67,16 @@ class ChainTab(Tab):
         self.controls = self.settings.form
 
     def arrange(
-        self, views: tuple[str, ...], controls: tuple[str, ...], *, is_introduced: bool
+        self,
+        views: tuple[str, ...],
+        controls: tuple[str, ...],
+        fit: FitOptions,
+        *,
+        is_introduced: bool,
     ) -> None:
-        if (views, controls, is_introduced) != self._arranged:
-            self._arranged = views, controls, is_introduced
+        if (views, controls, fit, is_introduced) != self._arranged:
+            self._arranged = views, controls, fit, is_introduced
+            self.settings.fit = self.live.fit_options = fit
             self.settings.views, self.settings.chosen, self._drawn = views, controls, None
             self.live.choose(views, with_introduction=is_introduced)
 

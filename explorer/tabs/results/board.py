@@ -1,21 +1,24 @@
 """The cards of a result."""
 
-from itertools import pairwise
+from functools import partial
 from typing import Any
 
 import panel as pn
+from bokeh.events import Tap
 from bokeh.models import Spacer
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.results.result import Result
+from jumpforest.engine.results.rows import account_of
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.widgets.cards import Card
 from jumpforest.explorer.widgets.components import Lines, TextTable
 from jumpforest.explorer.widgets.style import Theme
 
-_GRID = {"display": "grid", "gap": "8px", "flex": "1 1 0", "min-height": "0"}
+_GRID = {"display": "grid", "gap": "8px", "flex": "1 1 0", "min-height": "0", "overflow-y": "auto"}
 _NO_RANKING = "Press “Select features”, on the left. The ranking appears here first."
+_NO_ROW = "Click a point to see what makes its prediction."
 _NO_FOLDS = "Appears after the cross-validation."
 
 
@@ -42,24 +45,45 @@ class Board:
         self._errors = Card("Cross-validated error", Spacer())
         self._predictions = Card("Observed and predicted", Spacer())
         self._plane = Card("Rows on the best features", Spacer())
-        self._plots = self._errors, self._predictions, self._plane
+        self._effects = Card("Effects", Spacer())
+        self._plots = {
+            "effects": self._effects,
+            "errors": self._errors,
+            "predictions": self._predictions,
+            "plane": self._plane,
+        }
         frame = dict(self._errors.layout.styles)
         self._ranking = TableCard("Ranked features", "ranking", frame)
         self._interactions = TableCard("Interactions", "interactions", frame)
         self._confusion = TableCard("Confusion matrix", "confusion", frame)
         self._confusion.table.fills = True
-        tabular = self._ranking, self._interactions, self._confusion
-        self._cards: list[Card | TableCard] = [*tabular, *self._plots]
+        self._importance = TableCard("Importance", "importance", frame)
+        self._account = TableCard("One row", "account", frame)
+        tabular = (
+            self._importance,
+            self._ranking,
+            self._account,
+            self._interactions,
+            self._confusion,
+        )
+        self._cards: list[Card | TableCard] = [*tabular, *self._plots.values()]
         self.layout = pn.Column(*(card.layout for card in self._cards), sizing_mode="stretch_both")
-        self._bottom: list[Card | TableCard] = []
-        for card in self._plots:
+        self._lines: list[list[Card | TableCard]] = []
+        for card in self._plots.values():
             card.header.param.watch(self._arrange, "enlarged")
         self.show(None, None, None)
 
     def show(self, dataset: Dataset | None, ranking: Ranking | None, result: Result | None) -> None:
         """The ranking is known long before the folds have judged it."""
         is_numeric = bool(dataset and dataset.is_numeric)
-        self._bottom = [self._predictions if is_numeric else self._confusion, self._plane]
+        clicked, last = (
+            (self._predictions, self._plane) if is_numeric else (self._plane, self._confusion)
+        )
+        self._lines = [[self._ranking, self._errors], [clicked, self._account], [last]]
+        if result:
+            self._lines.insert(0, [self._importance, self._effects])
+            self._importance.show(tables.importance_rows(result), tables.IMPORTANCE)
+        self._account.show(tables.message(_NO_ROW if result else _NO_FOLDS))
         if dataset and ranking:
             self._ranking.show(
                 tables.ranking_rows(ranking, dataset), tables.measures(ranking, dataset)
@@ -68,15 +92,17 @@ class Board:
             self._ranking.show(tables.message(_NO_RANKING))
         if ranking and ranking.objective_kind.has_posterior:
             self._interactions.show(tables.interaction_rows(ranking), tables.INTERACTIONS)
-            self._bottom.insert(0, self._interactions)
+            self._lines[-1].append(self._interactions)
         rows = tables.confusion_rows(result) if result else tables.message(_NO_FOLDS)
         self._confusion.show(rows, tables.CONFUSION)
 
         drawn = plots.plots_of(result) if result else {}
         self._figures = [figure for figure, _ in drawn.values()]
         self.restyle(self._theme)
-        for card, name in zip(self._plots, ("errors", "predictions", "plane"), strict=True):
+        for name, card in self._plots.items():
             figure, keys = drawn.get(name) or (Spacer(), [["", "", _NO_FOLDS]])
+            if result and name in drawn and card in (self._plane, self._predictions):
+                figure.on_event(Tap, partial(self._explain, result, figure))
             card.set_legend(keys)
             card.show(figure)
         self._arrange()
@@ -86,18 +112,26 @@ class Board:
         for figure in self._figures:
             theme.apply(figure)
 
+    def _explain(self, result: Result, plot: Any, event: Tap) -> None:
+        if event.x is not None and event.y is not None:
+            account = account_of(result, plots.row_at(result, plot, event.x, event.y))
+            self._account.show(tables.account_rows(account), tables.account_remark(account))
+
     def _arrange(self, *_: Any) -> None:
-        """On a grid of twelve columns and five rows."""
-        areas: dict[Card | TableCard, str] = {self._ranking: "1/1/4/8", self._errors: "1/8/4/13"}
-        edges = (1, 8, 13) if len(self._bottom) == 2 else (1, 4, 8, 13)
-        for card, (left, right) in zip(self._bottom, pairwise(edges), strict=True):
-            areas[card] = f"4/{left}/6/{right}"
-        for plot in self._plots:
+        """On a grid of twelve columns, which scrolls."""
+        areas: dict[Card | TableCard, str] = {}
+        for line, cards in enumerate(self._lines, 1):
+            middle = 13 if len(cards) == 1 else 5 if self._importance in cards else 8
+            areas |= dict(
+                zip(cards, (f"{line}/1/auto/{middle}", f"{line}/{middle}/auto/13"), strict=False)
+            )
+        heights = " ".join(
+            f"minmax({200 if self._importance in cards else 270}px, 1fr)" for cards in self._lines
+        )
+        for plot in self._plots.values():
             if plot.header.enlarged and plot in areas:
-                areas = {plot: "1/1/6/13"}
+                areas, heights = {plot: "1/1/auto/13"}, "minmax(0, 1fr)"
         for card in self._cards:
             card.layout.visible = card in areas
             card.layout.styles = card.layout.styles | {"grid-area": areas.get(card, "auto")}
-        self.layout.styles = _GRID | {
-            "grid-template": "repeat(5, minmax(0, 1fr)) / repeat(12, minmax(0, 1fr))"
-        }
+        self.layout.styles = _GRID | {"grid-template": f"{heights} / repeat(12, minmax(0, 1fr))"}

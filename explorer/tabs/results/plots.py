@@ -1,12 +1,23 @@
-"""The plots of a result, for the tab and the report. No user's text is drawn in them."""
+"""The plots of a result, for the tab and the report."""
 
 from typing import Any
 
 import holoviews as hv
 import holoviews.plotting.bokeh
-from bokeh.models import FixedTicker, NumeralTickFormatter
+import numpy as np
+from bokeh.models import (
+    BasicTickFormatter,
+    FixedTicker,
+    LinearAxis,
+    NoOverlap,
+    NumeralTickFormatter,
+    Row,
+    Spacer,
+)
 
 from jumpforest.engine.results.result import Result
+from jumpforest.explorer.tabs.results.effects import effect_curve
+from jumpforest.explorer.widgets.drawing import frame_size
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, SINGLE_COLOURS, class_colour
 
 _SELECTED, _F_TEST, _ALL = PRODUCT_COLOURS[0], SINGLE_COLOURS[0], "#2B8CD8"
@@ -21,10 +32,50 @@ def plots_of(result: Result) -> dict[str, tuple[Any, list[list[str]]]]:
         "errors": (error_plot(result), error_keys(result)),
         "plane": (plane_plot(result), plane_keys(result)),
     }
+    plots["effects"] = effects_plot(result), effect_keys(result)
     if result.dataset.is_numeric:
         keys = [["●", _SELECTED, "a held-out row"], ["╍", GREY, "exact"]]
         plots["predictions"] = prediction_plot(result), keys
     return plots
+
+
+def effects_plot(result: Result) -> Any:
+    """The most important columns' curves, side by side and on one scale."""
+    effects = result.leading_effects.values()
+    if not effects:
+        return Spacer()
+    low, high = min(e.low.min() for e in effects), max(e.high.max() for e in effects)
+    margin = 0.06 * (high - low) or 1.0
+    figures = [_render(effect_curve(e, ""), ylim=(low - margin, high + margin)) for e in effects]
+    for place, figure in enumerate(figures):
+        figure.styles = {"flex": f"{1 if place else 1.2} 1 0", "min-width": "0"}
+        figure.yaxis.visible, figure.xgrid.visible = not place, False
+        figure.yaxis.formatter = BasicTickFormatter(power_limit_high=9)
+        if isinstance(figure.xaxis[0], LinearAxis):
+            figure.xaxis.ticker.desired_num_ticks = 3
+        else:
+            figure.xaxis.major_label_policy = NoOverlap()
+    return Row(children=figures, sizing_mode="stretch_both", name="effects")
+
+
+def effect_keys(result: Result) -> list[list[str]]:
+    names, dataset = result.dataset.target.response_names, result.dataset
+    if not result.leading_effects:
+        return [["", "", "No column has an effect."]]
+    keys = [["━", class_colour(label), name] for label, name in enumerate(names)]
+    if len(names) == 1:
+        keys = [["━", _SELECTED, "probability of " * (not dataset.is_numeric) + names[0]]]
+    remark = result.lacks or "with its 90% band; the other columns are averaged"
+    return [*keys[:_MOST_CLASSES_NAMED], ["", "", remark]]
+
+
+def row_at(result: Result, plot: Any, x: float, y: float) -> int:
+    """The row of the point that is nearest to a click in the plane or among the predictions."""
+    rows, points = result.plane_rows, result.plane()[0]
+    if plot.name == "predictions":
+        rows, points = result.held_out_rows, np.column_stack(result.held_out[::-1])
+    spans = [abs(span.end - span.start) or 1 for span in (plot.x_range, plot.y_range)]
+    return int(rows[np.hypot(*((points - (x, y)) / spans * frame_size(plot)).T).argmin()])
 
 
 def error_keys(result: Result) -> list[list[str]]:
@@ -82,13 +133,15 @@ def prediction_plot(result: Result) -> Any:
     stride = 1 + len(truth) // _MOST_POINTS
     dots = hv.Scatter((predicted[::stride], truth[::stride]))
     ends = [predicted.min(), predicted.max()]
-    return _render(
+    figure = _render(
         dots.opts(color=_SELECTED, size=_dot_size(len(dots)), alpha=0.5, backend="bokeh")
         * hv.Curve((ends, ends)).opts(color=GREY, line_dash="dashed", backend="bokeh"),
         xlabel="predicted",
         ylabel="observed",
         padding=0.05,
     )
+    figure.name = "predictions"
+    return figure
 
 
 def plane_plot(result: Result) -> Any:

@@ -9,7 +9,8 @@ from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.fitting.text import effect_text, items, likely_columns, likely_interactions
 from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.results.result import Result
-from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
+from jumpforest.engine.results.rows import RowAccount
+from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS, figure, percent
 
 Cell = dict[str, Any]
 """Its `text`, and perhaps a `kind`, which is a class in the style sheet, and a `style`."""
@@ -17,6 +18,8 @@ Rows = list[list[Cell]]
 
 CONFUSION = "Held-out rows, classified from all the ranked features."
 INTERACTIONS = "In any form; ± Monte Carlo error."
+IMPORTANCE = "Each column's share of what moves the fit, with its 90% interval."
+_MOST_COLUMNS = 30
 RULES = (
     "A rule counts 1 where it holds, else 0; under sign or xor, 1 or −1. z(x) is x standardised."
 )
@@ -98,6 +101,43 @@ def _items(ranking: Ranking, dataset: Dataset) -> Rows:
             )
             rows.append([*start, cell(effect, "number"), cell(interval, "number quiet")])
     return rows
+
+
+def importance_rows(result: Result) -> Rows:
+    if not result.leading_effects:
+        return message("No column has an effect.")
+    shares, rows = result.importances().head(_MOST_COLUMNS), []
+    for name, share, low, high in shares[shares.importance >= 0.001].itertuples():
+        interval = "" if result.lacks else f"{100 * low:.0f}–{high:.0%}"
+        numbers = cell(percent(share), "number"), _bar(share / shares.importance.max(), True)
+        rows.append([cell(name, "wide"), *numbers, cell(interval, "number quiet")])
+    return [[cell("Column", "wide"), cell("Share", "number"), cell(""), cell("")], *rows]
+
+
+def account_rows(account: RowAccount) -> Rows:
+    largest = max((abs(part) for *_, part in account.parts), default=1)
+    rows = [
+        [cell("Column", "wide"), cell("Value", "number"), cell("Part", "number"), cell("")],
+        [
+            cell("baseline", "wide quiet"),
+            cell(""),
+            cell(figure(account.baseline), "number"),
+            cell(""),
+        ],
+    ]
+    for name, value, part in account.parts:
+        signed = cell("+" * (part > 0) + figure(part), "number")
+        rows.append(
+            [cell(name, "wide"), cell(value, "name"), signed, _bar(abs(part) / largest, part > 0)]
+        )
+    return rows
+
+
+def account_remark(account: RowAccount) -> str:
+    return (
+        f"{account.name}: observed {account.observed}, and fitted {account.predicted}. "
+        f"The parts add up to {account.scale}."
+    )
 
 
 def interaction_rows(ranking: Ranking) -> Rows:

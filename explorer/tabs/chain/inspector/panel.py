@@ -7,6 +7,7 @@ import panel as pn
 
 from jumpforest.engine import Jump, Settings, Tree
 from jumpforest.engine.analysis.history.steps import JumpSummary
+from jumpforest.engine.chain.events import Basis
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
@@ -76,6 +77,16 @@ class Inspector:
             self._back.visible = bool(came_from)
             self._on_toggle(bool(kind))
         self._player.refresh()
+
+    @property
+    def proposal(self) -> Jump | None:
+        """The jump that is being explained. Of a whole step: the last that was accepted."""
+        step, number = self._player.recalled or (None, None)
+        if step is None or self.showing not in ("jump", "step"):
+            return None
+        jumps = [jump for jump in step.jumps if jump.accepted][-1:]
+        jumps = jumps if number is None or self.showing == "step" else [step.jumps[number]]
+        return next((jump for jump in jumps if jump.basis != Basis.IMPOSSIBLE), None)
 
     def is_animating(self) -> bool:
         return bool(self.showing) and self.pages[self.showing].is_animating()

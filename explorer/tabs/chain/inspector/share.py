@@ -39,7 +39,7 @@ class SharePage(TextPage):
         worker, stem, frame = self._worker, file_stem(snapshot.dataset), self._player.frame
         self._page.filename, self._tables.filename = f"{stem}.html", f"{stem}-tables.zip"
         self._page.disabled = self._tables.disabled = worker.is_busy
-        name = frame.project.key if frame else ""
+        name = frame.project.key if frame and not frame.project.edits else ""
         is_shuffled = bool(frame and frame.project.is_shuffled)
         script = run_script(
             snapshot.dataset, name, is_shuffled, snapshot.recipe, snapshot.now.number

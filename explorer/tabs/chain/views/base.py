@@ -29,10 +29,13 @@ class Actions(NamedTuple):
     inspect_tree: Callable[[Tree], None]
     toggle_pin: Callable[[Tree], None]
     zoom: Callable[[tuple[int, int] | None], None]
+    point_at: Callable[[Tree | None], None]
+    edit_point: Callable[[int | None, tuple[float, ...]], None]
+    """Given a row, or None for a new one, and its values, or none to remove it."""
 
     @staticmethod
     def none() -> "Actions":
-        return Actions(*[lambda _: None] * 4)
+        return Actions(*[lambda *_: None] * len(Actions._fields))
 
 
 class View(ABC):
@@ -60,6 +63,10 @@ class View(ABC):
         if theme != vars(self).get("theme"):
             self.theme = theme
             theme.apply(self.model)
+
+    def is_ready(self) -> bool:
+        """While the chain plays, a costly view may let frames go by."""
+        return True
 
     @abstractmethod
     def build(self) -> LayoutDOM:

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+from jumpforest.engine import Dataset, Settings
+from jumpforest.engine.features.axes import input_columns
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.tabs.chain.views.base import View
 from jumpforest.explorer.tabs.chain.views.cardinality import CardinalityView
 from jumpforest.explorer.tabs.chain.views.data import DataView
+from jumpforest.explorer.tabs.chain.views.fit import FitView
 from jumpforest.explorer.tabs.chain.views.forest import ForestView
 from jumpforest.explorer.tabs.chain.views.jumps import JumpsView
 from jumpforest.explorer.tabs.chain.views.marginals import MarginalsView
@@ -20,24 +24,39 @@ VIEWS: list[type[View]] = [
     WeightsView,
     MarginalsView,
     DataView,
+    FitView,
 ]
 KEYS = [view.key for view in VIEWS]
-WITHOUT_DATA = tuple(key for key in KEYS if key != DataView.key)
-"""For a presentation, whose large type leaves no room for the strip."""
+PAPERS_VIEWS = "simplex", "jumps", "forest", "cardinality", "weights", "marginals", "data"
 STRIP_PIXELS = 92
+
+
+def usual_views(dataset: Dataset, settings: Settings, *, is_presented: bool) -> tuple[str, ...]:
+    """A presentation's large type leaves no room for the strip of data."""
+    if len(input_columns(dataset)) <= 2:
+        return "fit", "forest", "simplex", "jumps", "cardinality"
+    keys = PAPERS_VIEWS[: len(PAPERS_VIEWS) - is_presented]
+    if objective_of(settings).has_posterior:
+        return tuple("fit" if key == "weights" else key for key in keys)
+    return keys
 
 
 def arrange(keys: Sequence[str], *, with_introduction: bool = False) -> Arrangement:
     """Of up to three views the first gets most room. Unless it is first, the data is a strip."""
-    numbers = [KEYS.index(key) for key in dict.fromkeys(keys or KEYS)]
+    numbers = [KEYS.index(key) for key in dict.fromkeys(keys)]
     strip = [n for n in numbers[1:] if VIEWS[n] is DataView]
     first, *rest = main = [n for n in numbers if n not in strip]
     cells = Arrangement.in_rows(len(main), 2 if len(main) == 4 else 3).cells
     cells = [[main[place] for place in row for _ in range(6 // len(row))] for row in cells]
+    heights = []
     if len(main) <= 3:
         cells = [[first] * 4 + [other] * 2 for other in rest or [first]]
-    top = [len(VIEWS)] * with_introduction + strip
-    if not top:
-        return Arrangement(cells)
-    height = f"calc({STRIP_PIXELS}px * var(--scale))"
-    return Arrangement([[top[0]] * 3 + [top[-1]] * 3, *cells], [height])
+    elif VIEWS[first] is FitView and len(main) <= 5:
+        below = [other for other in rest[1:] for _ in range(6 // len(rest[1:]))]
+        cells, heights = [[first] * 4 + [rest[0]] * 2, below], ["minmax(0, 1.45fr)"]
+    if strip:
+        top = [len(VIEWS) if with_introduction else strip[0]] * 2 + strip * 4
+        return Arrangement([top, *cells], [f"calc({STRIP_PIXELS}px * var(--scale))", *heights])
+    if with_introduction:
+        return Arrangement([[len(VIEWS)] * 6, *cells], ["auto", *heights])
+    return Arrangement(cells, heights)

@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 from bokeh.events import Tap
-from bokeh.models import HoverTool, Image, LayoutDOM, LinearColorMapper, Quad, Scatter, Segment
+from bokeh.models import (
+    CustomJS,
+    HoverTool,
+    Image,
+    LayoutDOM,
+    LinearColorMapper,
+    Quad,
+    Scatter,
+    Segment,
+)
 from bokeh.palettes import Greys256
 
 from jumpforest.engine import Tree
@@ -16,7 +25,7 @@ from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.standings import N_RANKED
 from jumpforest.explorer.tabs.chain.views.base import EMPTY_FOREST, View
 from jumpforest.explorer.tabs.chain.views.trees import TreeShape, edge_strokes
-from jumpforest.explorer.widgets.cards import Key
+from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, characters, frame_size, stacked, text
 from jumpforest.explorer.widgets.style import (
     GREY,
@@ -36,6 +45,10 @@ _NODE_FOR_TEXT = 27
 _PIN_LEFT = 0.86
 _SHARE_Y = 0.78
 _PICTURE = (0.6, 0.27, 0.8)  # Left, width and height of an image within its cell.
+_TELL_CELL = """
+const cells = [...cb_data.index.indices]
+if (String(cells) !== String(cb_obj.tags)) cb_obj.tags = cells
+"""
 
 Rows = dict[str, list[tuple[Any, ...]]]
 
@@ -75,13 +88,21 @@ class ForestView(View):
             "notes": Layer(
                 plot, "x y text align", text("align", "muted", 10.5), name="forest notes"
             ),
+            "pins": Layer(plot, "x y text", text("right", "muted", 10.5), name="pins"),
             "shares": Layer(
                 plot, "x y text colour", text("center", None, 10.5, text_font_style="bold")
             ),
         }
         tips = [("tree", "@name"), ("weight", "@weight")]
-        plot.add_tools(HoverTool(renderers=self._layers["cells"].renderers, tooltips=tips))
+        hover = HoverTool(renderers=self._layers["cells"].renderers, tooltips=tips)
+        hover.callback = CustomJS(code=_TELL_CELL)
+        hover.on_change("tags", lambda attr, old, new: self._pointed(new))
+        plot.add_tools(hover)
         return stacked(plot)
+
+    def _pointed(self, cells: list[int]) -> None:
+        trees = (self._cells[cell][2] for cell in cells if cell < len(self._cells))
+        self.actions.point_at(next(trees, None))
 
     def draw(self, snapshot: Snapshot) -> None:
         rows: Rows = defaultdict(list)
@@ -166,14 +187,14 @@ class ForestView(View):
 
         if self.is_interactive:
             pin = "▲" if tree in snapshot.pinned else "△"
-            rows["notes"].append((x + 0.96, y + 0.2, pin, "right"))
+            rows["pins"].append((x + 0.96, y + 0.2, pin))
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
         return [
             Key("●", PRODUCT_COLOURS[0], "product"),
             Key("●", SINGLE_COLOURS[0], "single"),
             Key("", "", "area: weight"),
-            *[Key("△", "", "pin")] * self.is_interactive,
+            *[Key(HINT, "", "△ pin")] * self.is_interactive,
         ]
 
     def _tapped(self, event: Tap) -> None:

@@ -11,6 +11,7 @@ from bokeh.models import Dodge, FixedTicker, HStrip, LayoutDOM, LinearColorMappe
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.chain.events import AnyMove
 from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.chain.plugins.bundle import MoveKind
 from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.session.history.run import WINDOW
 from jumpforest.explorer.session.history.snapshot import Snapshot
@@ -22,8 +23,8 @@ from jumpforest.explorer.widgets.style import (
     HIGHLIGHT,
 )
 
-_NAME_PIXELS, _LETTER_PIXELS, _RATE_PIXELS = 60, 6, 76
-_MOST_LANES = 16
+_NAME_PIXELS, _LETTER_PIXELS, _RATE_PIXELS = 60, 5.6, 76
+_MOST_LANES = 14
 _BUSY_RATE, _BUSY_STEPS = 10, 30
 """With more jumps a step than this, the lanes hold so many steps, or they would be solid."""
 _CLICK_PIXELS = 6
@@ -55,11 +56,11 @@ class JumpsView(View):
             y="lane",
             marker="marker",
             size="size",
-            fill_color=by_lane,
+            fill_color="colour",
             line_color="ring",
             line_width=2,
         )
-        self._accepted = Layer(plot, "x lane marker size ring", mark, name="accepted")
+        self._accepted = Layer(plot, "x lane marker colour size ring", mark, name="accepted")
         self._rates = Layer(
             plot, "x y text font", text("right", size=None, x_offset=-3), name="rates"
         )
@@ -71,7 +72,7 @@ class JumpsView(View):
         self._snapshot = snapshot
         now, settings = snapshot.now.number, snapshot.settings
         is_busy = settings.jump_rate * settings.step_size > _BUSY_RATE
-        groups = _lane_groups(snapshot)
+        groups = lane_groups(snapshot.moves)
         labels = {moves[0]: label for label, moves in groups}
         self._lane_of = lanes = {m: lane for lane, (_, moves) in enumerate(groups) for m in moves}
         n_steps = _BUSY_STEPS if is_busy else WINDOW
@@ -86,10 +87,12 @@ class JumpsView(View):
             for moment in moments
             for mark in moment.accepted
         }
-        markers = {move: kind.marker for kind in snapshot.moves for move in kind.variants}
+        markers = {
+            move: (kind.marker, kind.colour) for kind in snapshot.moves for move in kind.variants
+        }
         self._accepted.put_rows(
             [
-                (x, lanes[move], markers[move], *((14, HIGHLIGHT) if chosen else (9, None)))
+                (x, lanes[move], *markers[move], *((14, HIGHLIGHT) if chosen else (9, None)))
                 for (x, move), chosen in accepted.items()
             ]
         )
@@ -159,12 +162,25 @@ class JumpsView(View):
             self.actions.inspect_jump(min(gaps, key=gaps.__getitem__))
 
 
-def _lane_groups(snapshot: Snapshot) -> list[tuple[str, list[AnyMove]]]:
-    """Each lane's label and moves. With too many lanes, a move's variants share the first's."""
-    kinds = [kind.variants for kind in snapshot.moves]
-    if sum(map(len, kinds)) > _MOST_LANES:
-        return [(next(iter(variants.values())), list(variants)) for variants in kinds]
-    return [(label, [move]) for variants in kinds for move, label in variants.items()]
+def lane_groups(moves: Sequence[MoveKind]) -> list[tuple[str, list[AnyMove]]]:
+    """Each lane's label and moves. With too many lanes, a move shares one with its reverse."""
+    if sum(len(kind.variants) for kind in moves) <= _MOST_LANES:
+        return [(label, [move]) for kind in moves for move, label in kind.variants.items()]
+    pairs: dict[frozenset[str], list[MoveKind]] = {}
+    for kind in moves:
+        pairs.setdefault(frozenset((kind.name, kind.reverse)), []).append(kind)
+    return [
+        (_shared_label(pair), [move for kind in pair for move in kind.variants])
+        for pair in pairs.values()
+    ]
+
+
+def _shared_label(pair: Sequence[MoveKind]) -> str:
+    """Such as "blind birth/death"."""
+    first, last = (next(iter(kind.variants.values())).split() for kind in (pair[0], pair[-1]))
+    if len(first) != len(last):
+        return f"{' '.join(first)}/{' '.join(last)}"
+    return " ".join(a if a == b else f"{a}/{b}" for a, b in zip(first, last, strict=True))
 
 
 def _rate(accepted: int, proposed: int) -> str:
