@@ -469,3 +469,8 @@ def _check_number(name: str, value: float, span: tuple[float, float], whole: boo
         kind = "a whole number" if whole else "a number"
         limits = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
         raise ValueError(f"{name} must be {kind} {limits}, not {value!r}.")
+
+
+def changed_values(before: Settings, after: Settings) -> dict[str, Any]:
+    earlier = before.as_dict()
+    return {name: value for name, value in after.as_dict().items() if value != earlier.get(name)}

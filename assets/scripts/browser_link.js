@@ -3,25 +3,50 @@ const TYPED = "textarea, input:not([type=range], [type=checkbox], [type=radio], 
 const OVERLAYS = "[role=dialog], [role=listbox], [role=menu], [aria-expanded=true][role=combobox]"
 const CLICKED_BY_SPACE = ":is(input[type=checkbox], summary, button, [role=button], [role=tab]):focus-visible"
 
-function isTaken(path, key) {
+// Safari throws after 100 changes of the address in 30 seconds.
+const MOST_ADDRESSES = 90, ADDRESS_MILLISECONDS = 30000
+
+function addressWriter() {
+  let times = [], timer
+  return function write(query) {
+    clearTimeout(timer)
+    times = times.filter((time) => time > performance.now() - ADDRESS_MILLISECONDS)
+    if (times.length >= MOST_ADDRESSES) {
+      timer = setTimeout(() => write(query), 200)
+    } else {
+      times.push(performance.now())
+      history.replaceState(null, "", `?${query}`)
+    }
+  }
+}
+
+function announceLeaving(name) {
+  const set = (value, seconds) => { document.cookie = `${name}=${value}; Max-Age=${seconds}; SameSite=Lax` }
+  addEventListener("beforeunload", () => set(new URLSearchParams(location.search).get("work"), 60))
+  set("", 0)
+}
+
+function isTaken(path, key, isByPointer) {
   const target = path[0]
   return path.some((element) => element.matches?.(OVERLAYS))
     || (key !== "escape" && target.matches?.(TYPED))
-    || (key === " " && target.matches?.(CLICKED_BY_SPACE))
+    || (key === " " && !isByPointer && target.matches?.(CLICKED_BY_SPACE))
 }
 
 function reportKeys(model) {
-  let nPresses = 0
+  // What a click has focused would take the space as another click, once a key makes its focus visible.
+  let isByPointer = false
+  document.addEventListener("pointerdown", () => { isByPointer = true }, true)
   document.addEventListener("keydown", (event) => {
     const key = event.key?.toLowerCase(), path = event.composedPath()
+    if (key === "tab") isByPointer = false
     // A box that is done with gives the keys back.
     if (key === "enter" && path[0].matches?.(TYPED)) setTimeout(() => path[0].blur())
-    if (!KEYS.has(key) || event.ctrlKey || event.metaKey || event.altKey || isTaken(path, key)) return
+    if (!KEYS.has(key) || event.ctrlKey || event.metaKey || event.altKey || isTaken(path, key, isByPointer)) return
     if (key !== "escape") event.preventDefault()  // It also closes a popup.
     event.stopPropagation()
-    // A button or menu that was clicked keeps the focus, and would take the space as another click.
     if (key === " ") path[0].blur?.()
-    model.pressed = [key, ++nPresses]
+    model.send_msg(key)
   }, true)
 }
 
@@ -41,7 +66,7 @@ function visitorSecret(name) {
 
 export function render({model, view}) {
   const shown = {
-    query: (query) => history.replaceState(null, "", `?${query}`),
+    query: addressWriter(),
     title: (title) => { document.title = title },
     colours: (colours) => {
       for (const [name, value] of Object.entries(colours)) document.documentElement.style.setProperty(`--${name}`, value)
@@ -56,6 +81,7 @@ export function render({model, view}) {
   if (!window.jumpforestIsLinked) {
     window.jumpforestIsLinked = true
     model.visitor = visitorSecret(model.cookie)
+    if (model.visitor) announceLeaving(model.leaving_cookie)
     model.is_narrow = innerWidth <= 700
     reportKeys(model)
     mindConnection(model, view.model.document)

@@ -3,6 +3,12 @@ export function render({model}) {
   const box = make("div", {className: "text", role: "status"})
   const paragraph = ([kind, text, ...links]) => {
     const element = make("p", {className: kind}, text)
+    if (kind === "formula") {
+      // It breaks only between two formulas or before a relation, and shrinks if a part is still too wide.
+      const parts = text.split(/(?<=,)\s{2,}|\s(?=[=<←∝]\s)/)
+      element.replaceChildren(...parts.flatMap(part => [make("span", {}, part), " "]))
+      element.style.setProperty("--letters", Math.max(...parts.map(part => part.length)))
+    }
     for (let n = 0; n < links.length; n += 2) {
       element.append(" ", make("button", {className: "link", onclick: () => model.send_msg(links[n + 1])}, links[n]))
     }

@@ -89,7 +89,7 @@ let player = null
 async function open(run, isPlaying) {
   player?.close()
   const owners = new Map(), views = {}, last = run.steps.at(-1)
-  const [grid, side, inspector] = [$(".grid"), $("aside"), make("aside", {className: "over"})]
+  const [grid, side, inspector] = [$(".grid"), $("aside"), make("aside", {className: run.inspector_place})]
   grid.style.gridTemplate = run.template
   side.hidden = !run.side.length
   for (const card of run.cards) {
@@ -111,7 +111,7 @@ async function open(run, isPlaying) {
   const [showFrame, showVerdict] = [run.frames, run.verdicts].map(tracks => tracksOf(tracks, owners))
   const timeline = component("scrubber", {position: [0, last, ""], buttons: [], is_main: true})
   const note = component("lines", {lines: []})
-  const notes = [`The timelines and marginals are redrawn every ${content.slow_every} frames.`]
+  const notes = [`The timelines, marginals and surfaces are redrawn every ${content.slow_every} frames.`]
   if (run.jumps.length < run.n_jumps) notes.push(`${run.jumps.length} of its ${run.n_jumps} jumps can be inspected.`)
   function go(to) {
     step = Math.max(0, Math.min(to, last))
@@ -120,12 +120,18 @@ async function open(run, isPlaying) {
     timeline.model.position = [Math.floor(step), last, page.status]
     document.documentElement.dataset.caption = page.caption
     note.model.lines = [["help", `${page.caption}. ${notes.join(" ")}`]]
+    if (!inspector.hidden && run.jumps[jump]?.[0] !== Math.floor(step)) {
+      const latest = run.jumps.findLastIndex(([at, , accepted]) => accepted && at <= step)
+      if (latest >= 0) showVerdict(jump = latest)
+      else inspector.hidden = true
+    }
   }
   function inspect(number) {
     if (!run.jumps[number]) return
     play(false)
     inspector.hidden = false
     showVerdict(jump = number)
+    go(run.jumps[number][0])
   }
   function tick(now) {
     if (!playing) return
@@ -144,9 +150,9 @@ async function open(run, isPlaying) {
     button.textContent = will ? "Pause" : "Play"
   }
   function nextJump() {
-    const number = run.jumps.findIndex(([at, , accepted]) => accepted && at > step)
-    if (number >= 0) go(run.jumps[number][0])
-    inspect(number)
+    const after = (first) => run.jumps.findIndex(([at, , accepted]) => accepted && at > first)
+    if (after(0) < 0) note.model.lines = [["help", "No jump was accepted in this recording."]]
+    inspect(after(step) < 0 ? after(0) : after(step))
   }
   const button = action("Play", () => play(!playing))
   const terms = component("lines", {lines: Object.entries(content.terms).flatMap(([term, text]) => [["term", term], ["plain", text]])})

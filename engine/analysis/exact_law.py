@@ -168,6 +168,8 @@ class LawComparison:
     steps: Floats
     distances: Floats
     """The total variation between the two, after each number of `steps`."""
+    earlier: tuple[Floats, Floats] = np.zeros(0), np.zeros(0)
+    """The steps and the distances under the settings before the last change."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ def weight_shifts(jump: Jump) -> tuple[list[Shift], tuple[float, float]]:
     """The trees that a proposal involves, children first, and the weight of all the others."""
     involved = dict.fromkeys((*jump.parents, *jump.removed, *jump.added))
     trees = (*jump.forest.trees, *jump.added)
+    if not involved and len(trees):  # Only weights move. Those that keep their ratios are the rest.
+        factors = np.log(np.maximum(jump.after, 1e-300) / np.maximum(jump.before, 1e-300))
+        gaps = np.abs(factors - np.median(factors))
+        involved = {trees[p]: None for p in np.argsort(-gaps)[:3].tolist() if gaps[p] > 1e-9}
     shifts = []
     for tree in involved:
         position = trees.index(tree)

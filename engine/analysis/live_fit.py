@@ -191,7 +191,7 @@ class LiveFit:
         if not self._settings.use_data and "scale" in latent:  # A draw from the prior.
             spreads = np.sqrt(np.append(0, latent["scale"] * n_trees * draw.weights))
             drawn = spreads * np.random.default_rng(draw.number).standard_normal(drawn.shape)
-        terms = [np.ones(self._n_points)]
+        terms: list[Floats] = [np.ones(self._n_points)]
         terms += [self._term(tree) * bool(is_included(tree)) for tree in draw.trees]
         unit = self._unit * self._target.population_factor(latent.get("group_variance", 0))
         # Noise on the logarithm raises the mean.

@@ -14,6 +14,7 @@ from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import Settings
 
 _LARGEST, _N_FORESTS = 400, 600
+_PROPER = "description", "uniform"
 
 
 def size_prior(dataset: Dataset, settings: Settings) -> Floats:
@@ -23,10 +24,7 @@ def size_prior(dataset: Dataset, settings: Settings) -> Floats:
         sizes = np.arange(min(settings.most_trees, round(20 + 6 * kappa), _LARGEST) + 1)
         distinct = _distinct_shares(RulePrior(settings, vocabulary), vocabulary, sizes[-1])
         odds = (kappa / (1 + kappa)) ** sizes * distinct
-    elif (settings.energy, settings.reference) != (
-        "description",
-        "uniform",
-    ) or settings.shared_leaves:
+    elif settings.shared_leaves or (settings.energy, settings.reference) != _PROPER:
         return np.zeros(0)
     else:
         odds = _grammar_odds(dataset.X.shape[1], settings)
@@ -46,11 +44,11 @@ def _grammar_odds(n_columns: int, settings: Settings) -> Floats:
             else stats.poisson(n_trees * each)
         )
         odds = np.convolve(odds, law.pmf(counts))[:_LARGEST]
-    return np.append(0, odds[1:])
+    return np.asarray(np.append(0, odds[1:]))
 
 
 def _distinct_shares(prior: RulePrior, vocabulary: Vocabulary, most: int) -> Floats:
-    """The chance that so many trees from the prior all differ, as a forest's must. By simulation."""
+    """By simulation, the chance that so many trees from the prior differ, as a forest's must."""
     rng, shape, n_variables = np.random.default_rng(0), (_N_FORESTS, most), vocabulary.n_variables
     if not n_variables:
         return np.arange(most + 1) == 0.0

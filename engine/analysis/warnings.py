@@ -9,6 +9,7 @@ import numpy as np
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import Settings
 
@@ -77,8 +78,8 @@ def _faults(
     is_hot = settings.temperature > max(1.5 * spread, 0.5 * gain, _WARM)
     if is_hot and settings.diffusion != "printed":
         text = (
-            f"The chain is all noise: T = {settings.temperature:.2g} is more than the losses of "
-            f"subsets differ ({spread:.2g}). Lower σ."
+            f"The chain is all noise: T = {figure(settings.temperature, 2)} is more than the "
+            f"losses of subsets differ ({figure(spread, 2)}). Lower σ."
         )
         yield ChainWarning("noise", text)
 
@@ -87,8 +88,8 @@ def _evidence_faults(settings: Settings, recent: Sequence[StepSummary]) -> Itera
     """A forest that stays the same is no fault here: the posterior may be sure of it."""
     if abs(settings.temperature - 1) > _SAME_TEMPERATURE:
         text = (
-            f"At T = {settings.temperature:.2g} the chain samples no posterior, so occupations are "
-            "not probabilities. Set σ to 1.41."
+            f"At T = {figure(settings.temperature, 2)} the chain samples no posterior, so "
+            "occupations are not probabilities. Set σ to 1.41."
         )
         yield ChainWarning("tempered", text)
     if not settings.has_jumps and recent and not recent[-1].trees:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.chain.events import Diffusion, Jump, Step
 from jumpforest.engine.chain.jumps import JumpKernel, outcome
 from jumpforest.engine.chain.local_jumps import LocalJumps
+from jumpforest.engine.chain.moves import type_of
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove
 from jumpforest.engine.chain.plugins.errors import PluginError
@@ -44,6 +46,16 @@ class ChainState:
     generator: Mapping[str, Any]
     latent: dict[str, Any] = field(default_factory=dict)
     """Under the evidence: the coefficients, their scale, and the law of the noise."""
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._last = thread_time()
+
+    def lap(self, name: str) -> None:
+        before, self._last = self._last, thread_time()
+        self.seconds[name] = self.seconds.get(name, 0.0) + self._last - before
 
 
 class Chain:
@@ -188,6 +200,7 @@ class Chain:
             How many more to take. If a plug-in fails, the error's `record` holds those taken.
         """
         record = RunRecord(self.dataset, [energy.name for energy in self._plugins.energies])
+        record._chain, record._n_steps_before = self, self.n_steps
         try:
             for _ in range(n_steps):
                 record.add(self.step())
@@ -219,16 +232,18 @@ class Chain:
         settings, objective = self.settings, self._objective
         scheduled = settings.scheduled_step(self.n_steps)
         step_size = min(scheduled, objective.longest_step(len(self.forest)))
+        clock = _Stopwatch()
         objective.begin_step(self.forest, self.weights, self.n_steps, self._rng)
         diffusion = objective.diffuse(self.forest, self.weights, step_size, self._rng)
         if self._kernel.energies:
             diffusion = self._tested(diffusion)
         self.weights = diffusion.end
+        clock.lap("diffusion")
 
         n_jumps = 0
         if self.n_steps >= settings.first_jump_step and self._has_jumps:
             n_jumps = self._rng.poisson(settings.jump_rate * step_size)
-        jumps = [self._jump() for _ in range(n_jumps)] if self._kernel.has_moves else []
+        jumps = [self._jump(clock) for _ in range(n_jumps)] if self._kernel.has_moves else []
         if self._local and (n_local := round(settings.local_ratio * n_jumps)):
             self.forest, self.weights, local = self._local.run(
                 self.forest,
@@ -239,7 +254,9 @@ class Chain:
                 self.reports_local_jumps,
             )
             jumps += local
+            clock.lap("local jumps")
         objective.end_step(self._rng)
+        clock.lap("diffusion")
 
         self.n_steps += 1
         self.time += step_size
@@ -252,6 +269,7 @@ class Chain:
             jumps=tuple(jumps),
             forest=self.forest,
             weights=self.weights,
+            seconds=clock.seconds,
         )
 
     def _tested(self, diffusion: Diffusion) -> Diffusion:
@@ -264,11 +282,12 @@ class Chain:
             diffusion, drift=still, noise=still, reflection=None, end=start, accepted=False
         )
 
-    def _jump(self) -> Jump:
+    def _jump(self, clock: _Stopwatch) -> Jump:
         self.interrupt()
         jump = self._kernel.jump(self.forest, self.weights, self._rng)
         if jump.accepted:
             self.forest, self.weights = outcome(jump)
+        clock.lap(type_of(jump.move).name)
         return jump
 
     def _make_objective(self, settings: Settings) -> Objective:

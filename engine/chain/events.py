@@ -1,5 +1,6 @@
 """What a step of the chain reports. Views draw these records and nothing else."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -151,6 +152,8 @@ class Step:
         The trees after the step.
     weights : ndarray of shape (len(forest),)
         Their weights, which sum to 1.
+    seconds : dict
+        The processor's time in the diffusion, in each move, and in the local jumps together.
 
     Examples
     --------
@@ -168,6 +171,7 @@ class Step:
     jumps: tuple[Jump, ...]
     forest: Forest
     weights: Floats
+    seconds: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def loss(self) -> float:

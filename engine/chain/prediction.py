@@ -45,7 +45,7 @@ def vote(
 
     With `changed` columns, each classifier takes all the others from one row of X.
     """
-    table, rng, total = loss.table, np.random.default_rng(0), 0.0
+    table, rng, votes = loss.table, np.random.default_rng(0), []
     # The same uniforms for any state, so that a small change in P is a small change in the vote.
     uniforms = rng.random((N_VOTERS, loss.settings.subset_size))
     rows, others = rng.permutation(table.n_rows)[:_MOST_ROWS], rng.integers(len(X), size=N_VOTERS)
@@ -63,5 +63,5 @@ def vote(
         subset = sorted({trees[place].columns for place in places})
         known = np.column_stack([table.product(columns)[rows] for columns in subset])
         new = np.column_stack([reduce(np.multiply, map(coded, columns)) for columns in subset])
-        total += loss.fit_predictor(known, table.labels[rows], 0).predict_proba(new)
-    return np.asarray(total) / N_VOTERS
+        votes.append(loss.fit_predictor(known, table.labels[rows], 0).predict_proba(new))
+    return np.asarray(np.mean(votes, axis=0))

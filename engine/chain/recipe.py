@@ -1,16 +1,20 @@
 """What it takes to repeat a run."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from jumpforest.engine.chain.chain import Chain
 from jumpforest.engine.chain.events import AnyMove, Step
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, MoveKind, Plugins
-from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.chain.record import RunRecord
+from jumpforest.engine.data.dataset import Dataset, in_name_order
 from jumpforest.engine.screening.screen import Screen
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.settings import Settings, changed_values
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Recipe:
     classifier: Any = None
     """A scikit-learn classifier whose loss replaces the one that the settings name."""
     plugins: Plugins = NO_PLUGINS
+    by_name: bool = False
+    """Whether it takes a file's columns in the order of their names, as a selection does."""
 
     def __post_init__(self) -> None:
         fitted = self.plugins.fitted  # A plug-in's odds are among the settings, like any move's.
@@ -36,9 +42,17 @@ class Recipe:
             raise ValueError("To be replayed, a chain needs a whole number as its seed.")
         first = chain._settings_from[0]
         recipe = Recipe(int(chain._seed), first, (), chain._classifier, chain._plugins)
-        for n_steps, settings in chain._settings_from.items():
-            recipe = recipe.with_change(n_steps, settings)
-        return recipe
+        return recipe.with_changes(chain._settings_from.items())
+
+    def table(self, dataset: Dataset) -> Dataset:
+        """The data set as this run takes it."""
+        return in_name_order(dataset) if self.by_name else dataset
+
+    @cached_property
+    def differences(self) -> dict[int, dict[str, Any]]:
+        """At the step of each change, the settings that it gives new values."""
+        pairs = pairwise([(0, self.settings), *self.changes])
+        return {step: changed_values(before, after) for (_, before), (step, after) in pairs}
 
     def move_types(self) -> list[MoveKind]:
         """The kinds of move of this run, in their order on screen."""
@@ -50,7 +64,8 @@ class Recipe:
 
     def start(self, dataset: Dataset, screen: Screen | None = None) -> "RecipeChain":
         """The run, before its first step."""
-        return RecipeChain(dataset, self, screen)
+        table = self.table(dataset)
+        return RecipeChain(table, self, screen if table is dataset else None)
 
     def settings_after(self, n_steps: int) -> Settings:
         """The settings of the step that follows `n_steps` steps."""
@@ -59,13 +74,31 @@ class Recipe:
 
     def with_change(self, n_steps: int, settings: Settings) -> "Recipe":
         """The same first `n_steps` steps, and `settings` from then on."""
-        settings = self.plugins.fitted(settings)
-        if n_steps == 0:
-            return replace(self, settings=settings, changes=())
-        earlier = replace(self, changes=tuple(c for c in self.changes if c[0] < n_steps))
-        if settings == earlier.settings_after(n_steps):
-            return earlier
-        return replace(self, changes=(*earlier.changes, (n_steps, settings)))
+        return self.with_changes([(n_steps, settings)])
+
+    def with_changes(self, later: Iterable[tuple[int, Settings]]) -> "Recipe":
+        """As `with_change`, for each in turn."""
+        first, changes = self.settings, list(self.changes)
+        for n_steps, given in later:
+            settings = self.plugins.fitted(given)
+            while changes and changes[-1][0] >= n_steps:
+                changes.pop()
+            if n_steps == 0:
+                first = settings
+            elif settings != (changes[-1][1] if changes else first):
+                changes.append((n_steps, settings))
+        return replace(self, settings=first, changes=tuple(changes))
+
+
+def run_of(source: Chain | RunRecord) -> tuple[Dataset, Recipe, int]:
+    """The table, the recipe and the last step of a chain, or of the run that a record is of."""
+    if isinstance(source, Chain):
+        return source.dataset, Recipe.of(source), source.n_steps
+    if source._chain is None:
+        raise ValueError("This record was pickled, and has lost its chain. Give the chain instead.")
+    recipe, last = Recipe.of(source._chain), source._n_steps_before + len(source._steps)
+    changes = tuple(change for change in recipe.changes if change[0] < last)
+    return source._dataset, replace(recipe, changes=changes), last
 
 
 class Branch(NamedTuple):

@@ -25,6 +25,8 @@ class RunRecord:
 
     def __init__(self, dataset: Dataset, energies: Sequence[str] = ()) -> None:
         self._dataset, self._terms = dataset, (*Terms._fields, *energies)
+        self._chain: Any = None
+        self._n_steps_before = 0
         self._steps: list[tuple[Any, ...]] = []
         self._jumps: list[tuple[Any, ...]] = []
         self._states: list[tuple[tuple[Tree, ...], Floats]] = []
@@ -60,6 +62,10 @@ class RunRecord:
                 "weight": np.concatenate([[], *(weights for _, weights in self._states)]),
             }
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled record is the tables alone."""
+        return vars(self) | {"_chain": None}
 
     def __repr__(self) -> str:
         return f"<RunRecord of {len(self._steps):,} steps: .steps, .jumps and .weights>"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -266,6 +267,18 @@ def with_columns(dataset: Dataset, order: Sequence[int]) -> Dataset:
         feature_names=tuple(dataset.feature_names[place] for place in order),
         origin=replace(dataset.origin, inputs=tuple(dataset.origin.inputs[p] for p in order)),
     )
+
+
+_IN_NAME_ORDER: WeakKeyDictionary[Dataset, Dataset] = WeakKeyDictionary()
+
+
+def in_name_order(dataset: Dataset) -> Dataset:
+    """So that the order of the columns in a user's file does not change a result."""
+    if dataset.origin and dataset not in _IN_NAME_ORDER:
+        order = np.argsort([name.casefold() for name in dataset.feature_names], kind="stable")
+        if (ordered := with_columns(dataset, order.tolist())) is not dataset:
+            _IN_NAME_ORDER[dataset] = ordered
+    return _IN_NAME_ORDER.get(dataset, dataset)
 
 
 def with_rows(dataset: Dataset, rows: Ints) -> Dataset:

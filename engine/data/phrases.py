@@ -34,3 +34,9 @@ def install_command(package: str) -> str:
     """The command that installs into the environment in use, which a bare `pip` may miss."""
     join = subprocess.list2cmdline if os.name == "nt" else shlex.join
     return join([sys.executable, "-m", "pip", "install", package])
+
+
+def figure(number: float, digits: int = 3, sign: str = "-") -> str:
+    """To about `digits` figures. Only a very large or a very small number gets an exponent."""
+    is_whole = 10**digits - 0.5 <= abs(number) < 1e9
+    return format(number + 0.0, f"{sign},.0f" if is_whole else f"{sign}.{digits}g")

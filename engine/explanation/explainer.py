@@ -35,7 +35,7 @@ class Explainer(ABC):
         return self.mean(X)[:, np.newaxis]
 
     def spread(self, X: Floats, coverage: float, exposure: Floats | float = 1.0) -> Floats:
-        """A new observation's standard deviation and the ends of its interval, shape (n_rows, 3)."""
+        """For each row, a new observation's standard deviation and its interval's ends."""
         raise DataError(
             "This result keeps no posterior draws, so it has no intervals. Select features again."
         )

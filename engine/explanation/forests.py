@@ -36,7 +36,8 @@ class ForestExplainer(Explainer):
         return self._ensemble.scores(X)
 
     def spread(self, X: Floats, coverage: float, exposure: Floats | float = 1.0) -> Floats:
-        assert isinstance(target := self.dataset.target, Numbers)
+        target = self.dataset.target
+        assert isinstance(target, Numbers)
         ends = (1 - coverage) / 2, (1 + coverage) / 2
         return np.hstack(
             [

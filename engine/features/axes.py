@@ -1,6 +1,6 @@
 """The values over which one input column is varied, for a curve or a map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ class ColumnAxis(NamedTuple):
     """Evenly spaced or, for a few values or levels, one for each."""
     labels: tuple[str, ...]
     """A category's levels. Their positions count from 0."""
-    features: dict[int, Floats]
+    features: Mapping[int, Floats]
     """The value at each position of each column of X that the input column gives."""
     is_discrete: bool
 

@@ -10,7 +10,7 @@ from jumpforest.engine.data.dataset import GAP, Dataset
 from jumpforest.engine.data.readers.columns import unique_names
 from jumpforest.engine.features.formulas import formula
 from jumpforest.engine.features.leaves import Feature, Leaf, is_whole_column
-from jumpforest.engine.features.shapes import all_digits
+from jumpforest.engine.features.shapes import Clause
 from jumpforest.engine.features.trees import Tree
 
 
@@ -87,17 +87,7 @@ def _clauses(leaves: Sequence[Leaf], dataset: Dataset, is_alone: bool) -> list[s
         ("{}" if is_alone or len(either) == 1 else "({})").format(" or ".join(either))
         for either in dict.fromkeys(clause.either for clause in clauses if clause.either)
     ]
-    return _interval(dataset.inputs[column].name, low, high) + others
-
-
-def _interval(name: str, low: tuple[float, bool] | None, high: float | None) -> list[str]:
-    upper = "" if high is None else f" ≤ {all_digits(high)}"
-    if not low:
-        return [name + upper] if upper else []
-    bound, is_strict = all_digits(low[0]), low[1]
-    if upper:
-        return [f"{bound} {'<' if is_strict else '≤'} {name}{upper}"]
-    return [f"{name} {'>' if is_strict else '≥'} {bound}"]
+    return [*filter(None, [Clause(low, high).text(dataset.inputs[column].name)]), *others]
 
 
 def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) -> str:

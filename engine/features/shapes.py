@@ -59,6 +59,17 @@ class Clause(NamedTuple):
     either: tuple[str, ...] = ()
     """Comparisons of which one must hold."""
 
+    def text(self, name: str) -> str:
+        if self.either:
+            return self.either[0] if len(self.either) == 1 else f"({' or '.join(self.either)})"
+        upper = "" if self.high is None else f" ≤ {all_digits(self.high)}"
+        if not self.low:
+            return upper and name + upper
+        bound, is_strict = all_digits(self.low[0]), self.low[1]
+        if upper:
+            return f"{bound} {'<' if is_strict else '≤'} {name}{upper}"
+        return f"{name} {'>' if is_strict else '≥'} {bound}"
+
 
 def all_digits(number: float) -> str:
     """The shortest text that reads back as the same number."""

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.features.leaves import Leaf
+from jumpforest.engine.data.dataset import Input
+from jumpforest.engine.features.leaves import Leaf, is_whole_column
+from jumpforest.engine.features.shapes import Operand
 from jumpforest.engine.features.table import NO_LEAF
 
 MAX_LEAVES = 8
@@ -96,6 +98,20 @@ class RuleTree(Tree):
     @property
     def leaves(self) -> tuple[Leaf, ...]:
         return self[3]  # type: ignore[misc,no-any-return]
+
+    def name(self, feature_names: Sequence[str]) -> str:
+        """Such as ``z(age) if calls > 3``."""
+        if is_whole_column(self.leaves):
+            return feature_names[self.columns[0]]
+        parts: tuple[list[str], list[str]] = [], []
+        for leaf in self.leaves:
+            kind, name = leaf.shape.kind, feature_names[leaf.column]
+            operand = Operand(Input(name, None), (), leaf.centre, leaf.scale, leaf.shape.level)
+            if kind.role(operand) == "condition":
+                parts[1].append(kind.clause(operand).text(name))
+            else:
+                parts[0].append(kind.factor(operand))
+        return " if ".join(filter(None, ["·".join(parts[0]), " and ".join(parts[1])]))
 
     def __repr__(self) -> str:
         return f"RuleTree.of({self.leaves!r})"

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 
 from jumpforest.engine.data.cleaning.warnings import slip_warning
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.evaluation.cross_validation import MOST_ROWS, exposed
 from jumpforest.engine.evaluation.dependence import neighbour_warning
 from jumpforest.engine.evaluation.significance import p_value
@@ -110,9 +111,9 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
 def _cautions(posterior: Posterior) -> tuple[str, ...]:
     dataset, settings = posterior.dataset, posterior.settings
     tempered = (
-        f"The temperature is {settings.temperature:.3g} and not 1, so the chains did not sample "
-        "the posterior. Their figures are shares of visits, and not probabilities: below 1, noise "
-        "looks certain. Leave sigma at its default, √2."
+        f"The temperature is {figure(settings.temperature)} and not 1, so the chains did not "
+        "sample the posterior. Their figures are shares of visits, and not probabilities: below 1, "
+        "noise looks certain. Leave sigma at its default, √2."
     )
     if not settings.use_data:
         tempered = "The data is off, so the chains sampled the prior, and say nothing of the table."

@@ -94,6 +94,10 @@ class Prior(ABC):
         """Each sorted pair of trees that joins to give `tree`."""
         return [tree.children]
 
+    def thresholds(self, leaf: Tree) -> list[float]:
+        """Those to which a leaf could move."""
+        return []
+
 
 class Objective(ABC):
     """An energy, with the diffusion that keeps its law. It is made anew when settings change."""

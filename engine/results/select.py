@@ -4,13 +4,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jumpforest.engine.aliases import RandomSource, either, seed_from
+from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.data.cleaning.repeats import with_repeats_grouped
-from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
+from jumpforest.engine.data.dataset import DataError, Dataset, in_name_order
 from jumpforest.engine.evaluation.cross_validation import (
     Fold,
     curve_sizes,
@@ -50,6 +52,9 @@ def select_features(
     random_state: RandomSource = None,
     n_chains: int | None = None,
     n_steps: int | None = None,
+    moves: Any = (),
+    energies: Any = (),
+    loss: Any = None,
 ) -> Result:
     """The best features of a table, with the error of the same search on rows that it did not see.
 
@@ -85,6 +90,8 @@ def select_features(
         not depend on it.
     random_state, n_chains, n_steps : optional
         The estimators' names for `seed`, `chains` and `steps`.
+    moves, energies, loss : optional
+        Plug-ins, as for `Chain`.
 
     Returns
     -------
@@ -98,7 +105,9 @@ def select_features(
     >>> result.table()["feature"].tolist(), result.beats_chance
     (['z(X1)·z(X2)'], True)
     """
+    plugins = Plugins.of(moves, energies, loss)
     request = Request(
+        plugins=plugins.names,
         top=top,
         seed=seed_from(seed, Request.seed, random_state),
         folds=folds,
@@ -109,7 +118,9 @@ def select_features(
         settings=settings,
         max_time=max_time,
     )
-    return run_selection(*prepare(with_repeats_grouped(dataset), request), n_jobs=n_jobs)
+    return run_selection(
+        *prepare(with_repeats_grouped(dataset), request), n_jobs=n_jobs, plugins=plugins
+    )
 
 
 def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
@@ -121,7 +132,7 @@ def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState
         raise DataError("The paper's objective needs classes. For a number, use the evidence.")
     if problem := dataset.target.folds_problem(groups, unit):
         raise DataError(problem)
-    return _in_name_order(dataset), SelectionState(fitted_to(dataset, request))
+    return in_name_order(dataset), SelectionState(fitted_to(dataset, request))
 
 
 def fitted_to(dataset: Dataset, request: Request) -> Request:
@@ -137,21 +148,16 @@ def fitted_to(dataset: Dataset, request: Request) -> Request:
     raise DataError("Folds in time need three stretches of time, with a target that varies early.")
 
 
-def _in_name_order(dataset: Dataset) -> Dataset:
-    """So that the order of the columns in a user's file does not change the result."""
-    order = np.argsort([name.casefold() for name in dataset.feature_names], kind="stable")
-    return with_columns(dataset, order.tolist()) if dataset.origin else dataset
-
-
 def run_selection(
     dataset: Dataset,
     state: SelectionState,
     observe: Observer = lambda _: None,
     n_jobs: int | None = None,
+    plugins: Plugins = NO_PLUGINS,
 ) -> Result:
     """Finish a selection. Only a time limit makes the result depend on how it was run."""
     request = state.request
-    options = replace(request.fit_options(), n_jobs=n_jobs)
+    options = replace(request.fit_options(plugins), n_jobs=n_jobs)
     end = time.monotonic() + (request.max_time or 0) * (1 - state.share_done)
 
     def next_options() -> FitOptions:

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.fitting.fit import FitProgress
 from jumpforest.engine.fitting.options import FitOptions
 from jumpforest.engine.fitting.ranking import Ranking
+from jumpforest.engine.objectives.kinds import OBJECTIVES
 from jumpforest.engine.settings import Settings
 
 RANGES = {"top": (1, 1000), "seed": (0, 2**32 - 1), "folds": (2, 20), "chains": (1, 64)}
@@ -33,8 +35,11 @@ class Request:
     """Those of every chain, in place of the ones chosen from the data."""
     max_time: float | None = None
     """Seconds for all the fits together."""
+    plugins: tuple[str, ...] = ()
+    """The names of the user's moves, energies and loss."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "plugins", tuple(self.plugins))
         for name, (low, high) in (RANGES | {"steps": (1, 10**9)}).items():
             value: object = getattr(self, name)
             if value is None and name in ("chains", "steps"):
@@ -47,7 +52,7 @@ class Request:
             raise ValueError(f"objective is {self.objective!r}, but the settings have another.")
         self.fit_options()  # It checks the rest.
 
-    def fit_options(self) -> FitOptions:
+    def fit_options(self, offered: Plugins = NO_PLUGINS) -> FitOptions:
         """Those of each fit: the same request, under the estimators' names."""
         fixed = asdict(self.settings) if self.settings else {}
         if fixed and not self.products:
@@ -55,9 +60,14 @@ class Request:
         # A short run could end before the first jump that such settings allow.
         wait = fixed.get("first_jump_step", 0)
         steps = max(_LEAST_STEPS, 4 * wait) if wait > _LEAST_STEPS // 8 else None
+        objective, own = fixed.get("objective", self.objective), offered.only(self.plugins)
+        own = own.under(objective) if objective in OBJECTIVES else own
         return FitOptions(
+            moves=own.moves,
+            energies=own.energies,
+            loss=own.loss,
             n_features_to_select=self.top,
-            objective=fixed.get("objective", self.objective),
+            objective=objective,
             compose=bool(self.products),
             ranking="weight" if fixed.get("information_weight") else "auto",
             n_chains=self.chains,

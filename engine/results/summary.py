@@ -36,6 +36,7 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
         f"From {quoted(dataset.name)}{target}: {ranking.objective_kind.noun}"
         + " with settings given by hand" * (request.settings is not None)
         + f" with the likelihood “{dataset.target.likelihood}”" * dataset.is_numeric
+        + f", with the plug-ins {', '.join(request.plugins)}" * bool(request.plugins)
         + ", single columns only" * (not request.products)
         + f", {counted(len(ranking.courses), 'chain')} of {steps}"
         + " or more when time ran out" * (ranking.stopped_by == "time")

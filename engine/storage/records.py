@@ -136,6 +136,7 @@ def write_recipe(recipe: Recipe) -> Record:
         "changes": [[step, asdict(settings)] for step, settings in recipe.changes],
         "classifier": None if recipe.classifier is None else classifier_name(recipe.classifier),
         "plugins": recipe.plugins.under(recipe.settings.objective).names,
+        "by_name": recipe.by_name,
     }
 
 
@@ -144,7 +145,7 @@ def read_recipe(record: Record, plugins: Plugins = NO_PLUGINS) -> Recipe:
     changes = tuple((int(step), read_settings(values)) for step, values in record["changes"])
     settings, needed = read_settings(record["settings"]), plugins.only(record.get("plugins", ()))
     require(record["seed"] >= 0 and all(s.objective == settings.objective for _, s in changes))
-    return Recipe(int(record["seed"]), settings, changes, plugins=needed)
+    return Recipe(int(record["seed"]), settings, changes, None, needed, bool(record.get("by_name")))
 
 
 def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) -> ChainProgress:

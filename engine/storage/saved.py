@@ -111,8 +111,11 @@ def _refusing_damage() -> Iterator[None]:
         raise DataError("The saved run is damaged or cut short, and cannot be opened.") from error
 
 
-def _selection(document: dict[str, Any], dataset: Dataset) -> SelectionState:
-    chains = tuple(records.read_chain(chain, dataset.X.shape[1]) for chain in document["chains"])
+def _selection(
+    document: dict[str, Any], dataset: Dataset, plugins: Plugins = NO_PLUGINS
+) -> SelectionState:
+    n_columns = dataset.X.shape[1]
+    chains = tuple(records.read_chain(chain, n_columns, plugins) for chain in document["chains"])
     return read_selection(document["selection"], chains, dataset)
 
 
@@ -134,7 +137,7 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
         if document["selection"]:
             order = document.get("columns")
             ordered = with_columns(dataset, order) if order else dataset
-            result = Result(ordered, _selection(document, ordered))
+            result = Result(ordered, _selection(document, ordered, plugins))
             result.verdict()  # It reads every part, so damage shows here and not on the page.
         # Format 1 kept a live chain in the place of a result's.
         chain = document.get("live") or document["chains"][0]

@@ -202,7 +202,8 @@ class Numbers(Target):
 
     @property
     def preview(self) -> str:
-        return f"to predict {self.values_noun} from {self.y.min():.4g} to {self.y.max():.4g}"
+        low, high = figure(self.y.min()), figure(self.y.max())
+        return f"to predict {self.values_noun} from {low} to {high}"
 
     def stratum_names(self, show: Callable[[float], str] = figure) -> tuple[str, ...]:
         strata = self.strata()

@@ -1,6 +1,8 @@
 """The page's own components: its tie to the browser, and its notices."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import param
 
@@ -8,6 +10,11 @@ from jumpforest.explorer.session.store import KEPT_MINUTES
 from jumpforest.explorer.widgets.components import Component, asset
 
 VISITOR_COOKIE = "jumpforest-visitor"
+LEAVING_COOKIE = "jumpforest-leaving"
+"""Names the work of a page that is unloading, so that its reload is not taken for a second tab.
+
+A page learns its navigation's type only after the server has had to choose.
+"""
 
 
 class BrowserLink(Component):
@@ -22,9 +29,17 @@ class BrowserLink(Component):
     heartbeat = param.Integer(doc="Counts up, and is -1 once another page has the work.")
     kept_minutes = param.Integer(default=KEPT_MINUTES)
     cookie = param.String(default=VISITOR_COOKIE)
+    leaving_cookie = param.String(default=LEAVING_COOKIE)
     visitor = param.String(doc="The value of that cookie, which the browser makes up.")
-    pressed = param.List(doc="The key, and a count that makes each press new.")
     _esm = "".join(map(asset, ("bokeh_shortcuts.js", "connection.js", "browser_link.js")))
+
+    def __init__(self, on_key: Callable[[str], None], **params: Any) -> None:
+        super().__init__(**params)
+        self._on_key = on_key
+
+    def _handle_msg(self, key: str) -> None:
+        """A message, since quick changes of a parameter would be merged into one."""
+        self._on_key(key)
 
 
 class Notices(Component):

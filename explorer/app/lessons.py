@@ -1,5 +1,6 @@
 """Lessons: each is a TOML file in `assets/lessons`, shown in a strip above the views."""
 
+import math
 import sys
 import tomllib
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from jumpforest.explorer.widgets.components import Lines
 
 _KINDS: dict[str, Any] = {
     "rewind": (int | None, "a whole number"),
+    "place": (int | float, "a number"),
     "plays": (bool, "true or false"),
 }
 
@@ -41,6 +43,8 @@ class Lesson:
     """A link that the button opens afresh, in place of a change."""
     plays: bool = True
     """Whether the chain starts by itself, if the link names no step."""
+    place: float = math.inf
+    """In the menu. Lessons with none come last, in the order of their files."""
     previous: str = ""
     next: str = ""
     """The names of the neighbouring pages, in a lesson that has several."""
@@ -79,7 +83,7 @@ class Lesson:
 
 
 def read_lessons(folder: Traversable | None = None) -> tuple[dict[str, Lesson], list[str]]:
-    """The lessons by name, in the order of their files, and what is wrong with any other file."""
+    """The lessons by name, in the order of the menu, and what is wrong with any other file."""
     lessons, problems = dict[str, Lesson](), []
     folder = folder or files("jumpforest.assets") / "lessons"
     for file in sorted(folder.iterdir(), key=lambda file: _numbers_first(file.name)):
@@ -89,7 +93,7 @@ def read_lessons(folder: Traversable | None = None) -> tuple[dict[str, Lesson], 
                 lessons |= _pages(file.name.removesuffix(".toml"), fields)
             except (ValueError, TypeError) as error:
                 problems.append(f"The lesson {file.name} was left out: {error}")
-    return lessons, problems
+    return dict(sorted(lessons.items(), key=lambda pair: pair[1].place)), problems
 
 
 def _numbers_first(name: str) -> tuple[int, str]:

@@ -117,11 +117,9 @@ class Navigator:
             # An address cannot hold the user's code, such as a classifier, so that stays.
             plugins = project.recipe.plugins
             new = scene.recipe(project.dataset, plugins)
-            recipe = replace(
-                project.recipe, seed=new.seed, settings=new.settings, changes=new.changes
-            )
+            recipe = replace(new, classifier=project.recipe.classifier)
             branches = scene.branches(project.dataset, plugins)
-            return Opening(project.dataset, recipe, scene.step, branches=branches)
+            return Opening(project.dataset, recipe, scene.step, branches=branches).within_limits()
 
         self._set(scene)
         self._workspace.open(OWN, project.dataset.name, read, scene.bandwidth)

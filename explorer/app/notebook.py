@@ -39,9 +39,10 @@ def explore(
 
     Parameters
     ----------
-    source : Dataset, Chain, fitted estimator or path, optional
+    source : Dataset, Chain, RunRecord, fitted estimator or path, optional
         What every visitor sees first: a table, a `Chain` with its plug-ins at its present step,
-        a chain of a fitted estimator, or a saved run. By default, the paper's synthetic example.
+        what `Chain.run` returned, a chain of a fitted estimator, or a saved run. By default, the
+        paper's synthetic example.
     chain : int, default=0
         Which of an estimator's chains is replayed.
     port : int, default=0
@@ -81,21 +82,22 @@ def explore(
 
 def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
     from jumpforest.engine import Chain, Dataset
-    from jumpforest.engine.chain.recipe import Recipe
+    from jumpforest.engine.chain.recipe import run_of
+    from jumpforest.engine.chain.record import RunRecord
     from jumpforest.engine.data.tables import read_file
     from jumpforest.engine.storage.saved import read_run
     from jumpforest.explorer.session.project import Opening
 
     if isinstance(source, Dataset):
         return Opening.of(source, plugins=plugins)
-    if isinstance(source, Chain):
-        return Opening(source.dataset, Recipe.of(source), source.n_steps)
+    if isinstance(source, Chain | RunRecord):
+        return Opening(*run_of(source))
     if isinstance(source, str | os.PathLike):
         return Opening.of_saved(read_run(read_file(source), plugins))
     if not hasattr(source, "recipes_"):
         raise TypeError(
-            "explore takes a Dataset, a Chain, a fitted estimator of jumpforest's, or the path of "
-            f"a saved run. This {type(source).__name__} is none of them."
+            "explore takes a Dataset, a Chain or its record, a fitted estimator of jumpforest's, "
+            f"or the path of a saved run. This {type(source).__name__} is none of them."
         )
     if not 0 <= chain < len(source.recipes_):
         raise ValueError(f"chain must be from 0 to {len(source.recipes_) - 1}, not {chain}.")

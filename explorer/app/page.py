@@ -12,7 +12,7 @@ from bokeh.document import Document
 from bokeh.themes import Theme as BokehTheme
 
 from jumpforest.explorer.app import status
-from jumpforest.explorer.app.browser import VISITOR_COOKIE, BrowserLink, Notices
+from jumpforest.explorer.app.browser import LEAVING_COOKIE, VISITOR_COOKIE, BrowserLink, Notices
 from jumpforest.explorer.app.data_picker import DataPicker
 from jumpforest.explorer.app.frames import FrameClock
 from jumpforest.explorer.app.lessons import LessonStrip
@@ -25,10 +25,9 @@ from jumpforest.explorer.app.shell import (
     page_colours,
     page_style,
 )
-from jumpforest.explorer.app.standalone.page import standalone_page
+from jumpforest.explorer.app.standalone.page import lesson_steps, standalone_page
 from jumpforest.explorer.app.ticks import Ticker
 from jumpforest.explorer.session.background import Background
-from jumpforest.explorer.session.captions import describe_run
 from jumpforest.explorer.session.player import Frame
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
@@ -91,7 +90,7 @@ class Explorer:
         )
         self._subtabs = Form(lambda _, key: self.show_tab(key), visible=False)
         self.notices = Notices()
-        self.link = BrowserLink(width=0, height=0, margin=0)
+        self.link = BrowserLink(self._press, width=0, height=0, margin=0)
         room = {"flex": "1 1 0", "min-width": "0", "min-height": "0"}
         self._stage = pn.Column(self._chain.layout, sizing_mode="stretch_both", styles=room)
         self._controls = pn.Column(self._chain.controls, sizing_mode="stretch_width")
@@ -109,7 +108,6 @@ class Explorer:
             contextbar=[self._chain.inspector.layout],
         )
         self._switch.param.watch(self._switched, "value")
-        self.link.param.watch(lambda event: self._press(event.new[0]), "pressed")
         self.link.param.watch(self._recognise, "visitor")
         self.page.param.watch(lambda _: self._restyle(), "dark_theme")
         if self.workspace.project:
@@ -220,7 +218,7 @@ class Explorer:
             self.link.param.update(
                 query=navigator.address(frame),
                 title=f"{snapshot.dataset.name} · jumpforest",
-                caption=describe_run(snapshot.dataset, snapshot.recipe, snapshot.now.number),
+                caption=self._tab.caption(snapshot),
             )
             self._arrange()
             if (scene := self._pending) and not frame.moving:
@@ -257,15 +255,17 @@ class Explorer:
         snapshot, scene = self.player.frame.snapshot, self.navigator.scene
         opening = Opening(snapshot.dataset, snapshot.recipe, snapshot.now.number)
         lesson = self.navigator.lessons.get(scene.lesson)
-        if lesson:  # Its words are about the run that it begins with.
+        n_steps = snapshot.furthest or None
+        if lesson and (own := lesson.scene.opening())[:2] == opening[:2]:
             scene = replace(lesson.scene, theme=scene.theme)
-            opening = scene.opening()
+            n_steps = max(snapshot.furthest, own.step or lesson_steps(scene))
+        elif lesson:  # Its button acts on the run that it begins with, and that has gone.
+            lesson = replace(lesson, change="", then="")
 
         def report(progress: str) -> None:
             worker.progress = progress
             worker.interrupt()
 
-        n_steps = None if lesson else snapshot.furthest or None
         return standalone_page(scene, opening, lesson, n_steps, report).encode()
 
     def _note_view(self, **parts: Any) -> None:
@@ -360,8 +360,8 @@ def start_session(store: WorkspaceStore = _DEFAULT_STORE) -> pmui.Page:
         store,
         urlencode(pn.state.session_args, doseq=True),
         pn.state.cookies.get(VISITOR_COOKIE, ""),
-        # Browsers send this header with a reload, and not when they follow an address.
-        is_reload="Cache-Control" in pn.state.headers,
+        is_reload=pn.state.cookies.get(LEAVING_COOKIE, "").encode()
+        in pn.state.session_args.get("work", ()),
     )
     if pn.state.curdoc:
         explorer.attach(pn.state.curdoc)

@@ -5,12 +5,14 @@ is also the program that those processes run.
 """
 
 import asyncio
+import logging
 import os
 import pickle
 import re
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -32,6 +34,8 @@ _COOKIE = re.compile(rb"^(?i:cookie):.*\bjumpforest-process=(\d{1,4})\b", re.MUL
 _CONNECTION = re.compile(rb"^connection:.*\n", re.IGNORECASE | re.MULTILINE)
 _UPGRADE = re.compile(rb"^upgrade:", re.IGNORECASE | re.MULTILINE)
 _CHUNK = 2**16
+
+_log = logging.getLogger(__name__)
 
 
 class Balancer:
@@ -97,7 +101,19 @@ def start_processes(
         for _ in range(options.processes or joblib.cpu_count())
     ]
 
+    is_stopping = threading.Event()
+
+    def mind(child: "subprocess.Popen[bytes]") -> None:
+        code = child.wait()
+        if not is_stopping.is_set():
+            _log.error(
+                "Server process %d ended with code %d. Its browsers go to the others.",
+                child.pid,
+                code,
+            )
+
     def stop() -> None:
+        is_stopping.set()
         for listener in listeners:
             listener.close()
         for child in children:
@@ -115,6 +131,8 @@ def start_processes(
     except BaseException:
         stop()
         raise
+    for child in children:
+        threading.Thread(target=mind, args=[child], daemon=True).start()
     for listener in listeners:
         loop.run_until_complete(listener.start_serving())
     return port, stop

@@ -14,10 +14,10 @@ from jumpforest.engine.chain.recipe import Branch, Recipe
 from jumpforest.engine.data.datasets.catalogue import CATALOGUE
 from jumpforest.engine.data.datasets.classics import Edit, with_edits
 from jumpforest.engine.registry import MOVES
-from jumpforest.engine.settings import FIXED_IN_A_RUN
-from jumpforest.explorer.session.history.snapshot import Snapshot, changed_values
+from jumpforest.engine.settings import FIXED_IN_A_RUN, changed_values
+from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.watcher import Focus
-from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, affordable
+from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, MOST_CHANGES
 from jumpforest.explorer.session.player import DEFAULT_SPEED, changed
 from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
@@ -52,7 +52,7 @@ OPENINGS = {
         expected_trees=3.0,
         max_leaves=2,
     ),
-    "coal": replace(_SMALL, steps_only=True, max_leaves=1, expected_trees=3.0),
+    "coal": replace(_SMALL, steps_only=True, max_leaves=1, expected_trees=3.0, jump_rate=25.0),
     "curve": _SMALL,
     "circle": _SMALL,
     "moons": _SMALL,
@@ -83,6 +83,7 @@ class Scene:
     shuffle: bool = False
     points: tuple[Edit, ...] = ()
     """Those that were added, moved or removed."""
+    by_name: bool = False
     seed: int = 0
     settings: Values = field(default_factory=dict)
     """Those that differ from the data set's opening settings."""
@@ -136,12 +137,10 @@ class Scene:
                 f"The link needs plug-ins that are not loaded: {', '.join(missing)}. "
                 "Start the app with --plugin FILE.py."
             )
-        settings = affordable(changed(OPENINGS.get(self.data, Settings()), self.settings))
-        recipe = Recipe(self.seed, settings, plugins=plugins.only(self.plugins or plugins.names))
-        for step, values in self.changes:
-            settings = affordable(changed(settings, values))
-            recipe = recipe.with_change(step, settings)
-        return recipe
+        first = settings = changed(OPENINGS.get(self.data, Settings()), self.settings)
+        changes = [(step, settings := changed(settings, values)) for step, values in self.changes]
+        own = plugins.only(self.plugins or plugins.names)
+        return Recipe(self.seed, first, plugins=own, by_name=self.by_name).with_changes(changes)
 
     def branches(self, dataset: Dataset, plugins: Plugins) -> tuple[Branch, ...]:
         if not self.versus:
@@ -153,7 +152,9 @@ class Scene:
         dataset = self.read()
         branches = self.branches(dataset, plugins)
         recipe = self.recipe(dataset, plugins)
-        return Opening(dataset, recipe, self.step, branches=branches, edits=self.edits)
+        return Opening(
+            dataset, recipe, self.step, branches=branches, edits=self.edits
+        ).within_limits()
 
     def afresh(self, data: str) -> "Scene":
         """Another data set at its opening, seen in the same way."""
@@ -172,6 +173,7 @@ class Scene:
 
     def without_lesson(self) -> "Scene":
         usual: dict[str, Any] = {"views": (), "controls": (), "tree": "", "fit": ()}
+        usual["surface"] = Scene.surface
         return replace(self, lesson="", **usual) if self.lesson else self
 
     def showing(self, project: Project, snapshot: Snapshot) -> "Scene":
@@ -190,16 +192,15 @@ class Scene:
         )
 
     def _running(self, recipe: Recipe, n_steps: int) -> "Scene":
-        before, changes = recipe.settings, []
-        for step, after in recipe.changes:
-            changes.append((step, _differences(before, after)))
-            before = after
+        pairs = zip(recipe.differences.items(), recipe.changes, strict=True)
+        changes = [(step, _with_pace(values, after)) for (step, values), (_, after) in pairs]
         # Naming the opening's own choices too keeps a link true if the openings change.
         settings = _differences(Settings(), recipe.settings)
         opening = OPENINGS.get(self.data, Settings())
         for base in (opening, opening.with_objective(recipe.settings.objective)):
             settings |= _differences(base, recipe.settings)
         run = {"seed": recipe.seed, "step": n_steps, "plugins": recipe.plugins.names}
+        run["by_name"] = recipe.by_name
         return replace(self, settings=settings, changes=tuple(changes), **run)  # type: ignore[arg-type]
 
     def query(self) -> str:
@@ -241,7 +242,12 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
 
     for name, text in parse_qsl(query.lstrip("?")):
         if name == "changes":
-            for change in filter(None, text.split(";")):
+            listed = list(filter(None, text.split(";")))
+            if len(listed) > MOST_CHANGES:
+                problems.append(
+                    f"The link's changes after the first {MOST_CHANGES:,} were ignored."
+                )
+            for change in listed[:MOST_CHANGES]:
                 step, _, pairs = change.partition(":")
                 when: dict[str, int] = {}
                 attempt(when, "step", step, _read_part)
@@ -252,7 +258,9 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
             attempt(given, name, text, _read_part)
         elif not _PASSED_OVER.fullmatch(name):
             attempt(settings, name, text, read_setting)
-    if unknown := [name for name in given.get("controls", ()) if name not in {*defaults, *KNOBS}]:
+    if unknown := [
+        name for name in given.get("controls", ()) if name not in {*defaults, *KNOBS, "surface"}
+    ]:
         problems.append(f"The link's control {unknown[0]} was ignored: there is no such setting.")
     problems += parse_query(given["versus"], plugins)[1] if "versus" in given else []
     return Scene(**given, settings=settings, changes=tuple(sorted(changes.items()))), problems
@@ -269,6 +277,7 @@ _PARTS: dict[str, tuple[type, Any]] = {
     "lesson": (str, None),
     "inspect": (str, ("law", "step", "jump", "why", "check", "help")),
     "shuffle": (bool, None),
+    "by_name": (bool, None),
     "present": (bool, None),
     "theme": (str, None),
     "views": (tuple, KEYS),
@@ -337,7 +346,10 @@ def _written(value: Any) -> str:
 
 
 def _differences(before: Settings, after: Settings) -> dict[str, Any]:
-    values = changed_values(before, after)
-    if "diffusion" in values:  # Otherwise the geometry would bring its own.
-        values |= {"step_size": after.step_size, "jump_rate": after.jump_rate}
-    return values
+    return _with_pace(changed_values(before, after), after)
+
+
+def _with_pace(values: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """A new geometry would bring its own step size and jump rate, unless they are named."""
+    pace = {"step_size": settings.step_size, "jump_rate": settings.jump_rate}
+    return values | pace if "diffusion" in values else values

@@ -15,7 +15,7 @@ from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.app.lessons import Lesson, read_lessons
 from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.app.standalone.page import index_page, standalone_page
-from jumpforest.explorer.cli.output import check_outputs, write
+from jumpforest.explorer.cli.output import check_outputs, tell, write
 from jumpforest.explorer.session.project import OWN, Opening
 
 
@@ -38,6 +38,8 @@ def export_run(source: str, output: Path, steps: int | None, plugin_files: Seque
             if "data" not in parse_qs(query):
                 scene = replace(lesson.scene, theme=scene.theme)
         opening = scene.opening(plugins)
+    if opening.warning:
+        tell(f"Warning: {opening.warning}")
     write(output, _page(scene, opening, lesson, steps))
 
 

@@ -11,6 +11,7 @@ import click
 from tqdm import tqdm
 
 from jumpforest.engine import Dataset
+from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.chain.plugins.files import gather_plugins
 from jumpforest.engine.fitting.text import likely_columns, likely_interactions, ranking_lines
 from jumpforest.engine.results.result import Result
@@ -42,11 +43,14 @@ def run(
 ) -> None:
     table = {name: request.pop(name) for name in TABLE_OPTIONS}
     check_outputs([output, report, save], [file, table["labels"], *plugin_files])
-    dataset = read_given(file, gather_plugins(plugin_files), **table)
-    dataset, fresh = prepare(dataset, Request(products=not no_products, **request))
+    plugins = gather_plugins(plugin_files)
+    dataset = read_given(file, plugins, **table)
+    dataset, fresh = prepare(
+        dataset, Request(products=not no_products, plugins=plugins.names, **request)
+    )
     describe(dataset)
     checkpoint = Checkpoint(dataset, fresh, tell)
-    result = _finish(dataset, checkpoint, jobs or -1)
+    result = _finish(dataset, checkpoint, jobs or -1, plugins)
     # The files come first, since whatever reads standard output may stop early.
     if save:
         write(save, result_file(result))
@@ -79,7 +83,7 @@ def _lines(result: Result) -> list[str]:
     return [*lines, "", *result.verdict()]
 
 
-def _finish(dataset: Dataset, checkpoint: Checkpoint, n_jobs: int) -> Result:
+def _finish(dataset: Dataset, checkpoint: Checkpoint, n_jobs: int, plugins: Plugins) -> Result:
     is_terminal, stage = sys.stderr.isatty(), ""
     bar = tqdm(
         total=1.0,
@@ -100,7 +104,7 @@ def _finish(dataset: Dataset, checkpoint: Checkpoint, n_jobs: int) -> Result:
 
     try:
         with bar, _stopping_on_signals():
-            return run_selection(dataset, checkpoint.state, follow, n_jobs)
+            return run_selection(dataset, checkpoint.state, follow, n_jobs, plugins)
     except _Stopped as stop:
         checkpoint.write()
         advice = " Give the same command again to go on." if checkpoint.is_kept else ""

@@ -6,7 +6,7 @@ from typing import Any
 
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.explorer.session.history.snapshot import changed_values
+from jumpforest.engine.settings import changed_values
 
 
 def describe_settings(recipe: Recipe, n_steps: int = 0) -> str:

@@ -1,26 +1,44 @@
-"""The most work that a link or a saved run may ask of the server: what the widgets can ask."""
+"""The most work that a run may ask of the server, by a link, a saved file or the widgets alike."""
 
 from dataclasses import replace
 
 from jumpforest.engine import Settings
 from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.settings import changed_values
 
 LARGEST_SEED = 2**32 - 1
 FURTHEST_STEP = 10**7
 LARGEST = {"subsets_per_step": 64, "max_pairs": 384, "exact_limit": 1024, "batch_rows": 4096}
 
-_MOST_JUMPS_A_STEP = 100
+MOST_CHANGES = 2000
+"""Of settings, in one link."""
+
+_MOST_JUMPS_A_STEP = 200
 
 
 def affordable(settings: Settings) -> Settings:
-    values = settings.as_dict()
+    values = vars(settings)
     lowered: dict[str, float] = {n: most for n, most in LARGEST.items() if values[n] > most}
     # The margin lets a rate through that a link has rounded.
     if settings.jump_rate * settings.step_size > _MOST_JUMPS_A_STEP * 1.001:
         lowered["jump_rate"] = _MOST_JUMPS_A_STEP / settings.step_size
-    return settings.updated(lowered)
+    return settings.updated(lowered) if lowered else settings
 
 
 def affordable_recipe(recipe: Recipe) -> Recipe:
     changes = tuple((step, affordable(settings)) for step, settings in recipe.changes)
     return replace(recipe, settings=affordable(recipe.settings), changes=changes)
+
+
+def lowering(*asked: Settings) -> str:
+    """What `affordable` does to the first of these that it changes, in words."""
+    for settings in asked:
+        if (allowed := affordable(settings)) != settings:
+            changes = (
+                f"{name} was lowered from {getattr(settings, name):,g} to {value:,.4g}"
+                for name, value in changed_values(settings, allowed).items()
+            )
+            return (
+                f"The run asks for more work a step than the app allows: {', and '.join(changes)}."
+            )
+    return ""

@@ -8,13 +8,15 @@ from typing import Any, Concatenate, ParamSpec
 from jumpforest.engine import Settings, Step, Tree
 from jumpforest.engine.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.chain.chain import ChainState
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.settings import FIXED_IN_A_RUN
 from jumpforest.explorer.session.compiling import warm_up
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.limits import affordable, lowering
 from jumpforest.explorer.session.modes import FindingJump, Mode, Paused, Playing, Replaying
-from jumpforest.explorer.session.project import Opening, Project
+from jumpforest.explorer.session.project import Project
 from jumpforest.explorer.session.turns import SLICE_SECONDS
 from jumpforest.explorer.session.worker import Worker
 
@@ -102,8 +104,9 @@ class Player(Worker):
         bandwidth: float | None = None,
         *,
         play: bool = False,
+        keeps_breakpoints: bool = False,
     ) -> None:
-        """Show the project that `prepare` gives, at its step, and with no breakpoint."""
+        """Show the project that `prepare` gives, at its step."""
 
         def job() -> None:
             self.mode, self._loading, self.remark, self.fault = Paused(), title, "", None
@@ -111,7 +114,8 @@ class Player(Worker):
             project.run.approach(project.step)
             earlier = self._watcher.focus if self.frame else Focus()
             self._show(project, Focus(bandwidth or earlier.bandwidth))
-            self.breakpoints = Breakpoints()
+            kept = self.breakpoints if keeps_breakpoints else Breakpoints()
+            self.breakpoints = kept.on(project.run.dataset)
             self._publish()
             warm_up(project.run.settings)
             self._go_to(project.step, Playing() if play else Paused())
@@ -153,7 +157,7 @@ class Player(Worker):
         else:
             self.mode = Paused()
             self._project.run.advance()
-            self._watcher.pursue()
+            self._watcher.settle()
 
     @_command
     def step_to_jump(self) -> None:
@@ -175,7 +179,8 @@ class Player(Worker):
     def change(self, values: Mapping[str, Any], at_step: int | None = None) -> None:
         """Change settings from the present step on, or after going back to `at_step`."""
         run, step = self._project.run, self._project.step if at_step is None else at_step
-        before, settings = run.recipe, changed(run.recipe.settings_after(step), values)
+        before, asked = run.recipe, changed(run.recipe.settings_after(step), values)
+        settings, self.remark = affordable(asked), lowering(asked)
         if not _has_same_trees(settings, before.settings):
             self._reset(None, settings)
             return
@@ -215,6 +220,19 @@ class Player(Worker):
             run.advance()
         self.recalled = run.recall(min(max(step or run.n_steps, 1), run.furthest)), jump
 
+    @_command
+    def browse(self, by: int, *, jumps: bool) -> None:
+        """Recall the step, or the jump, that is before or after the one last recalled."""
+        if not self.recalled:
+            return
+        run, here = self._project.run, (self.recalled[0].number, self.recalled[1] or 0)
+        if not jumps:
+            self.recalled = run.recall(min(max(here[0] + by, 1), run.furthest)), None
+            return
+        marks = [(mark.step, mark.number) for moment in run.window for mark in moment.marks]
+        if beyond := [mark for mark in marks[::by] if (mark > here if by > 0 else mark < here)]:
+            self.recalled = run.recall(beyond[0][0]), beyond[0][1]
+
     @property
     def _settings(self) -> Settings:
         return self._project.recipe.settings_after(self._project.step)
@@ -234,7 +252,11 @@ class Player(Worker):
         is_alike = _has_same_trees(settings, project.recipe.settings)
         recipe = project.recipe.with_change(0, settings)
         recipe = recipe if seed is None else replace(recipe, seed=seed)
-        project.restart(Opening(project.dataset, recipe))
+        if settings.objective != project.recipe.settings.objective:
+            self._loading = objective_of(settings).noun
+            warm_up(settings)
+        project.restart(recipe)
+        self._loading = ""
         self.mode, project.seed = Paused(), project.seed if seed is None else seed
         focus, self.fault = self._watcher.focus, None
         # Pinned trees and a selected one are kept only where the new run can grow them.
@@ -254,7 +276,7 @@ class Player(Worker):
             self.mode = Replaying(self.mode.goal)
         elif self.playing:
             self.mode = Paused()
-            self._watcher.pursue()  # The marginals may be of an earlier forest.
+            self._watcher.settle()  # The marginals may be of an earlier forest.
 
     def failed(self) -> None:
         self.mode, self._loading = Paused(), ""
@@ -276,7 +298,9 @@ class Player(Worker):
             while self.playing and self._due <= (now := time.monotonic()) < end:
                 self._advance(self._watcher.run)
                 self._due += isinstance(self.mode, Playing) / self.speed
-            if not self.playing or (self._wanted and now - self._pursued > _PURSUIT_SECONDS):
+            if not self.playing:
+                self._watcher.settle()
+            elif self._wanted and now - self._pursued > _PURSUIT_SECONDS:
                 self._pursued = now
                 self._watcher.pursue()
 

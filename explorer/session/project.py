@@ -15,15 +15,12 @@ from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.state import Request, SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_recipe
+from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_recipe, lowering
 
 OWN = "own"
 """The key of a table that is not in the catalogue."""
 
-_LOWERED = (
-    "The saved chain asks for more work than the app allows, so its settings or its length were "
-    "lowered, and this is another run. In Python, resume_chain continues it as it was."
-)
+_ANOTHER_RUN = "So this is another run. In Python, resume_chain continues the saved one as it was."
 
 
 class Opening(NamedTuple):
@@ -48,13 +45,21 @@ class Opening(NamedTuple):
 
     @staticmethod
     def of_saved(saved: SavedRun) -> "Opening":
-        dataset, recipe, step = saved.opening
-        allowed = affordable_recipe(recipe), min(step, FURTHEST_STEP)
-        warning = _LOWERED * (allowed != (recipe, step))
-        branches = [
-            Branch(a, affordable_recipe(b), min(c, FURTHEST_STEP)) for a, b, c in saved.branches
-        ]
-        return Opening(dataset, *allowed, saved.result, warning, branches=tuple(branches))
+        opening = Opening(*saved.opening, saved.result, branches=saved.branches).within_limits()
+        return opening._replace(warning=opening.warning and f"{opening.warning} {_ANOTHER_RUN}")
+
+    def within_limits(self) -> "Opening":
+        """With a warning, if that lowers anything."""
+        runs = [Branch("", self.recipe, self.step), *self.branches]
+        asked = (s for _, own, _ in runs for _, s in ((0, own.settings), *own.changes))
+        warning = lowering(*asked)
+        if max(run.n_steps for run in runs) > FURTHEST_STEP:
+            warning = f"{warning} The app replays at most {FURTHEST_STEP:,} steps.".strip()
+        (_, recipe, step), *branches = (
+            Branch(name, affordable_recipe(own), min(max(n_steps, 0), FURTHEST_STEP))
+            for name, own, n_steps in runs
+        )
+        return self._replace(recipe=recipe, step=step, branches=tuple(branches), warning=warning)
 
 
 @dataclass(eq=False)
@@ -77,11 +82,20 @@ class Project:
         self.saved = self.result, opening.recipe, opening.step
         """The result, recipe and step that the user has in a file."""
         self.branches = opening.branches
-        """Runs that the user kept, and every run that a change after a rewind replaced."""
+        """Runs that the user kept, and every run that another replaced."""
+        self.deleted: tuple[Branch, ...] = ()
+        """Branches that can be brought back, the latest last."""
         self.safe_branches = opening.branches
         """Those that the user has in a file or a link."""
         self.compared_name = ""
-        self._take(opening, None)
+        self.dataset, self.warning = opening.dataset, opening.warning
+        self.step = opening.step
+        """Where the run is, or where a replay is taking it."""
+        self._recipe = opening.recipe
+        self._run: Run | None = None
+        shape = self.dataset.name, self.dataset.feature_names, self.dataset.X.shape
+        self.table_id = f"{zlib.crc32(ascii(shape).encode()):08x}"
+        """Tells a user's tables apart in an address, without naming them."""
 
     @property
     def compared(self) -> Branch | None:
@@ -96,9 +110,23 @@ class Project:
             self.branches = tuple(renamed if other is branch else other for other in self.branches)
 
     def keep_branch(self, recipe: Recipe, n_steps: int, name: str = "") -> None:
-        if n_steps and (name or not any(b[1:] == (recipe, n_steps) for b in self.branches)):
-            self.compared_name = self.free_name(name)
-            self.branches += (Branch(self.compared_name, recipe, n_steps),)
+        """Without a name, a run that is a branch already is only lengthened."""
+        if not n_steps:
+            return
+        same = next((b for b in self.branches if not name and b.recipe == recipe), None)
+        self.compared_name = same.name if same else self.free_name(name)
+        kept = Branch(self.compared_name, recipe, max(n_steps, same.n_steps if same else 0))
+        others = tuple(kept if branch is same else branch for branch in self.branches)
+        self.branches = others if same else (*others, kept)
+
+    def delete_branch(self, branch: Branch) -> None:
+        self.branches = tuple(other for other in self.branches if other is not branch)
+        self.deleted += (branch,)
+
+    def undo_deletion(self) -> None:
+        if self.deleted:
+            branch, self.deleted = self.deleted[-1], self.deleted[:-1]
+            self.keep_branch(branch.recipe, branch.n_steps, branch.name)
 
     def add_branches(self, branches: Iterable[Branch]) -> None:
         for name, recipe, n_steps in (b for b in branches if b not in self.branches):
@@ -109,20 +137,16 @@ class Project:
         names = (f"{wanted or 'Branch'} {n}" if n > 1 or not wanted else wanted for n in count(1))
         return next(name for name in names if all(name != b.name for b in self.branches))
 
-    def restart(self, opening: Opening) -> None:
-        """Put another run in place of this one. The result stays."""
-        screen = self._run.screen if self._run and opening.dataset is self.dataset else None
-        self._take(opening, Run(opening.dataset, opening.recipe, screen))
-
-    def _take(self, opening: Opening, run: Run | None) -> None:
-        self.dataset, self.warning = opening.dataset, opening.warning
-        self.step = opening.step
-        """Where the run is, or where a replay is taking it."""
-        self._recipe = opening.recipe
-        self._run: Run | None = run
-        shape = self.dataset.name, self.dataset.feature_names, self.dataset.X.shape
-        self.table_id = f"{zlib.crc32(ascii(shape).encode()):08x}"
-        """Tells a user's tables apart in an address, without naming them."""
+    def restart(self, recipe: Recipe, step: int = 0) -> None:
+        """Put another run in place of this one, which is kept as a branch. The result stays."""
+        old, is_same_table = self._run, recipe.by_name == self.recipe.by_name
+        run = Run(self.dataset, recipe, old.screen if old and is_same_table else None)
+        if run.recipe != self.recipe:
+            self.keep_branch(self.recipe, max(self.step, old.furthest if old else 0))
+            # Little is lost with a bundled table's seed and settings, so leaving needs no question.
+            if self.key != OWN and not self.recipe.changes and (kept := self.compared):
+                self.safe_branches += (kept,) * (kept.recipe == self.recipe)
+        self._run, self.step, self.warning = run, step, ""
 
     @property
     def run(self) -> Run:

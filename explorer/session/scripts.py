@@ -5,9 +5,9 @@ from dataclasses import asdict
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.datasets.catalogue import CATALOGUE
+from jumpforest.engine.settings import changed_values
 from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.explorer.session.captions import file_stem
-from jumpforest.explorer.session.history.snapshot import changed_values
 
 
 def data_source(dataset: Dataset, key: str, saved_name: str) -> tuple[str, str, str]:
@@ -39,6 +39,13 @@ def settings_source(settings: Settings) -> str:
 
 def run_script(dataset: Dataset, key: str, is_shuffled: bool, recipe: Recipe, n_steps: int) -> str:
     saved_name, own = file_stem(dataset) + SUFFIX, recipe.plugins.under(recipe.settings.objective)
+    if recipe.by_name:
+        return (
+            "# Save the run. It takes the file's columns in the order of their names.\n"
+            "from jumpforest.engine import open_run\n\n"
+            f"data, recipe, step = open_run({saved_name!a}{', plugins=[...]' * bool(own)})\n"
+            "record = recipe.start(data).run(step)\n"
+        )
     if own or recipe.classifier is not None:
         code = "plugins=[...]" if own else "classifier=..."
         return (

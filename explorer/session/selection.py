@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.results.select import prepare, run_selection
 from jumpforest.engine.results.state import Request, SelectionState
 from jumpforest.explorer.session.project import Project, SelectionTask
@@ -11,7 +12,8 @@ from jumpforest.explorer.session.worker import CancelledError, Worker
 class SelectionWorker(Worker):
     """Runs one selection at a time. A project keeps its result until another is finished."""
 
-    def __init__(self) -> None:
+    def __init__(self, plugins: Plugins) -> None:
+        self._plugins = plugins
         self.project: Project | None = None
         """That of the latest selection, to which `error` belongs."""
         super().__init__("selection")
@@ -34,7 +36,7 @@ class SelectionWorker(Worker):
                 ordered, fresh = prepare(project.dataset, request)
                 with suppress(CancelledError):
                     follow(state := task.state or fresh)
-                    result = run_selection(ordered, state, follow, n_jobs)
+                    result = run_selection(ordered, state, follow, n_jobs, self._plugins)
                     _ = result.leading_effects  # Here, so that the page does not wait for them.
                     project.result, task.state = result, None
             finally:

@@ -25,6 +25,10 @@ def _nothing() -> None:
     pass
 
 
+def _idle() -> None:
+    pass
+
+
 class Worker:
     """Runs jobs in order, and `work` between them. It never touches a Bokeh model."""
 
@@ -91,10 +95,11 @@ class Worker:
             try:
                 job = self._jobs.get(timeout=self.patience() if self.n_done else None)
             except queue.Empty:
+                job = _idle  # Working here would put this exception into a plug-in's traceback.
+            if job is _idle:
                 self._attempt(self.work)
                 self._attempt(lambda: self.after(was_job=False))
-                continue
-            if job is not None:
+            elif job is not None:
                 if job is not _nothing:
                     self.error = ""
                 self._is_in_job = True

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
 
-from jumpforest.engine import Settings, load_dataset
+from jumpforest.engine import DataError, Settings, load_dataset
 from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Branch
 from jumpforest.engine.data.datasets.classics import with_edit, with_edits
+from jumpforest.engine.data.phrases import listed
 from jumpforest.engine.storage.saved import run_file
 from jumpforest.explorer.session.history.snapshot import Timeline
 from jumpforest.explorer.session.player import Player
@@ -27,7 +28,7 @@ class Workspace:
         self.plugins = plugins
         """For every run that is started here. They come from the command line or Python alone."""
         self.player = Player()
-        self.selection = SelectionWorker()
+        self.selection = SelectionWorker(plugins)
         self.projects: dict[str, Project] = {}
         """By name, the last shown last. It is only ever replaced, so any thread may read it."""
         self.addresses: deque[str] = deque(maxlen=_RECENT_ADDRESSES)
@@ -75,8 +76,9 @@ class Workspace:
             if project.recipe == opening.recipe and opening.step and not play:
                 project.step = opening.step  # The run's history saves a replay from the start.
             elif project is not fresh:
-                project.restart(opening._replace(dataset=project.dataset))
+                project.restart(opening.recipe, opening.step)
                 project.seed = opening.recipe.seed
+            project.warning = opening.warning
             project.add_branches(opening.branches)
             return self._add(project)
 
@@ -91,8 +93,7 @@ class Workspace:
 
         def prepare() -> Project:
             recipe = project.recipe.with_change(0, choose())
-            recipe = replace(recipe, seed=project.seed, classifier=None)
-            project.restart(Opening(project.dataset, recipe))
+            project.restart(replace(recipe, seed=project.seed, classifier=None, by_name=False))
             return project
 
         self.player.load(project.dataset.name, prepare)
@@ -122,8 +123,15 @@ class Workspace:
         def prepare() -> Project:
             assert project.result
             progress = project.result.ranking.courses[0]
-            # The result's table may have the same columns in another order.
-            project.restart(Opening(project.result.dataset, progress.recipe, progress.n_steps))
+            if missing := set(project.result.work.request.plugins) - set(self.plugins.names):
+                raise DataError(
+                    f"Its chains need plug-ins that are not loaded: {listed(sorted(missing))}."
+                )
+            is_reordered = project.result.dataset.feature_names != project.dataset.feature_names
+            recipe = replace(progress.recipe, by_name=is_reordered)
+            opening = Opening(project.dataset, recipe, progress.n_steps).within_limits()
+            project.restart(opening.recipe, opening.step)
+            project.warning = opening.warning
             return project
 
         self.player.load(project.dataset.name, prepare)
@@ -132,11 +140,10 @@ class Workspace:
         """Make a branch the run on screen, and keep the run that was there as a branch."""
 
         def prepare() -> Project:
-            project.keep_branch(project.recipe, project.run.furthest)
-            project.restart(Opening(project.dataset, branch.recipe, branch.n_steps))
+            project.restart(branch.recipe, branch.n_steps)
             return project
 
-        self.player.load(project.dataset.name, prepare)
+        self.player.load(project.dataset.name, prepare, keeps_breakpoints=True)
 
     def save(self) -> bytes:
         """One file with the table, the chain and the result on screen."""
@@ -146,7 +153,7 @@ class Workspace:
         timeline = Timeline.of(snapshot.summary.trace)
         history = {"steps": timeline.steps, "sizes": timeline.sizes, "losses": timeline.losses}
         content = run_file(
-            snapshot.dataset, snapshot.recipe, frame.state, history, result, branches
+            frame.project.dataset, snapshot.recipe, frame.state, history, result, branches
         )
         frame.project.saved = result, snapshot.recipe, frame.state.n_steps
         frame.project.safe_branches = branches

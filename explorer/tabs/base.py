@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from jumpforest.explorer.session.captions import describe_run
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.workspace import Workspace
 from jumpforest.explorer.widgets.style import Theme
@@ -67,6 +68,10 @@ class Tab(ABC):
     @abstractmethod
     def pause(self) -> None:
         """The tab was left, or the browser has gone."""
+
+    def caption(self, snapshot: Snapshot) -> str:
+        """For the foot of its saved pictures."""
+        return describe_run(snapshot.dataset, snapshot.recipe, snapshot.now.number)
 
     def close(self) -> None:  # noqa: B027 (most tabs hold nothing)
         """The page has gone. What belongs to the workspace lives on."""

@@ -26,6 +26,7 @@ GREY = "#8D939C"
 ALARM = "#D55E00"
 HIGHLIGHT = "#F2C200"
 FONT = "Roboto, Helvetica, Arial, 'DejaVu Sans', sans-serif"
+_CONDITION = re.compile(r" ?[=≠<>≤≥] ?[^ =≠<>≤≥]+$")
 
 
 def class_colour(label: int) -> str:
@@ -40,16 +41,13 @@ def percent(share: float) -> str:
     return f"{share:.{(share < 0.0995) + (share < 0.00995)}%}"
 
 
-def figure(number: float, digits: int = 3) -> str:
-    """To about `digits` figures. Only a very large or a very small number gets an exponent."""
-    return f"{number:,.0f}" if 10**digits - 0.5 <= abs(number) < 1e9 else f"{number:.{digits}g}"
-
-
 def shorten(text: str, length: int) -> str:
-    """`text`, cut to the width of about `length` small letters."""
+    """`text`, cut to the width of about `length` small letters. A last condition is spared."""
     widths = list(accumulate(map(_width, text[: 3 * length])))
     if not widths or widths[-1] <= length:
         return text
+    if (found := _CONDITION.search(text, 2)) and (room := length - len(found[0])) >= 3:
+        return shorten(text[: found.start()], room) + found[0]
     return text[: max(bisect_right(widths, length - 1.3), 1)].rstrip() + "…"
 
 
@@ -81,6 +79,27 @@ def wrap(text: str, length: int, n_lines: int) -> str:
             lines.append("")
         lines[-1] += word
     return "\n".join(shorten(line.rstrip(), length) for line in lines if line)
+
+
+def wrap_whole(rule: str, length: int) -> list[str]:
+    """Lines that hold all of a rule. They break between its parts, if those are short enough."""
+    pieces = re.split(r"(?<=·)|(?<= )(?=(?:and|if|xor|or) )", rule)
+    for pattern in (r"(?<= )", ""):
+        pieces = [
+            part
+            for piece in pieces
+            for part in ([piece] if _fits(piece, length) else re.split(pattern, piece))
+        ]
+    lines = [""]
+    for piece in pieces:
+        if not _fits(lines[-1] + piece, length):
+            lines.append("")
+        lines[-1] += piece
+    return [line.rstrip() for line in lines if line]
+
+
+def _fits(text: str, length: int) -> bool:
+    return sum(map(_width, text.rstrip())) <= length
 
 
 def _width(letter: str) -> float:

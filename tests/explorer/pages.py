@@ -65,7 +65,7 @@ class OpenPage(Explorer):
         return self.settle().workspace.project.result
 
     def press(self, key):
-        self.link.pressed = [key, object()]
+        self.link._handle_msg(key)
         return self.settle()
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import load_dataset
-from jumpforest.engine.analysis.history.breakpoints import find_feature
+from jumpforest.engine.features.typed import find_columns
 from jumpforest.engine.screening.screen import product_tree
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import parse_query
@@ -64,7 +64,8 @@ def noise_weight(steps):
 def test_all_lessons_are_read_in_order_with_their_pages():
     assert PROBLEMS == []
     firsts = [name for name, lesson in LESSONS.items() if not lesson.previous]
-    assert [int(name.partition("-")[0]) for name in firsts] == list(range(11))
+    assert sorted(int(name.partition("-")[0]) for name in firsts) == list(range(14))
+    assert firsts[:2] == ["0-start", "11-change-points"]
     assert (LESSONS["0-start"].next, LESSONS["0-start-6"].next) == ("0-start-2", "")
 
 
@@ -136,6 +137,7 @@ def test_the_right_chain_finds_the_law_and_the_broken_one_another():
     lesson.play(4000)
     broken = lesson.snapshot()
     assert broken.exact_law.distances[-1] > 0.15
+    assert broken.exact_law.earlier[1].tolist() == right.exact_law.distances.tolist()
     assert right.warnings == broken.warnings == []
 
 
@@ -200,11 +202,12 @@ def test_the_first_lesson_shows_a_useful_column_a_useless_one_a_product_and_its_
     shares = []
     for name in ("0-start", "0-start-2", "0-start-3"):
         lesson = LessonRun(name)
-        columns = find_feature(lesson.lesson.scene.tree, lesson.run.dataset.feature_names)
+        columns = find_columns(lesson.lesson.scene.tree, lesson.run.dataset.feature_names)
         lesson.watcher.look(selected=product_tree(columns))
         picture = lesson.snapshot().picture
         shares.append(np.mean((picture.product > 0) == picture.labels))
     assert shares == pytest.approx([0.75, 0.5, 0.9], abs=0.07)
+    assert weights(LessonRun("0-start-4").play(300)[100:])[2,] < 0.2
     (jump,) = LessonRun("0-start-6").snapshot().summary.latest
     assert ([t.columns for t in jump.removed], jump.added[0].columns) == ([(0,), (1,)], (0, 1))
 
@@ -231,3 +234,40 @@ def test_the_reward_finds_pairs_without_labels_and_the_evidence_only_with_them()
     assert len(weight_of_pairs(lesson.play(300)[200:])) >= 4
     lesson.try_it()
     assert weight_of_pairs(lesson.play(300)[200:]) == []
+
+
+def test_the_coal_rules_out_no_change_and_without_the_data_the_prior_returns():
+    lesson = LessonRun("11-change-points-2")
+    lesson.play(300)
+    shares = lesson.snapshot().summary.sample.size_shares
+    assert (shares[0], shares[2:].sum() > 0.5) == (0, True)
+    lesson.try_it()
+    lesson.play(900)
+    snapshot = lesson.snapshot()
+    assert snapshot.summary.sample.size_shares[0] == pytest.approx(
+        snapshot.size_prior()[0], abs=0.12
+    )
+
+
+def test_knots_gather_where_the_curve_bends_and_a_generous_prior_adds_few():
+    def summary():
+        snapshot = lesson.snapshot()
+        return snapshot.fit_along(("x",)).summary(snapshot.summary.sample)
+
+    lesson = LessonRun("12-knots")
+    few, before = np.mean([len(step.trees) for step in lesson.play(400)[100:]]), summary()
+    in_wave, in_flat = (before.counts[abs(before.places - x) < 0.7].sum() for x in (2.3, 5.1))
+    assert in_wave > 2 * in_flat
+    lesson.try_it()
+    assert few < np.mean([len(step.trees) for step in lesson.play(600)[100:]]) < 50
+    assert np.std(summary().mean - before.mean) < 0.08
+
+
+def test_rules_make_a_surface_and_a_spiral_needs_more_of_them():
+    lesson, sizes = LessonRun("13-surface"), []
+    for _ in range(2):
+        sizes.append(np.mean([len(step.trees) for step in lesson.play(150)[75:]]))
+        dataset = lesson.run.dataset
+        assert (lesson.run.chain.predict(dataset.X).argmax(axis=1) == dataset.y).mean() > 0.88
+        lesson.try_it()
+    assert sizes[1] > 1.5 * sizes[0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.analysis.checks.invariance import worst_imbalance
-from jumpforest.engine.analysis.checks.laws import GrammarLaw, KnownLaw, RuleLaw, ToyLaw
+from jumpforest.engine.analysis.checks.laws import GrammarLaw, KnownLaw, RuleLaw, RunStates, ToyLaw
 from jumpforest.engine.analysis.checks.likelihoods import likelihood_failure
 from jumpforest.engine.analysis.checks.proposals import ProposalCheck
 from jumpforest.engine.analysis.checks.report import TERMS, CheckReport, Counterexample, Failure
@@ -53,6 +53,7 @@ def check_chain(
     For a move: that its reverse undoes it, that its draws follow their declared densities, that any
     odds and Jacobian that it declares are the true ones, and that it keeps two known laws. One is
     the exact law of a toy problem, and the other the prior on `dataset`, which may be of any size.
+    Its terms are also tried on forests of up to 500 trees, from a short run on `dataset`.
     For an energy or a loss: that it gives numbers, and the same ones for the same seed. For a
     likelihood: that its density, its mean and its draws agree, and that it is log-concave.
 
@@ -99,6 +100,7 @@ class Checker:
         self._failures: dict[str, Failure] = {}
         self._notes: list[str] = []
         self._tested: set[str] = set()
+        self._sizes: set[int] = set()
 
     def run(self, dataset: Dataset | None, settings: Settings | None) -> CheckReport:
         for law in self._plugins.likelihoods:
@@ -106,9 +108,17 @@ class Checker:
         if self._plugins.likelihoods and not self._plugins:
             return CheckReport(tuple(self._failures.values()), tuple(self._notes))
         objectives = dataset.target.objectives if dataset else _DEFAULT_DATA
-        for own in [settings] if settings else [Settings(objective=name) for name in objectives]:
+        tried = [settings] if settings else [Settings(objective=name) for name in objectives]
+        for own in tried:
             self._check_under(dataset or load_dataset(_DEFAULT_DATA[own.objective]), own)
-        for move in self._plugins.moves:
+        served = {name for own in tried for name in self._plugins.under(own.objective).names}
+        under = " or ".join(objective_of(own).noun for own in tried)
+        for name in (name for name in self._plugins.names if name not in served):
+            problem = f"skipped, since it does not run under {under}."
+            self._notes.append(f"{name}: {problem}")
+            if not served:  # A check of nothing must not pass.
+                self._fail(Failure(name.partition(" ")[2], "invariance", f"It was {problem}"))
+        for move in self._plugins.only(served).moves:
             if not {move.name, move.reverse} & (self._tested | self._failures.keys()):
                 problem = "It was never accepted, so it could not be tested. Try another table."
                 self._fail(Failure(move.name, "invariance", problem))
@@ -132,11 +142,20 @@ class Checker:
         laws: list[KnownLaw] = [RuleLaw(dataset, settings)]
         if objective_of(settings).uses_loss:
             laws = [GrammarLaw(dataset, settings), ToyLaw(settings)]
+        if plugins.moves:
+            laws.append(RunStates(dataset, Plugins().fitted(settings), self.interrupt))
         kinds = plugins.moves if self._plugins else plugins.move_types(settings.objective)
         for pair in dict.fromkeys(tuple(sorted({kind.name, kind.reverse})) for kind in kinds):
+            self._sizes = set()
             for law in laws:
                 if not self._failures.keys() & set(pair):
                     self._check_pair(pair, law)
+            if self._sizes and not self._failures.keys() & set(pair):
+                self._notes.append(
+                    f"{' and '.join(pair)}: its reverse, odds and Jacobian were right on forests "
+                    f"of {min(self._sizes)} to {max(self._sizes)} trees, from the prior and from "
+                    f"a run on {dataset.name}. Other sizes were not tried."
+                )
         for name in plugins.names[len(plugins.moves) :]:
             self._check_replay(name, Recipe(0, settings, plugins=plugins.only([name])), dataset)
 
@@ -146,7 +165,7 @@ class Checker:
             own = {m.name: m for m in kernel.moves if isinstance(m, Involution) and m.name in pair}
             for move in own.values():
                 self._check_proposals(move, own[move.reverse], kernel, law)
-            if not self._failures.keys() & set(pair):
+            if not (self._failures.keys() & set(pair) or isinstance(law, RunStates)):
                 self._check_invariance(" and ".join(pair), kernel, law)
         except PluginError as error:
             # A move that is written for the user's own columns need not run on the toy's.
@@ -166,6 +185,7 @@ class Checker:
         for state in law.states(count, kernel.objective, rng):
             self.interrupt()
             if result := check.propose(as_state(*state), int(rng.integers(2**63))):
+                self._sizes.add(len(result.state))
                 try:
                     check.check(result, rng)
                 except PluginError as error:
@@ -175,7 +195,11 @@ class Checker:
             fault.proposal = move.describe(result.state, result.draws.values)
             self._fail(_failure(fault, self._example(move, result, kernel, law)))
             return
-        if check.irreversible and not check.n_reversible and not isinstance(law, ToyLaw):
+        if (
+            check.irreversible
+            and not check.n_reversible
+            and not isinstance(law, ToyLaw | RunStates)
+        ):
             result, reason = check.irreversible
             details = move.describe(result.state, result.draws.values)
             example = self._example(move, result, kernel, law)

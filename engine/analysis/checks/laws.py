@@ -1,7 +1,7 @@
 """Laws whose states can be drawn exactly, so that a move can be tried with no run before it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from jumpforest.engine.analysis.exact_law import N_FORESTS, TREES, GibbsLaw, for
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.jumps import JumpKernel
 from jumpforest.engine.chain.plugins.bundle import Plugins
+from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.data.datasets.catalogue import load_dataset
 from jumpforest.engine.features.table import FeatureTable
@@ -19,6 +20,7 @@ from jumpforest.engine.objectives.evidence.design import CONSTANT
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 from jumpforest.engine.objectives.evidence.prior import SIZE_ODDS
 from jumpforest.engine.objectives.evidence.vocabulary import Codes
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
 from jumpforest.engine.screening.screen import Screen
@@ -39,6 +41,7 @@ _SMALL_FORESTS = {
     "jump_rate": 1.0,
 }
 _ENUMERABLE = {"sigma": 0.3, "subset_size": 2, "exact_limit": 64, "max_leaves": 2}
+_RUN_STEPS, _TREES_PER_STATE, _MOST_TREES = 40, 6, 500
 _OF_MOVES = "odds", "p_bud", "p_cut", "nested_draws", "jacobian", "rebirth"
 
 
@@ -141,6 +144,44 @@ class ToyLaw(KnownLaw):
         for number, row in zip(numbers.tolist(), weights, strict=True):
             trees = forest_trees(number)
             yield Forest(trees), row[[TREES.index(tree) for tree in trees]]
+
+
+class RunStates(KnownLaw):
+    """No law, but states of the sizes that the chain meets: from a short run, and parts of them."""
+
+    title = "a run"
+
+    def __init__(
+        self, dataset: Dataset, settings: Settings, interrupt: Callable[[], object]
+    ) -> None:
+        self.dataset, self.screen = dataset, Screen(FeatureTable(dataset.X, dataset.strata))
+        brief = {"warm_up_steps": _RUN_STEPS // 4, "sigma": settings.sigma or 1.0}
+        self.settings = settings.updated(brief)
+        chain = Recipe(0, self.settings).start(dataset, self.screen)
+        chain.interrupt = interrupt
+        self._steps = [chain.step() for _ in range(_RUN_STEPS)]
+
+    def objective(self, settings: Settings) -> Objective:
+        if objective_of(settings).has_posterior:
+            return _FlatEvidence(settings, self.screen, self.dataset)
+        return SubsetsObjective(settings, self.screen, lambda _, s, rng: np.zeros(s.shape[:2]))
+
+    def states(
+        self, count: int, objective: Objective, rng: np.random.Generator
+    ) -> Iterator[ForestState]:
+        steps = sorted((s for s in self._steps if len(s.forest)), key=lambda s: -len(s.forest))
+        # A Jacobian's cost grows with the forest, so the trees that are tried have a budget.
+        budget = _TREES_PER_STATE * count
+        for number in range(count * bool(steps)):
+            step = steps[number and rng.integers(len(steps))]
+            size = len(step.forest) if number % 2 == 0 else rng.integers(len(step.forest)) + 1
+            kept = np.sort(rng.permutation(len(step.forest))[: min(size, _MOST_TREES)])
+            weights = step.weights[kept].clip(1e-6)
+            forest = Forest(objective.restore(tuple(step.forest.trees[p] for p in kept), {}))
+            objective.begin_step(forest, weights := weights / weights.sum(), 0, rng)
+            yield forest, weights
+            if (budget := budget - len(kept)) < 0:
+                return
 
 
 class _FlatEvidence(EvidenceObjective):

@@ -12,6 +12,7 @@ from jumpforest.engine.chain.plugins.draws import Draws
 from jumpforest.engine.chain.plugins.errors import PluginError, Rejection
 from jumpforest.engine.chain.plugins.involution import Involution, MapResult
 from jumpforest.engine.chain.plugins.states import describe
+from jumpforest.engine.data.phrases import figure
 
 _TOLERANCES = {"odds": 1e-6, "jacobian": 1e-3}
 """In the log. The Jacobian's is that of finite differences."""
@@ -93,8 +94,8 @@ class ProposalCheck:
             source = "the densities of the draws give" if term == "odds" else "differences give"
             factor = math.exp(min(declared - true, 700))
             problem = (
-                f"`log_{term}` gives {declared:.4g}, but {source} {true + 0.0:.4g}. "
-                f"The ratio is {factor:.3g} times what it should be."
+                f"`log_{term}` gives {figure(declared, 4)}, but {source} {figure(true, 4)}. "
+                f"The ratio is {figure(factor)} times what it should be."
             )
             raise PluginError(self._move.name, problem, term)
 

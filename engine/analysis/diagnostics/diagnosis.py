@@ -27,6 +27,7 @@ LEAST_ESS = 100
 _RANK_BINS = 10
 _MOST_LAGS = 60
 _LEAST_AGREEMENT = 0.5
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +37,14 @@ class Quantity:
     name: str
     values: Floats
 
-    @property
+    @cached_property
     def kept(self) -> Floats:
-        return self.values[:, self.values.shape[1] // 2 :]
+        """After the warm-up. A path that moves only by rounding errors is made constant."""
+        kept = self.values[:, self.values.shape[1] // 2 :]
+        noise = _ROUNDING * np.abs(kept).max()
+        if np.ptp(kept) <= noise:
+            return np.full_like(kept, kept[0, 0])
+        return np.where(np.ptp(kept, axis=1, keepdims=True) <= noise, kept[:, :1], kept)
 
     @property
     def is_stuck(self) -> bool:
@@ -116,8 +122,12 @@ class Diagnosis:
             Quantity("|F|", np.array([record.sizes for record in records], dtype=float)),
         ]
         for feature, name in zip(self.features, self.feature_names, strict=True):
-            paths = [[draw.get(feature, 0.0) for draw in record.weights] for record in records]
-            self.quantities.append(Quantity(f"P({name})", np.array(paths)))
+            shares = [[draw.get(feature, 0.0) for draw in record.weights] for record in records]
+            self.quantities.append(Quantity(f"P({name})", np.array(shares)))
+
+        paths = np.array([record.tracked for record in records])
+        self.tracked = [Quantity(name, paths[:, :, n]) for n, name in enumerate(records[0].track)]
+        self.quantities += self.tracked
 
         self.moves = moves = ensemble.recipe.variants()
         self.proposed = np.array([record.tally.by_move(moves) for record in records])
@@ -127,9 +137,29 @@ class Diagnosis:
         """For each chain, the share of its accepted jumps whose verdict was still uncertain."""
 
     @property
+    def unexplored(self) -> str:
+        """Why the chains have seen too little for R-hat or an ESS to mean anything, if so."""
+        settings, records = self.ensemble.recipe.settings, self.ensemble.records
+        if all(quantity.is_constant for quantity in self.quantities):
+            reason = "the chains never moved"
+        elif (settings.has_jumps or objective_of(settings).has_posterior) and (
+            n_still := sum(not record.n_new_forests for record in records)
+        ):
+            reason = f"{n_still} of the {len(records)} chains kept one forest after the warm-up"
+        else:
+            return ""
+        return f"{reason}. Raise {'jump_rate, or sigma' if settings.has_jumps else 'jump_rate'}"
+
+    @property
+    def seconds(self) -> pd.Series:
+        """The processor's time after the warm-up in each move, and in the diffusion."""
+        totals = sum((record.seconds_by_move for record in self.ensemble.records), Counter[str]())
+        return pd.Series(dict(totals.most_common()), name="seconds", dtype=float)
+
+    @property
     def converged(self) -> bool:
         is_flagged = any(q.has_high_rhat or q.has_low_ess for q in self.quantities)
-        return not is_flagged and self.agreement >= _LEAST_AGREEMENT
+        return not (is_flagged or self.unexplored) and self.agreement >= _LEAST_AGREEMENT
 
     @property
     def worst(self) -> Quantity:
@@ -139,8 +169,11 @@ class Diagnosis:
 
     @property
     def verdict(self) -> str:
+        if self.unexplored:
+            return f"Not converged: {self.unexplored}."
         if self.converged:
-            return (
+            is_fixed = not self.ensemble.recipe.settings.has_jumps
+            return "Jumps are off, so this is of one forest's weights alone. " * is_fixed + (
                 f"No sign of trouble: every R-hat is at most {LARGEST_RHAT}, and every ESS at "
                 f"least {LEAST_ESS}. Chains can still all miss the same thing."
             )
@@ -169,7 +202,11 @@ class Diagnosis:
 
     def to_netcdf(self) -> bytes:
         """The file that ArviZ opens."""
-        return to_netcdf(self.ensemble, [q.values for q in self.quantities], self.feature_names)
+        return to_netcdf(
+            self.ensemble,
+            [q.values for q in self.quantities if q not in self.tracked],
+            self.feature_names,
+        )
 
     def to_arviz(self) -> Any:
         """The draws as the `xarray.DataTree` that ArviZ's functions take."""

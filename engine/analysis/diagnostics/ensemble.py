@@ -1,12 +1,16 @@
 """Chains from different seeds, with a log of what diagnostics need."""
 
 import time
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, cast
 
 from jumpforest.engine.analysis.history.steps import Tally
 from jumpforest.engine.chain.events import Step
 from jumpforest.engine.chain.occupation import LeafSet
+from jumpforest.engine.chain.plugins.custom import State
+from jumpforest.engine.chain.plugins.states import as_state
 from jumpforest.engine.chain.progress import ChainProgress
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.dataset import Dataset
@@ -15,6 +19,9 @@ from jumpforest.engine.screening.problem import Problem
 
 _MOST_DRAWS = 1000
 
+Tracked = Mapping[str, Callable[[State], float]]
+"""A user's own quantities, by name."""
+
 
 @dataclass
 class ChainLog:
@@ -22,6 +29,11 @@ class ChainLog:
 
     thinning: int
     n_warm_steps: int
+    track: Tracked = field(default_factory=dict)
+    tracked: list[list[float]] = field(default_factory=list)
+    seconds_by_move: Counter[str] = field(default_factory=Counter)
+    n_new_forests: int = 0
+    """The accepted jumps that changed the trees."""
     tally: Tally = field(default_factory=Tally)
     sizes: list[int] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
@@ -33,6 +45,8 @@ class ChainLog:
         return replace(
             self,
             tally=Tally(self.tally.counts.copy()),
+            tracked=self.tracked.copy(),
+            seconds_by_move=self.seconds_by_move.copy(),
             sizes=self.sizes.copy(),
             losses=self.losses.copy(),
             weights=self.weights.copy(),
@@ -44,10 +58,14 @@ class ChainLog:
         before, self._clock = self._clock, time.thread_time()
         if step.number > self.n_warm_steps:
             self.seconds += self._clock - before
+            self.seconds_by_move.update(step.seconds)
             for jump in step.jumps:
+                self.n_new_forests += jump.accepted and bool(jump.added or jump.removed)
                 self.tally.add(jump.move, jump.accepted, jump.basis)
 
     def _add_draw(self, step: Step) -> None:
+        state = as_state(step.forest, step.weights) if self.track else {}
+        self.tracked.append([float(quantity(dict(state))) for quantity in self.track.values()])
         self.sizes.append(len(step.forest))
         self.losses.append(step.loss)
         weights: dict[LeafSet, float] = {}
@@ -68,6 +86,7 @@ class Ensemble:
         n_chains: int,
         n_steps: int,
         interrupt: Interrupt | None = None,
+        track: Tracked | None = None,
     ) -> None:
         """The chains follow `recipe`, with its seed and the next ones."""
         if n_chains < 2 or n_steps < 8:
@@ -78,7 +97,7 @@ class Ensemble:
         half = self.n_warm_draws * self.thinning
         self.n_steps = 2 * half
         self.seeds = [recipe.seed + number for number in range(n_chains)]
-        log = ChainLog(self.thinning, half)
+        log = ChainLog(self.thinning, half, dict(track or {}))
         self.chains = tuple(
             ChainProgress(replace(recipe, seed=seed), self.n_steps, half, log=log)
             for seed in self.seeds

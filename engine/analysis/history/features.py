@@ -13,6 +13,7 @@ from jumpforest.engine.chain.moves.birth_death import Birth
 from jumpforest.engine.chain.moves.rebirth_suppression import Rebirth
 from jumpforest.engine.chain.occupation import LeafSet
 from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.features.typed import TypedFeature
 
 
 class FeatureEvent(NamedTuple):
@@ -27,9 +28,8 @@ class FeatureEvent(NamedTuple):
 
 @dataclass
 class FeatureHistory:
-    """A feature is a set of columns: every tree on exactly those columns counts as it."""
-
-    columns: LeafSet
+    feature: TypedFeature
+    first_trees: tuple[Tree, ...]
     events: list[FeatureEvent] = field(default_factory=list)
     n_steps: int = 0
     n_steps_held: int = 0
@@ -50,7 +50,7 @@ class FeatureHistory:
             self.events.append(FeatureEvent(step.number, number, kind, cause, sum(jump.terms)))  # type: ignore[arg-type]
 
     def is_among(self, trees: tuple[Tree, ...]) -> bool:
-        return any(tree.columns == self.columns for tree in trees)
+        return any(map(self.feature.matches, trees))
 
     def of_kind(self, *kinds: str) -> list[FeatureEvent]:
         return [event for event in self.events if event.kind in kinds]

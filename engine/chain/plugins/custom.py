@@ -4,7 +4,7 @@ import copy
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.chain.events import AnyMove, NamedMove
 from jumpforest.engine.chain.plugins.draws import Draws
 from jumpforest.engine.chain.plugins.errors import Rejection, call
+from jumpforest.engine.chain.plugins.leaves import LeafIndex, LeafParts
 from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.features.trees import Tree
 from jumpforest.engine.objectives.base import Objective, Prior
@@ -42,6 +43,7 @@ class Plugin:
     def _prepared(self, **attributes: Any) -> Self:
         bound = copy.copy(self)
         vars(bound).update(attributes)
+        vars(bound).pop("_leaf_index", None)
         call(self.name, bound.prepare)
         return bound
 
@@ -164,6 +166,44 @@ class CustomMove(Plugin, ABC):
             Any tree.
         """
         return sorted({leaf for child in tree.children for leaf in self.leaves_of(child)} or {tree})
+
+    def read_leaf(self, leaf: Tree) -> LeafParts:
+        """A leaf's `column`, its `kind`, and its `threshold` or None, as a named tuple.
+
+        Steps are "above" and "at most", hinges "excess" and "shortfall", and ramps "rise",
+        "fall", "wide rise" and "wide fall". Under the paper's objective the kind is "column".
+
+        Parameters
+        ----------
+        leaf : Tree
+            A tree of one leaf.
+        """
+        return self._leaf_index.read(leaf)
+
+    def make_leaf(self, column: int, kind: str, threshold: float | None = None) -> Tree:
+        """The leaf that reads so. The proposal is rejected if there is none.
+
+        Parameters
+        ----------
+        column, kind, threshold
+            As `read_leaf` gives them. A step, a hinge or a ramp may take any of `thresholds`.
+        """
+        leaf = self._leaf_index.make(LeafParts(column, kind, threshold))
+        return leaf or self.reject(f"column {column} has no leaf “{kind}” at {threshold}")
+
+    def thresholds(self, leaf: Tree) -> list[float]:
+        """In order, all at which a step, a hinge or a ramp could stand. Empty for another leaf.
+
+        Parameters
+        ----------
+        leaf : Tree
+            A tree of one leaf.
+        """
+        return self._prior.thresholds(leaf)
+
+    @cached_property
+    def _leaf_index(self) -> LeafIndex:
+        return LeafIndex(self._prior)
 
     def join(self, *trees: Tree) -> Tree:
         """The product of trees. The proposal is rejected if the settings do not allow it.

@@ -17,7 +17,7 @@ from jumpforest.engine.chain.plugins.draws import Draws
 from jumpforest.engine.chain.plugins.errors import PluginError, Rejection, call, call_for_number
 from jumpforest.engine.chain.plugins.jacobian import numerical_log_jacobian
 from jumpforest.engine.chain.plugins.states import as_change, as_state, describe, simplex_fault
-from jumpforest.engine.features.trees import Forest
+from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.kinds import objective_of
 
 
@@ -58,6 +58,8 @@ class Involution:
 
     def describe(self, state: State, draws: Mapping[str, Any]) -> str:
         dataset = self.own.dataset
+        drawn = [value for value in draws.values() if isinstance(value, Tree) and value in state]
+        state = {tree: state[tree] for tree in drawn} | state  # A long state is cut short.
         return f"From {describe(state, dataset)}, {self.name} drew {describe(draws, dataset)}."
 
     def mapped(self, state: State, draws: Draws) -> MapResult:

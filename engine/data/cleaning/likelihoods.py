@@ -100,7 +100,7 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
 def _adds_up(y: Floats, basis: Floats) -> bool:
     """Whether sums predict held-out rows well, and clearly better than products do.
 
-    The noise then matters less than the link, which would make the largest predictions far too large.
+    The noise then matters less than the link, which would make the largest predictions too large.
     """
     errors, turns = np.zeros(2), np.argsort(np.argsort(y)) % 5
     for turn in range(5):

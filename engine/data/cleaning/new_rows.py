@@ -8,7 +8,7 @@ import pandas as pd
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.data.cleaning.encoder import Encoder
 from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.data.phrases import counted, listed, quoted
+from jumpforest.engine.data.phrases import counted, figure, listed, quoted
 from jumpforest.engine.data.readers.columns import Places
 from jumpforest.engine.data.readers.frames import frame_columns, has_levels_or_codes
 
@@ -35,7 +35,8 @@ def unfamiliar_numbers(X: Floats, dataset: Dataset, used: Sequence[int]) -> list
     n_gaps = np.isnan(X).sum(axis=0) * ~np.isnan(known).any(axis=0)
     names = [quoted(dataset.inputs[feature].column) for feature in used]
     beyond = [
-        f"{names[p]} ({counted(n_beyond[p], 'row')} outside {lows[p]:.3g} to {highs[p]:.3g})"
+        f"{names[p]} ({counted(n_beyond[p], 'row')} "
+        f"outside {figure(lows[p])} to {figure(highs[p])})"
         for p in np.flatnonzero(n_beyond)
     ]
     gaps = [f"{names[p]} ({counted(n_gaps[p], 'row')})" for p in np.flatnonzero(n_gaps)]

@@ -16,7 +16,7 @@ _DISASTERS = (
 _PLANE = ("x", "y"), ("orange", "blue")
 
 Edit = tuple[int, tuple[float, ...]]
-"""A row's number, and its new columns and target, or nothing to remove it. A new number adds one."""
+"""A row's number, and its new values, or none to remove it. A new number adds a row."""
 
 
 def load_coal() -> Dataset:

@@ -22,6 +22,7 @@ from jumpforest.engine.objectives.evidence.leaf_table import (
     OFFSET_BITS,
     VARIABLE,
 )
+from jumpforest.engine.objectives.evidence.variables import FORMS
 from jumpforest.engine.objectives.evidence.vocabulary import Codes, Vocabulary
 from jumpforest.engine.settings import Settings
 
@@ -99,6 +100,13 @@ class RulePrior(Prior):
 
     def adopt(self, tree: Tree) -> RuleTree | None:
         return self._allowed(self._vocabulary.codes_of(tree))
+
+    def thresholds(self, leaf: Tree) -> list[float]:
+        vocabulary = self._vocabulary
+        if leaf.leaves[0].shape.rule not in FORMS:
+            return []
+        variable = vocabulary.variable_of(vocabulary.codes_of(leaf)[0])
+        return list(map(float, vocabulary.thresholds[variable].values))
 
     def halves(self, tree: Tree) -> list[tuple[Tree, ...]]:
         """A rule does not remember how it was built, so its leaves can part in any way."""

@@ -12,7 +12,7 @@ from typing import Any
 from jinja2 import Environment
 
 from jumpforest.engine import DataError
-from jumpforest.engine.analysis.history.breakpoints import find_feature
+from jumpforest.engine.features.typed import TypedFeature
 from jumpforest.engine.screening.screen import product_tree
 from jumpforest.explorer.app.lessons import Lesson
 from jumpforest.explorer.app.scene import Scene, parse_query
@@ -31,6 +31,10 @@ _LESSON_SECONDS, _MOST_LESSON_STEPS = 30, 4000
 _COMPONENTS = "lines", "scrubber", "card_header"
 
 
+def lesson_steps(scene: Scene) -> int:
+    return int(min(_LESSON_SECONDS * scene.speed, _MOST_LESSON_STEPS))
+
+
 def standalone_page(
     scene: Scene,
     opening: Opening,
@@ -41,7 +45,7 @@ def standalone_page(
     is_site: bool = False,
 ) -> str:
     """Without `n_steps` it ends at the opening's step, or after a usual length if that is 0."""
-    usual = int(min(_LESSON_SECONDS * scene.speed, _MOST_LESSON_STEPS)) if lesson else USUAL_STEPS
+    usual = lesson_steps(scene) if lesson else USUAL_STEPS
     length = n_steps or opening.step or usual
     run = Run(opening.dataset, opening.recipe)
     start = min(opening.step, length)
@@ -50,7 +54,7 @@ def standalone_page(
         runs.append(_outcome(scene, run, lesson, n_steps or max(length, usual), report))
     content = {
         "runs": runs,
-        "lesson": lesson and asdict(lesson),
+        "lesson": lesson and asdict(lesson) | {"place": None},
         "speed": min(scene.speed, 1000),
         "opens_jump": scene.inspect == "jump",
         "slow_every": SLOW_EVERY,
@@ -101,7 +105,7 @@ def _outcome(scene: Scene, run: Run, lesson: Lesson, length: int, report: Report
 
 def _focus(scene: Scene, run: Run) -> Focus:
     try:
-        columns = find_feature(scene.tree, run.dataset.feature_names) if scene.tree else ()
+        columns = TypedFeature.of(scene.tree, run.dataset).columns if scene.tree else ()
     except ValueError as error:
         raise DataError(f"The link's tree cannot be selected. {error}") from None
     return Focus(scene.bandwidth, selected=product_tree(columns) if columns else None)

@@ -22,7 +22,7 @@ from jumpforest.explorer.tabs.chain.inspector.jump import JumpPage
 from jumpforest.explorer.tabs.chain.inspector.law import LawPage
 from jumpforest.explorer.tabs.chain.inspector.step import StepPage
 from jumpforest.explorer.tabs.chain.views.base import Actions
-from jumpforest.explorer.tabs.chain.views.catalogue import STRIP_PIXELS, VIEWS, arrange
+from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, STRIP_PIXELS, VIEWS, arrange
 from jumpforest.explorer.tabs.chain.views.data import DataView
 from jumpforest.explorer.tabs.chain.views.fit import FitView
 from jumpforest.explorer.tabs.chain.views.jumps import lane_groups
@@ -59,6 +59,7 @@ class RunRecorder:
                     self._slow_views.add(view.key)
         self._jump_page = JumpPage(lambda: None)
         self._jump_page.offers_motion = False
+        self._opens_jump = scene.inspect == "jump"
         self._side: InspectorPage | None = None
         if scene.inspect == "law":
             self._side = LawPage(lambda _: None, lambda: None)
@@ -113,15 +114,21 @@ class RunRecorder:
             "side": _parts(self._side) if self._side else [],
             "jumps": [[mark.step, lanes[mark.move], mark.accepted] for mark in marks],
             "n_jumps": self._n_jumps,
+            "inspector_place": self._inspector_place(),
             "inspector": _parts(self._jump_page),
             "verdicts": self._jumps.as_list(),
         }
+
+    def _inspector_place(self) -> str:
+        """Its classes in the style sheet. It has room of its own, or lies away from the Forest."""
+        columns = np.nonzero(np.array(self._arrangement.cells) == KEYS.index("forest"))[1]
+        return "" if self._opens_jump else "over" + " left" * bool(columns.size and columns.min())
 
     def _place_views(self) -> None:
         """No browser has measured the plots, so each is told the size that the page gives it."""
         cells = np.array(self._arrangement.cells)
         has_strip = len(cells) > 1 and VIEWS[cells[0, -1]] is DataView is not VIEWS[cells[1, 0]]
-        width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP) * bool(self._side)
+        width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP) * bool(self._side or self._opens_jump)
         line = (STAGE[1] - STRIP_PIXELS * has_strip) / (len(cells) - has_strip)
         for number, view in self._views.items():
             rows, columns = (len(set(places)) for places in np.nonzero(cells == number))
@@ -158,7 +165,7 @@ class RunRecorder:
         frames, run = self._frames, self._run
         frames.moment = run.n_steps
         if is_whole and any(view.key == "marginals" for view in self._views.values()):
-            self._watcher.pursue()
+            self._watcher.settle()
         snapshot = self._watcher.snapshot()
         with recording(frames):
             for view in self._views.values():

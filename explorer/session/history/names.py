@@ -4,6 +4,7 @@ import re
 from functools import cached_property, lru_cache
 
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.features.rules import leaf_rule, tree_name
 from jumpforest.engine.features.trees import Tree
 
@@ -33,4 +34,4 @@ class Names:
     @cached_property
     def strata(self) -> tuple[str, ...]:
         """The classes, or the range of each quartile of a numeric target."""
-        return self._dataset.target.stratum_names("{:.3g}".format)
+        return self._dataset.target.stratum_names(figure)

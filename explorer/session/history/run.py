@@ -38,7 +38,7 @@ class RewindPoint(NamedTuple):
 
 class Run:
     def __init__(self, dataset: Dataset, recipe: Recipe, screen: Screen | None = None) -> None:
-        self.dataset = dataset
+        self.dataset = dataset = recipe.table(dataset)
         self.recipe = recipe
         self.screen = screen or Screen(FeatureTable(dataset.X, dataset.strata))
         self.ghost: Trace | None = None
@@ -77,7 +77,7 @@ class Run:
         except BaseException:
             self.chain.state = before
             raise
-        if before.n_steps in (at for at, _ in self.recipe.changes):
+        if before.n_steps in self.recipe.differences:
             self.summary.settings_changed(before.n_steps)
         self.last_step = step
         latest = StepSummary(step.forest.trees, step.weights, step)

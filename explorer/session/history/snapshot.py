@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -157,10 +156,8 @@ class Snapshot:
     def changes(self) -> tuple[tuple[int, tuple[str, ...]], ...]:
         """Each step so far at which something was set, with the names of what was."""
         names: dict[int, tuple[str, ...]] = dict.fromkeys(self.bandwidth_changes, ("bandwidth",))
-        before = self.recipe.settings
-        for step, after in self.recipe.changes:
-            names[step] = (*changed_values(before, after), *names.get(step, ()))
-            before = after
+        for step, values in self.recipe.differences.items():
+            names[step] = (*values, *names.get(step, ()))
         return tuple(item for item in sorted(names.items()) if item[0] <= self.now.number)
 
     @cached_property
@@ -171,8 +168,3 @@ class Snapshot:
 
     def name(self, tree: Tree) -> str:
         return self.names.tree(tree)
-
-
-def changed_values(before: Settings, after: Settings) -> dict[str, Any]:
-    earlier = before.as_dict()
-    return {name: value for name, value in after.as_dict().items() if value != earlier.get(name)}

@@ -26,6 +26,8 @@ class Summary:
     """The last accepted jumps, newest first."""
     visits: ForestOccupation | None = None
     """Since the settings last changed, on a problem of three columns."""
+    earlier_visits: ForestOccupation | None = None
+    """Those that ended with that change."""
     sample: Sample = field(default_factory=Sample)
     """Since the warm-up ended, and the settings last changed."""
 
@@ -44,7 +46,7 @@ class Summary:
 
     def settings_changed(self, n_steps: int) -> None:
         self.tally, self.sample, self.settled_at = Tally(), Sample(), n_steps
-        self.visits = self.visits and ForestOccupation()
+        self.earlier_visits, self.visits = self.visits, self.visits and ForestOccupation()
 
     def copy(self) -> "Summary":
         return replace(self, tally=Tally(self.tally.counts.copy()), births=dict(self.births))

@@ -68,6 +68,7 @@ class Watcher:
             partial(LiveFit, run.dataset, run.screen, classifier=run.recipe.classifier)
         )
         self._size_prior = lru_cache(maxsize=2)(partial(size_prior, run.dataset))
+        self._earlier_law = lru_cache(maxsize=1)(lambda then: GibbsLaw(run.chain.table, then))
         self.settle()
 
     def name(self, tree: Tree) -> str:
@@ -156,4 +157,12 @@ class Watcher:
             self._law = GibbsLaw(run.chain.table, run.settings)
         is_current = run.settings is run.recipe.settings_after(run.n_steps - 1)
         visits = run.summary.visits if is_current and run.summary.visits else ForestOccupation()
-        return visits.beside(self._law.forests(present), self._law.density(corners, present))
+        found = visits.beside(self._law.forests(present), self._law.density(corners, present))
+        earlier = run.summary.earlier_visits if is_current else run.summary.visits
+        then = run.recipe.settings_after(
+            (run.summary.settled_at if is_current else run.n_steps) - 1
+        )
+        if not (earlier and earlier.n_steps) or obstacle(run.chain.table, then):
+            return found
+        before = earlier.beside(self._earlier_law(then).forests(present), found.density)
+        return replace(found, earlier=(before.steps, before.distances))

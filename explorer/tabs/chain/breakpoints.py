@@ -1,7 +1,8 @@
 """The fields that say when a playing chain should pause."""
 
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints, find_feature
+from jumpforest.engine.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.chain.events import AnyMove
+from jumpforest.engine.features.typed import TypedFeature
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.widgets.form import Field
@@ -21,7 +22,7 @@ class BreakpointFields:
         move, typed, size = (entry.strip() for entry in self.entries.values())
         feature = None
         try:
-            feature = find_feature(typed, frame.snapshot.dataset.feature_names) if typed else None
+            feature = TypedFeature.of(typed, frame.snapshot.dataset) if typed else None
         except ValueError as error:
             self.errors["pause_feature"] = str(error)
         if size and not size.isdecimal():
@@ -35,10 +36,10 @@ class BreakpointFields:
     def fields(self, snapshot: Snapshot) -> list[Field]:
         choices, stops = _move_choices(snapshot), self._player.breakpoints
         if stops is not self._shown:  # Another run was opened, or this page is new.
-            self._shown, self.errors, names = stops, {}, snapshot.dataset.feature_names
+            self._shown, self.errors = stops, {}
             self.entries = {
                 "pause_move": next((k for k in choices if choices[k] == stops.moves), "never"),
-                "pause_feature": "*".join(names[column] for column in stops.feature or ()),
+                "pause_feature": stops.feature.text if stops.feature else "",
                 "pause_size": "" if stops.size is None else str(stops.size),
             }
         moves = [(label, label) for label in choices]

@@ -8,7 +8,6 @@ from jumpforest.engine import Dataset, Settings, suggest_settings
 from jumpforest.engine.features.axes import input_columns
 from jumpforest.engine.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.limits import affordable
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
 from jumpforest.explorer.tabs.chain.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
@@ -84,7 +83,7 @@ class SettingsPanel:
             player.change({name: value})
         elif player.frame:
             chosen = _PRESETS[name](player.frame.snapshot.settings, completely=True)
-            player.change(affordable(chosen).as_dict())
+            player.change(chosen.as_dict())
 
     def _start_with(self, objective: str) -> None:
         """Start a new run. Coming back to an objective brings back the settings that it had."""

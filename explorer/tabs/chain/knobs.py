@@ -7,6 +7,7 @@ from typing import Any
 
 from jumpforest.engine import Settings
 from jumpforest.engine.chain.plugins.bundle import MoveKind
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.objectives.subsets.losses.named import loss_types
 from jumpforest.explorer.session.history.snapshot import Snapshot
@@ -58,7 +59,8 @@ def _jumps_a_step(snapshot: Snapshot) -> str:
         return "No jumps: only the weights move"
     is_waiting = snapshot.now.number < settings.first_jump_step
     return (
-        f"λαₙ = {rate:.2g} jumps a step" + f", from step {settings.first_jump_step:,}" * is_waiting
+        f"λαₙ = {figure(rate, 2)} jumps a step"
+        + f", from step {settings.first_jump_step:,}" * is_waiting
     )
 
 

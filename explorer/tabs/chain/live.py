@@ -105,7 +105,7 @@ class LiveViews:
 def introduction(snapshot: Snapshot) -> list[list[str]]:
     settings = snapshot.settings
     what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
-    lines = [["plain", what, "New here? Take lesson 0.", "0-start", "Help", "help"]]
+    lines = [["plain", what, "New here? Take the first lesson.", "0-start", "Help", "help"]]
     if "information_weight" not in settings.unused and settings.information_weight > 0:
         lines.append(["note", _REWARDED, "See why.", "10-labels"])
     return lines

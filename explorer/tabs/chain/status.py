@@ -1,5 +1,6 @@
 """What the foot of the Chain tab says: where the run is, and anything the user should know."""
 
+from jumpforest.engine.data.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 
@@ -13,7 +14,7 @@ def position(snapshot: Snapshot) -> str:
     now, settings = snapshot.now, snapshot.settings
     step_size = snapshot.next_step_size
     return (
-        f"step {now.number:,}   αₙ = {step_size:.3g}   T = {settings.temperature:.2g}   "
+        f"step {now.number:,}   αₙ = {figure(step_size)}   T = {figure(settings.temperature, 2)}   "
         f"|F| = {len(now.trees):,}"
     )
 

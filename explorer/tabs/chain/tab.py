@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import panel as pn
 
-from jumpforest.engine.analysis.history.breakpoints import find_feature
+from jumpforest.engine.features.typed import TypedFeature
 from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.engine.screening.screen import product_tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
@@ -89,9 +89,9 @@ class ChainTab(Tab):
     def point_at(self, snapshot: Snapshot, feature: str, page: str) -> None:
         """Select a feature by its name, and open this step or the last accepted jump, slowly."""
         with suppress(ValueError):  # No such column: the heaviest tree is shown, as usual.
-            columns = find_feature(feature, snapshot.dataset.feature_names)
-            held = [tree for tree in snapshot.now.trees if tree.columns == columns]
-            self._player.focus(selected=held[0] if held else product_tree(columns))
+            typed = TypedFeature.of(feature, snapshot.dataset)
+            held = list(filter(typed.matches, snapshot.now.trees))
+            self._player.focus(selected=held[0] if held else product_tree(typed.columns))
         if page == "step":
             self.inspector.show_step()
         elif page == "jump" and snapshot.summary.latest:

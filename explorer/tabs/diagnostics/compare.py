@@ -30,7 +30,7 @@ from jumpforest.explorer.widgets.style import Theme, shorten
 _COLOURS = [colour for _, colour, _ in CHAIN_STYLES[:2]]
 _ABOUT = (
     "A branch is another run on this table. Keep this run, then change the seed or a setting on "
-    "the Chain tab, and come back. A change after a rewind keeps the old run too."
+    "the Chain tab, and come back. Any run that another replaces is kept too."
 )
 _LONGEST_NAME = 60
 
@@ -88,9 +88,9 @@ class CompareTab(Tab):
 
     def is_stale(self, snapshot: Snapshot) -> bool:
         pair = None
-        if branch := self._branch:
+        if (project := self._workspace.project) and (branch := project.compared):
             length = max(snapshot.furthest, branch.n_steps)
-            pair = Pair(snapshot.dataset, (snapshot.recipe, branch.recipe), length)
+            pair = Pair(project.dataset, (snapshot.recipe, branch.recipe), length)
         if pair and pair != self._asked[0]:
             self._step = snapshot.now.number or pair.length
         if (pair, self._step) != self._asked:
@@ -162,6 +162,9 @@ class CompareTab(Tab):
                 Field("switch", "button", "Switch to it", narrow=True),
                 Field("delete", "button", "Delete it", narrow=True),
             ]
+        if project and project.deleted:
+            name = shorten(project.deleted[-1].name, 20)
+            fields.append(Field("undo", "button", f"Bring back “{name}”"))
         self.controls.show({"": fields})
 
     def _edited(self, name: str, value: Any) -> None:
@@ -171,6 +174,8 @@ class CompareTab(Tab):
         project, branch = frame.project, self._branch
         if name == "keep":
             project.keep_branch(frame.snapshot.recipe, frame.snapshot.furthest)
+        elif name == "undo":
+            project.undo_deletion()
         elif name == "branch":
             project.compared_name = value
         elif branch and name == "name":
@@ -178,4 +183,4 @@ class CompareTab(Tab):
         elif branch and name == "switch":
             self._workspace.switch_to(project, branch)
         elif branch:
-            project.branches = tuple(other for other in project.branches if other is not branch)
+            project.delete_branch(branch)

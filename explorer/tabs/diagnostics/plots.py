@@ -129,14 +129,22 @@ def convergence(diagnosis: Diagnosis) -> Plot:
     return plot
 
 
-def swept(grid: Mapping[str, Sequence[float]], measured: Sequence[float]) -> Plot:
-    """A measure against the first setting, with a line for each value of the second."""
+def swept(
+    grid: Mapping[str, Sequence[float]], measured: Sequence[float], errors: Sequence[float]
+) -> Plot:
+    """A measure against the first setting, with a line for each value of the second.
+
+    A bar reaches one standard error each way.
+    """
     (name, values), *second = grid.items()
     n_lines, layers = len(second[0][1]) if second else 1, []
     finite = np.where(np.isfinite(measured), measured, np.nan)
     for line, (_, colour, marker) in enumerate(CHAIN_STYLES[:n_lines]):
         points = (np.arange(len(own := finite[line::n_lines])), own), "place", "measure"
         layers += [
+            hv.ErrorBars((*points[0], errors[line::n_lines]), "place", ["measure", "error"]).opts(
+                color=colour, lower_head=None, upper_head=None, line_width=2
+            ),
             hv.Curve(*points).opts(color=colour),
             hv.Scatter(*points).opts(color=colour, marker=marker, size=9),
         ]

@@ -6,9 +6,10 @@ import panel as pn
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis
-from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
+from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble, Tracked
 from jumpforest.engine.analysis.diagnostics.studies import grid_points, mixing
 from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.features.typed import TypedFeature
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.captions import describe_settings, file_stem
@@ -27,7 +28,10 @@ from jumpforest.explorer.widgets.style import Theme
 _MEASURES = {"ess_per_second": "ESS a second", "rhat": "Largest R-hat", "loss": "Mean loss"}
 _N_CHAINS, _MOST_VALUES = 4, 8
 _LENGTHS = [(f"{n:,}", n) for n in (200, 500, 1000, 2000, 4000, 10_000)]
-_ROW = "{values}: {ess_per_second:,.1f} ESS/s, R-hat {rhat:.2f}, loss {loss:.3f}."
+_ROW = (
+    "{ess_per_second:,.1f} ± {ess_per_second_error:,.1f} ESS/s, R-hat {rhat:.2f}, loss {loss:.3f}."
+)
+_MOVES_TIMED = 4
 _ABOUT = (
     "Each combination runs a few chains. The best gives the most independent draws a second, "
     "with an R-hat near 1 and a low loss."
@@ -47,7 +51,12 @@ class SweepTab(Tab):
     def __init__(self, host: AppContext) -> None:
         self._player, self.worker = host.workspace.player, Background[SweepResult]("sweep")
         self._theme, self._models = Theme(), list[Any]()
-        self._entries: dict[str, Any] = {"first": "jump_rate", "second": "", "steps": 1000}
+        self._entries: dict[str, Any] = {
+            "first": "jump_rate",
+            "second": "",
+            "track": "",
+            "steps": 1000,
+        }
         self._error, self._n_edits = "", 0
         self._drawn: object = None
         self._plotted: object = ()
@@ -83,7 +92,11 @@ class SweepTab(Tab):
             self._plotted = result
             self._export.filename = f"{file_stem(snapshot.dataset)}-sweep.csv"
             self._models = [
-                plots.swept(result.grid, [row[name] for row in result.rows])
+                plots.swept(
+                    result.grid,
+                    [row[name] for row in result.rows],
+                    [row.get(f"{name}_error", 0) for row in result.rows],
+                )
                 if result
                 else plots.waiting()
                 for name in _MEASURES
@@ -167,6 +180,8 @@ class SweepTab(Tab):
                 "steps", "menu", f"Steps of each of {_N_CHAINS} chains", entries["steps"], _LENGTHS
             )
         )
+        help_line = "Features or rules whose weight to follow, with ; between them"
+        fields.append(Field("track", "text", "Also track", entries["track"], help=help_line))
         fields += [Field(name, "button", name, narrow=True) for name in ("Run the sweep", "Cancel")]
         self.form.show({"": fields})
 
@@ -192,21 +207,23 @@ class SweepTab(Tab):
                 if entries[which]
             }
             points = grid_points(recipe, grid)
+            typed = filter(None, map(str.strip, entries["track"].split(";")))
+            track = {text: TypedFeature.of(text, dataset).weight_in for text in typed}
             if any(affordable(own.settings) != own.settings for _, own in points):
                 raise ValueError("A value asks for more work a step than the app allows.")
         except ValueError as error:
             self._error = str(error)
             return
         self._error, empty = "", SweepResult(dataset, recipe, entries["steps"], grid, [])
-        self.worker.start(lambda: self._sweep(empty, points))
+        self.worker.start(lambda: self._sweep(empty, points, track))
 
     def _sweep(
-        self, result: SweepResult, points: list[tuple[dict[str, Any], Recipe]]
+        self, result: SweepResult, points: list[tuple[dict[str, Any], Recipe]], track: Tracked
     ) -> SweepResult:
         for number, (values, recipe) in enumerate(points, 1):
             self.worker.progress = f"Sweeping {result.dataset.name}: {number} of {len(points)}…"
             ensemble = Ensemble(
-                result.dataset, recipe, _N_CHAINS, result.n_steps, self.worker.interrupt
+                result.dataset, recipe, _N_CHAINS, result.n_steps, self.worker.interrupt, track
             )
             while not ensemble.is_finished:
                 ensemble.advance()
@@ -223,7 +240,8 @@ class SweepTab(Tab):
             return b""
         origin = {"data": result.dataset.name, "other settings": describe_settings(result.recipe)}
         rows = [row | origin for row in result.rows]
-        return to_csv([(name, [row[name] for row in rows]) for name in rows[0]])
+        names = dict.fromkeys(name for row in rows for name in row)
+        return to_csv([(name, [row.get(name, 0.0) for row in rows]) for name in names])
 
 
 def _numbers(text: str) -> list[float]:
@@ -241,17 +259,32 @@ def _table(result: SweepResult | None, snapshot: Snapshot) -> list[list[str]]:
         return [["heading", "Which settings mix best?"], ["plain", _ABOUT]]
     origin = f"{result.dataset.name}, {_N_CHAINS} chains of {result.n_steps:,} steps"
     lines = [
-        ["heading", "Fastest first"],
+        ["heading", "Converged first, then the fastest"],
         ["note", f"{origin}: {describe_settings(result.recipe)}"],
     ]
     if not any(row["converged"] for row in result.rows):
         lines.append(["warning", "None converged, so the ESS is rough. Try longer chains."])
     present = snapshot.settings.as_dict()
-    for number, row in sorted(enumerate(result.rows), key=lambda pair: -pair[1]["ess_per_second"]):
+    ranked = sorted(
+        enumerate(result.rows), key=lambda pair: (-pair[1]["converged"], -pair[1]["ess_per_second"])
+    )
+    for number, row in ranked:
         values = ", ".join(f"{name} = {row[name]:g}" for name in result.grid)
-        text = _ROW.format(values=values, **row) + " Converged." * row["converged"]
+        figures = _ROW.format_map(row) if row["ess"] else "the chains did not explore."
+        text = f"{values}: {figures}" + " Converged." * row["converged"]
         is_used = all(present.get(name) == row[name] for name in result.grid)
         lines.append(
             ["plain", f"{text} In use."] if is_used else ["plain", text, "Adopt", str(number)]
         )
+        lines.append(["help", _details(row)])
     return lines
+
+
+def _details(row: dict[str, Any]) -> str:
+    times = [f"{n[5:]} {share:.0%}" for n, share in row.items() if n.startswith("time_")]
+    tracked = [
+        f" P({name}): mean {row[f'mean_{name}']:.3f}, {row[f'ess_per_second_{name}']:,.1f} "
+        f"± {row[f'ess_per_second_{name}_error']:,.1f} ESS/s."
+        for name in (key[5:] for key in row if key.startswith("mean_"))
+    ]
+    return f"Time: {', '.join(times[:_MOVES_TIMED])}.{''.join(tracked)}"

@@ -186,7 +186,9 @@ class DiagnosticsTab(Tab):
                     f"Running {len(ensemble.seeds)} chains on {ensemble.dataset.name}: {progress}",
                 ]
             ]
-        if (diagnosis := self._diagnosis) and not diagnosis.converged:
+        if (diagnosis := self._diagnosis) and diagnosis.unexplored:
+            return [["warning", diagnosis.verdict]]
+        if diagnosis and not diagnosis.converged:
             return [
                 ["warning", f"The chains have not converged. The worst is {diagnosis.worst.name}."]
             ]

@@ -64,6 +64,14 @@ class DataMenus:
         pair = chosen if is_pair else None
         return (self._rows_key, pair), read, pair
 
+    def caption(self, seed: int) -> str:
+        source = self._source.value
+        if source in EXAMPLES or not self._dataset:
+            return f"Example: {source}, seed {seed}"
+        return (
+            self._dataset.name + ", the forest's features" * bool(source == FOREST) + f", seed {seed}"
+        )
+
     def show(self, whole: LabTable | None, *, needs_pair: bool) -> None:
         """Offer the columns of the rows last requested, once they have been read."""
         self._n_columns.visible = not needs_pair

@@ -123,6 +123,9 @@ class LabTab(Tab):
             )
         self._sliders.show(study.bandwidth_help, angle, follow=not self._playhead.playing)
 
+    def caption(self, snapshot: Snapshot) -> str:
+        return f"{self._rows.caption(snapshot.recipe.seed)}; {self._switch.value.lower()}"
+
     def restyle(self, theme: Theme) -> None:
         self._theme, self._drawn = theme, None
         for study in self._studies.values():

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import holoviews as hv
-import holoviews.plotting.bokeh  # noqa: F401 (registers the options)
+import holoviews.plotting.bokeh
 import numpy as np
 import pandas as pd
 from bokeh.models import PlainText
 
+from jumpforest.engine.data.phrases import figure
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, class_colour
 
 _COLOUR, _LOWER = PRODUCT_COLOURS[0], "#D9905A"
@@ -70,7 +71,7 @@ def contribution_bars(parts: pd.Series) -> Any:
     own = parts.iloc[1:][parts.iloc[1:] != 0].sort_values(key=np.abs)
     colours = np.where(own > 0, _COLOUR, _LOWER)
     bars = hv.Bars((own.index.astype(str), own, colours), "column", ["part", "colour"])
-    title = f"Added to a baseline of {parts.iloc[0]:.4g}"
+    title = f"Added to a baseline of {figure(parts.iloc[0], 4)}"
     style = {"color": "colour", "line_color": None, "invert_axes": True, "width": 450}
     return bars.opts(title=title, backend="bokeh", **style)
 

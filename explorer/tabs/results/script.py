@@ -24,11 +24,16 @@ def python_script(result: Result, key: str = "") -> str:
     request = result.work.request
     reader, source, where = data_source(result.dataset, key, file_name(result, SUFFIX))
     arguments = {name: ascii(value) for name, value in vars(request).items() if value is not None}
+    del arguments["plugins"]
+    for kind, argument in (("move", "moves"), ("energy", "energies"), ("loss", "loss")):
+        if any(name.startswith(kind) for name in request.plugins):
+            arguments[argument] = "..."
+    own = f"# In place of each ..., give your own: {request.plugins!a}\n" * bool(request.plugins)
     if request.settings:
         arguments["settings"] = settings_source(request.settings)
         reader = f"Settings, {reader}"
     return (
-        f"# Run this in {where}.\n"
+        f"# Run this in {where}.\n{own}"
         f"from jumpforest.engine import {reader}, select_features\n\n"
         f"data = {source}\n"
         f"result = select_features(data, {', '.join(map('='.join, arguments.items()))})\n"

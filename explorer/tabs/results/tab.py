@@ -1,6 +1,7 @@
 """The Results tab: select features of the present data, judge them, and take them away."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import panel as pn
@@ -13,7 +14,7 @@ from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.state import Request
 from jumpforest.engine.results.summary import cautions, provenance
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
-from jumpforest.engine.storage.saved import SUFFIX, result_file
+from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.project import Project
 from jumpforest.explorer.tabs.base import AppContext, Tab
@@ -55,7 +56,7 @@ class ResultsTab(Tab):
             "Table": ("-features.csv", transformed_csv),
             "Report": ("-report.html", lambda result: report_html(result, self._name).encode()),
             "Python": ("-repeat.py", lambda result: python_script(result, self._name).encode()),
-            "Save result": (SUFFIX, result_file),
+            "Save result": (SUFFIX, lambda _: host.workspace.save()),
         }
         self._files = {end: self._download(label, make) for label, (end, make) in exports.items()}
         self._downloads = pn.Column(
@@ -112,6 +113,11 @@ class ResultsTab(Tab):
         self._bar.param.update(visible=is_running, value=self._percent())
         self._verdict.lines = self._sentences(project.dataset, state.request if state else None)
 
+    def caption(self, snapshot: Snapshot) -> str:
+        if result := self._result:
+            return provenance(result.dataset, result.work.request, result.ranking)
+        return super().caption(snapshot)
+
     def restyle(self, theme: Theme) -> None:
         self._board.restyle(theme)
 
@@ -165,7 +171,8 @@ class ResultsTab(Tab):
         return int(100 * task.state.share_done) if task and task.state else 0
 
     def _request(self) -> Request:
-        return self._form.request(self._project.seed if self._project else 0, self._settings)
+        request = self._form.request(self._project.seed if self._project else 0, self._settings)
+        return replace(request, plugins=self._host.workspace.plugins.names)
 
     def _change_project(self, project: Project) -> None:
         self._project = project
@@ -205,6 +212,5 @@ class ResultsTab(Tab):
 
 
 def _settings_of(snapshot: Snapshot) -> Settings | None:
-    """The Chain tab's, unless its chain has code of the user's, which no request can hold."""
-    recipe = snapshot.recipe
-    return snapshot.settings if recipe.classifier is None and not recipe.plugins else None
+    """The Chain tab's, unless it has a classifier of the user's, which no request can hold."""
+    return snapshot.settings if snapshot.recipe.classifier is None else None

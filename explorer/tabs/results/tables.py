@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from jumpforest.engine import Dataset
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.features.leaves import Feature
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.fitting.text import effect_text, items, likely_columns, likely_interactions
 from jumpforest.engine.posterior.estimates import Estimate
 from jumpforest.engine.results.result import Result
 from jumpforest.engine.results.rows import RowAccount
-from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS, figure, percent
+from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS, percent
 
 Cell = dict[str, Any]
 """Its `text`, and perhaps a `kind`, which is a class in the style sheet, and a `style`."""

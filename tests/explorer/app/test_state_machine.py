@@ -1,6 +1,7 @@
 """Random loads, changes, rewinds, cancels, saves and switches: the page must match the run."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -10,6 +11,7 @@ from waiting import finish
 
 from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.app.scene import parse_query
+from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
 
 CHANGES = [{"sigma": 0.1}, {"sigma": 0.3}, {"jump_rate": 8.0}, {"p_bud": 0.5}]
@@ -22,6 +24,11 @@ class Expected:
     step: int = 0
     result: object = None
     change: tuple = (0, {})
+    seen: list = field(default_factory=list)
+
+
+def up_to(recipe, step):
+    return replace(recipe, changes=tuple(change for change in recipe.changes if change[0] < step))
 
 
 class ExplorerMachine(RuleBasedStateMachine):
@@ -80,6 +87,31 @@ class ExplorerMachine(RuleBasedStateMachine):
         self.page.player.reset()
         self.expected.step, self.expected.change = 0, (0, {"objective": objective})
 
+    @precondition(lambda self: self.tab == "chain" and self.name != "wine")
+    @rule(
+        numbers=st.lists(st.integers(0, 99), min_size=1, max_size=4), end=st.sampled_from([0, -1])
+    )
+    def move_sliders_to_an_end(self, numbers, end):
+        form = self.page._chain.controls
+        sliders = [each for each in form.fields.values() if each.kind == "slider"]
+        for slider in (sliders[number % len(sliders)] for number in numbers):
+            form.edit(slider.name, slider.options[end][1])
+        self.expected.change = 0, {}
+
+    @precondition(lambda self: self.expected.result)
+    @rule()
+    def watch_the_result(self):
+        self.page.workspace.watch_result(self.page.workspace.project)
+        self.expected.step = self.expected.result.ranking.courses[0].n_steps
+        self.expected.change = 0, {}
+
+    @precondition(lambda self: self.page.workspace.project.branches)
+    @rule()
+    def switch_branch(self):
+        branch = (project := self.page.workspace.project).compared
+        self.page.workspace.switch_to(project, branch)
+        self.expected.step, self.expected.change = branch.n_steps, (0, {})
+
     @rule(tab=st.sampled_from(["chain", "diagnostics", "compare", "results"]))
     def switch_tab(self, tab):
         self.tab = tab
@@ -101,7 +133,8 @@ class ExplorerMachine(RuleBasedStateMachine):
     def save(self):
         saved, result = read_run(self.page.workspace.save()), self.expected.result
         assert saved.opening[1:] == (self.page.snapshot.recipe, self.expected.step)
-        assert saved.dataset.feature_names == self.page.snapshot.dataset.feature_names
+        table = saved.chain.recipe.table(saved.dataset)
+        assert table.feature_names == self.page.snapshot.dataset.feature_names
         assert (saved.result and saved.result.verdict()) == (result and result.verdict())
 
     @rule(was_closed=st.booleans())
@@ -117,20 +150,30 @@ class ExplorerMachine(RuleBasedStateMachine):
         assert [text for kind, text in page.notices.lines if kind == "error"] == []
         assert "Replaying" not in page.says
         assert (page.picker.choice.value, page.step) == (self.name, expected.step)
-        assert (project.result, page.picker.seed.value) == (expected.result, snapshot.recipe.seed)
+        assert (project.result, page.picker.seed.value) == (expected.result, project.seed)
         assert page.picker.edit.visible == self.name.startswith("Yours")
-        assert page.link.caption.startswith(f"{snapshot.dataset.name}, seed {project.seed};")
+        assert (
+            page.link.caption.startswith(f"{snapshot.dataset.name}, seed {snapshot.recipe.seed};")
+            or self.tab == "results"
+        )
         step, values = expected.change
         assert values.items() <= snapshot.recipe.settings_after(step).as_dict().items()
 
         # The address, replayed on a chain of its own, must give what is on screen.
         scene, problems = parse_query(page.link.query)
         assert (scene.tab, scene.step, problems) == (self.tab, expected.step, [])
-        chain = scene.recipe(snapshot.dataset).start(snapshot.dataset)
+        opening = Opening(project.dataset, scene.recipe(project.dataset)).within_limits()
+        chain = opening.recipe.start(project.dataset)
         for _ in range(scene.step):
             chain.step()
         assert chain.forest.trees == snapshot.now.trees
         assert chain.weights.tolist() == snapshot.now.weights.tolist()
+
+        # Every state that was ever on screen is still in the run, or in a branch.
+        expected.seen.append((snapshot.recipe, page.step))
+        kept = [(snapshot.recipe, math.inf), *(branch[1:] for branch in project.branches)]
+        for recipe, step in (moment for moment in expected.seen if moment[1]):
+            assert any(up_to(own, step) == up_to(recipe, step) and n >= step for own, n in kept)
 
         tab = page.tabs[self.tab]
         if self.tab == "chain":

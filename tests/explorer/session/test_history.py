@@ -11,11 +11,12 @@ from jumpforest.engine.analysis.explain import (
     step_path,
     weight_shifts,
 )
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints, find_feature
+from jumpforest.engine.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.analysis.ternary import VERTICES, to_plane
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.datasets.generated import make_synthetic
+from jumpforest.engine.features.typed import find_columns
 from jumpforest.explorer.session.history import run as run_module
 from jumpforest.explorer.session.history.run import WINDOW, Run
 from jumpforest.explorer.session.history.standings import Standings
@@ -192,8 +193,8 @@ def test_a_breakpoint_fires_at_the_first_step_that_meets_it(stops, holds):
 
 def test_features_are_found_by_name_as_people_type_them():
     names = ["age", "Age", "a*b", "weight"]
-    assert find_feature(" WEIGHT * Age", names) == (1, 3)
-    assert find_feature("age·weight", names) == (0, 3)
-    assert find_feature("a*b", names) == (2,)
+    assert find_columns(" WEIGHT * Age", names) == (1, 3)
+    assert find_columns("age·weight", names) == (0, 3)
+    assert find_columns("a*b", names) == (2,)
     with pytest.raises(ValueError, match="No column is named “height”"):
-        find_feature("age*height", names)
+        find_columns("age*height", names)

@@ -2,6 +2,7 @@
 
 from jumpforest.engine.analysis.checks.check import Checker
 from jumpforest.engine.analysis.checks.report import CheckReport
+from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
@@ -24,7 +25,7 @@ class CheckPage(TextPage):
         if self._asked != (dataset, settings, plugins):
             self._asked, checker = (
                 (dataset, settings, plugins),
-                Checker(plugins.under(settings.objective)),
+                Checker(plugins if plugins.under(settings.objective) else NO_PLUGINS),
             )
             checker.interrupt = self.worker.interrupt
             self.worker.start(lambda: checker.run(dataset, settings))

@@ -10,6 +10,7 @@ from jumpforest.engine import Jump, Settings, Step
 from jumpforest.engine.analysis.explain import weight_shifts
 from jumpforest.engine.chain.events import Basis
 from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.data.phrases import figure
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import (
@@ -186,8 +187,8 @@ class JumpPage(InspectorPage):
         start, end = low - 1.1 * width, low + 1.5 * width
         set_span(self._sums.x_range, start, end)
         self._sums.below[0].bounds = (low - 0.05 * width, low + 1.05 * width)
-        names = [*terms, "sum", f"log u (u = {math.exp(draw):.2g})"]
-        values = [f"{value + 0.0:+.3g}" for value in (*terms.values(), totals[-1], draw)]
+        names = [*terms, "sum", f"log u (u = {figure(math.exp(draw), 2)})"]
+        values = [figure(value, sign="+") for value in (*terms.values(), totals[-1], draw)]
         if jump.basis == Basis.BOUND:
             values[0] = "not needed"
         self._names.put([start] * len(names), range(len(names)), names)

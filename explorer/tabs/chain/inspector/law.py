@@ -8,13 +8,14 @@ from bokeh.models import FixedTicker, HBar, Line, LogScale, Scatter, Segment, VS
 
 from jumpforest.engine.analysis.balance import Balance
 from jumpforest.engine.analysis.exact_law import forest_trees
+from jumpforest.engine.data.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.controls import knob_field
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage, paragraphs, plot_pane
 from jumpforest.explorer.tabs.chain.knobs import KNOBS
 from jumpforest.explorer.widgets.drawing import Layer, canvas, round_up, set_span, text, themed
 from jumpforest.explorer.widgets.form import FLUSH, Form
-from jumpforest.explorer.widgets.style import ALARM, PRODUCT_COLOURS
+from jumpforest.explorer.widgets.style import ALARM, GREY, PRODUCT_COLOURS
 
 _N_SHOWN = 10
 _WIDEST_RATIO = 6
@@ -74,6 +75,8 @@ class LawPage(InspectorPage):
             forests, "y top bottom visits law text", bar, tick, names, name="forest law"
         )
         line = themed(Line(x="steps", y="distance", line_width=2), line_color="ink")
+        dashed = Line(x="steps", y="distance", line_width=2, line_color=GREY, line_dash="dashed")
+        self._earlier = Layer(gap, "steps distance", dashed, name="earlier law distance")
         self._distances = Layer(gap, "steps distance", line, name="law distance")
 
     def draw(self, snapshot: Snapshot) -> None:
@@ -92,6 +95,9 @@ class LawPage(InspectorPage):
             if len(truth.steps)
             else "Play, and the visits will be counted."
         )
+        steps_before, before = truth.earlier
+        if len(before):
+            gap += f" (dashed: before the change, {before[-1]:.3f})"
         self._distance.lines = [["verdict", gap]]
 
         shown = [n for n in np.argsort(-truth.law)[:_N_SHOWN].tolist() if truth.law[n] > 0]
@@ -102,7 +108,9 @@ class LawPage(InspectorPage):
         set_span(self._forests.x_range, -0.95 * end, end)
         self._forests.below[0].bounds = (0, min(end, 1))
         self._distances.put(truth.steps, truth.distances.clip(0.008))
-        set_span(self._gap.x_range, 10, 10.0 ** max(3, len(str(int(truth.steps.max(initial=0))))))
+        self._earlier.put(steps_before, before.clip(0.008))
+        longest = int(np.append(truth.steps, steps_before).max(initial=0))
+        set_span(self._gap.x_range, 10, 10.0 ** max(3, len(str(longest))))
 
     def _draw_balances(self, balances: list[Balance] | None) -> None:
         if balances is None:
@@ -127,6 +135,7 @@ def _balance_verdict(balances: list[Balance]) -> list[str]:
     worst = max(broken, key=lambda pair: abs(np.log(pair.ratio)))
     return [
         "error",
-        f"Detailed balance is broken: from the law, “{worst.move}” is accepted {worst.ratio:.2g} "
-        f"times as often as “{worst.reverse}”. The other moves can hide this from the visits.",
+        f"Detailed balance is broken: from the law, “{worst.move}” is accepted "
+        f"{figure(worst.ratio, 2)} times as often as “{worst.reverse}”. The other moves can hide "
+        "this from the visits.",
     ]

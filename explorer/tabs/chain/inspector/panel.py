@@ -147,15 +147,4 @@ class Inspector:
         self.layout.append(pn.Column(*page.parts, sizing_mode="stretch_both", styles=styles))
 
     def _browse(self, by: int) -> None:
-        player = self._player
-        if not (player.recalled and player.frame):
-            return
-        step, number = player.recalled
-        if self.showing == "step":
-            player.recall(step.number + by)
-            return
-        marks = [(mark.step, mark.number) for mark in player.frame.snapshot.marks]
-        here = step.number, number or 0
-        beyond = [mark for mark in marks[::by] if (mark > here if by > 0 else mark < here)]
-        if beyond:
-            player.recall(*beyond[0])
+        self._player.browse(by, jumps=self.showing == "jump")

@@ -7,6 +7,7 @@ from jumpforest.engine import Jump, Settings, Step, Tree
 from jumpforest.engine.analysis.explain import causes
 from jumpforest.engine.analysis.history.steps import JumpSummary
 from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.objectives.kinds import objective_of
 
 Namer = Callable[[Tree], str]
@@ -96,7 +97,7 @@ def verdict(jump: Jump, name: Namer, settings: Settings, tense: str = "was") -> 
 
 def basis_of_verdict(jump: Jump, settings: Settings) -> str:
     """How the change in energy was found."""
-    estimate = f"{jump.terms.error:+.3g} ± {jump.error_spread:.2g}"
+    estimate = f"{figure(jump.terms.error, sign='+')} ± {figure(jump.error_spread, 2)}"
     estimate += f", from {jump.n_losses // 2} pairs of subsets"
     sentence = _BASES[jump.basis].format(estimate=estimate, n_losses=jump.n_losses)
     if not objective_of(settings).uses_loss and jump.basis == Basis.EXACT:

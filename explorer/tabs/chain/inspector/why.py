@@ -3,18 +3,27 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jumpforest.engine import Jump
-from jumpforest.engine.analysis.history.breakpoints import find_feature
+from jumpforest.engine import Jump, Settings
 from jumpforest.engine.analysis.history.features import FeatureEvent, FeatureHistory, trial_jump
 from jumpforest.engine.data.phrases import counted
+from jumpforest.engine.features.typed import TypedFeature
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import ShowExample, TextPage
 from jumpforest.explorer.tabs.chain.inspector.sentences import verdict, wording
+from jumpforest.explorer.tabs.chain.knobs import KNOBS
 from jumpforest.explorer.widgets.form import FLUSH, Field, Form
 
 _MOST_LINKS = 12
 _STEPS_BETWEEN_REPORTS = 200
+_REMEDIES = {
+    "error": "sigma",
+    "size": "expected_trees",
+    "information": "information_weight",
+    "noise_penalty": "max_pairs",
+    "odds": "jump_rate",
+}
+"""The setting to change, by the term that refuses a proposal."""
 
 
 class FeatureReport(NamedTuple):
@@ -43,7 +52,7 @@ class WhyPage(TextPage):
             self._ask(snapshot)
         example = "*".join(snapshot.dataset.feature_names[:2])
         field = Field("feature", "text", "Why was this feature found, or not?", self._name)
-        help_line = "Type a column, or several with * between them, and press Enter."
+        help_line = "Type columns with * between them, or a rule as it is shown. Press Enter."
         self.form.show(
             {"": [field._replace(placeholder=example, help=help_line, error=self._error)]}
         )
@@ -73,14 +82,15 @@ class WhyPage(TextPage):
     def _ask(self, snapshot: Snapshot) -> None:
         self._error = ""
         try:
-            columns = find_feature(self._name, snapshot.dataset.feature_names) if self._name else ()
+            feature = TypedFeature.of(self._name, snapshot.dataset) if self._name else None
         except ValueError as error:
-            self._error, columns = str(error), ()
-        self.worker.start(lambda: self._replay(snapshot, columns) if columns else None)
+            self._error, feature = str(error), None
+        self.worker.start(lambda: self._replay(snapshot, feature) if feature else None)
 
-    def _replay(self, snapshot: Snapshot, columns: tuple[int, ...]) -> FeatureReport:
+    def _replay(self, snapshot: Snapshot, feature: TypedFeature) -> FeatureReport:
         """A run keeps no list of its proposals, so it is replayed."""
-        chain, history = snapshot.recipe.start(snapshot.dataset), FeatureHistory(columns)
+        chain = snapshot.recipe.start(snapshot.dataset)
+        history = FeatureHistory(feature, chain.forest.trees)
         chain.interrupt, present = self.worker.interrupt, chain.state
         while chain.n_steps < snapshot.furthest:
             if chain.n_steps % _STEPS_BETWEEN_REPORTS == 0:
@@ -88,24 +98,37 @@ class WhyPage(TextPage):
             history.add(chain.step())
             present = chain.state if chain.n_steps == snapshot.now.number else present
         chain.state, chain.settings = present, snapshot.settings
-        trial = None if history.is_among(present.trees) else trial_jump(chain, columns)
+        trial = None if history.is_among(present.trees) else trial_jump(chain, feature.columns)
         return FeatureReport(snapshot, history, trial)
 
 
 def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     snapshot, history, trial = report
-    name = "·".join(snapshot.dataset.feature_names[column] for column in history.columns)
+    feature, is_first = history.feature, history.is_among(history.first_trees)
+    columns = "·".join(snapshot.dataset.feature_names[column] for column in feature.columns)
+    name, n_entries = feature.text if feature.is_rule else columns, len(history.of_kind("entered"))
     refused, changes = history.of_kind("refused"), history.of_kind("entered", "left")
-    n_proposed = len(refused) + len(history.of_kind("entered"))
+    n_proposed = len(refused) + n_entries
     proposed = f"proposed {counted(n_proposed, 'time')}" if n_proposed else "never proposed"
-    held = f"held for {history.n_steps_held:,} of them" if history.n_steps_held else "never held"
-    summary = ["verdict", f"In {counted(history.n_steps, 'step')} it was {proposed}, and {held}."]
+    held = "removed in the first step" if is_first else "never held"
+    if history.n_steps_held:
+        held = f"held for {history.n_steps_held:,} of them"
+    elif n_entries:
+        held = f"{counted(n_entries, 'time')} accepted and removed within a step"
+    first = "It was in the first forest. " * is_first
+    steps = counted(history.n_steps, "step")
+    summary = [
+        "verdict",
+        f"{first}In {steps} it was {proposed}{f', and {held}' * bool(history.n_steps)}.",
+    ]
     if (now.furthest, now.now.number) != (snapshot.furthest, snapshot.now.number):
         summary += ["Bring this up to date.", "again"]
     lines = [["heading", name], summary]
     for cause, count in history.refusals:
         label, _, low = wording(cause, snapshot.settings)
         lines.append(["plain", f"Refused {counted(count, 'time')} mainly on {label}: {low}."])
+    if trial and (advice := _advice(history, snapshot.settings)):
+        lines.append(["plain", advice])
     if refused:
         nearest = sorted(sorted(refused, key=lambda event: -event.log_ratio)[:_MOST_LINKS])
         lines.append(["plain", "It came nearest at steps", *_links(nearest, "")])
@@ -118,10 +141,27 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
         which = "It" if shown is changes else f"Of {len(changes):,} changes, the first and last: it"
         lines.append(["plain", which, *_links(shown, "{kind} at ")])
     if trial:
+        which = "the best rule on its columns" if feature.is_rule else "it"
         sentence = verdict(trial, snapshot.name, snapshot.settings, "would be")
-        lines.append(["term", f"If it were proposed after step {snapshot.now.number:,}"])
+        lines.append(["term", f"If {which} were proposed after step {snapshot.now.number:,}"])
         lines.append(["plain", sentence, *["See its terms.", "trial"] * (not trial.obstacle)])
     return lines
+
+
+def _advice(history: FeatureHistory, settings: Settings) -> str:
+    """Which setting would give the feature a better chance."""
+    if len(history.feature.columns) > settings.max_leaves:
+        name = "max_leaves"
+    elif history.refusals:
+        name = _REMEDIES.get(history.refusals[0][0], "")
+    else:
+        name = "expected_trees" if history.events else "jump_rate"
+    if not name:
+        return f"To see it more often, weaken the energy “{history.refusals[0][0]}”."
+    name = "jump_rate" if name in settings.unused else name
+    way = "lower" if name == "information_weight" else "raise"
+    effect = "" if name in ("jump_rate", "max_pairs") else " That changes the chain's law."
+    return f"To see it more often, {way} “{KNOBS[name].label}” ({name}).{effect}"
 
 
 def _links(events: list[FeatureEvent], prefix: str) -> list[str]:

@@ -13,7 +13,7 @@ from jumpforest.engine.analysis.history.steps import JumpSummary
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.knobs import symbol
 from jumpforest.explorer.widgets.cards import Key
-from jumpforest.explorer.widgets.drawing import Layer, outer_size, text, themed
+from jumpforest.explorer.widgets.drawing import Layer, frame_size, outer_size, text, themed
 from jumpforest.explorer.widgets.style import GREY, Theme
 
 EMPTY_FOREST = "The forest is empty, until a jump adds a tree"
@@ -95,7 +95,7 @@ class ChangeMarks:
     def __init__(self, plot: Plot, name: str | None = None, *, named: bool = True) -> None:
         self._plot = plot
         line = themed(VSpan(line_dash="dotted", line_width=1.5), line_color="ink")
-        label = text(text_baseline="top", x_offset=3, text_font_style="bold")
+        self._label = label = text(text_baseline="top", x_offset=3, text_font_style="bold")
         self._layer = Layer(plot, "x y text", line, *[label] * named, name=name)
         if named:
             plot.extra_y_ranges["height"] = Range1d(0, 1)
@@ -104,10 +104,15 @@ class ChangeMarks:
     def draw(self, snapshot: Snapshot, origin: int = 0) -> None:
         start, end = self._plot.x_range.start, self._plot.x_range.end
         rows, next_x = [], float("inf")
+        letter = (end - start) * self._letter_pixels() / frame_size(self._plot)[0]
         for step, names in reversed(snapshot.changes):
             x = step - origin
             if start <= x <= end:
-                has_room = next_x - x > 0.06 * (end - start)
+                has_room = next_x - x > letter * (len(symbol(names)) + 1)
                 rows.append((x, 1, symbol(names) if has_room else ""))
                 next_x = x if has_room else next_x
         self._layer.put_rows(rows)
+
+    def _letter_pixels(self) -> float:
+        size = self._label.text_font_size  # Text, once a theme has been applied.
+        return 0.62 * (float(size.removesuffix("px")) if isinstance(size, str) else 11)

@@ -22,6 +22,7 @@ from jumpforest.engine import Dataset, Tree
 from jumpforest.engine.analysis.history.draws import Draw
 from jumpforest.engine.analysis.live_fit import FitSummary, LiveFit
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.data.phrases import figure
 from jumpforest.engine.features.axes import ColumnAxis
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, frame_size, set_span, text, themed
@@ -32,7 +33,6 @@ from jumpforest.explorer.widgets.style import (
     PRODUCT_COLOURS,
     Theme,
     class_colour,
-    figure,
     shorten,
 )
 
@@ -75,7 +75,10 @@ class FitFrame:
             ys, title, span = places[1], up[0].name, extent(up[0])
         else:
             ys, title = _heights(dataset, targets), _target_title(dataset)
-            span = low - _FOOT * (high - low), high + 0.12 * (high - low)
+            span = (
+                low - _FOOT * (high - low),
+                high + (0.12 + 0.1 * (dataset.n_classes > 2)) * (high - low),
+            )
         set_span(plot.x_range, *extent(across))
         set_span(plot.y_range, *span)
         self._places = np.array([places[0], ys])

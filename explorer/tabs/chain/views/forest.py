@@ -21,9 +21,12 @@ from bokeh.palettes import Greys256
 from jumpforest.engine import Tree
 from jumpforest.engine.analysis.history.steps import JumpSummary
 from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.data.dataset import EdgeMap
+from jumpforest.engine.objectives.kinds import objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.standings import N_RANKED
 from jumpforest.explorer.tabs.chain.views.base import EMPTY_FOREST, View
+from jumpforest.explorer.tabs.chain.views.rule_layout import Place, RuleLayout
 from jumpforest.explorer.tabs.chain.views.trees import TreeShape, edge_strokes
 from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, characters, frame_size, stacked, text
@@ -51,13 +54,16 @@ if (String(cells) !== String(cb_obj.tags)) cb_obj.tags = cells
 """
 
 Rows = dict[str, list[tuple[Any, ...]]]
+Latest = list[tuple[JumpSummary, Tree]]
 
 
 class ForestView(View):
     key, title = "forest", "Forest"
 
     def build(self) -> LayoutDOM:
-        self._cells: list[tuple[float, float, Tree]] = []
+        self._trees: list[Tree] = []
+        """That of each row of the layer of cells."""
+        self._boxes: list[tuple[float, ...]] = []
         self.plot = plot = canvas((0, 2), (_LATEST_TOP + 1, 0), name="forest")
         plot.min_border_top = 2
         plot.on_event(Tap, self._tapped)
@@ -67,8 +73,8 @@ class ForestView(View):
         )
         grey = LinearColorMapper(Greys256, low=-0.3, high=1.3)
         # The axis runs down, and the image's rows with it.
-        picture = Image(dw=_PICTURE[1], dh=_PICTURE[2], color_mapper=grey)
-        self._pictures = Layer(plot, "image x y", picture, name="pictures")
+        picture = Image(color_mapper=grey)
+        self._pictures = Layer(plot, "image x y dw dh", picture, name="pictures")
         node = Scatter(size="size", fill_color="colour", line_color=None)
         self._layers = {
             "cells": Layer(
@@ -101,36 +107,93 @@ class ForestView(View):
         return stacked(plot)
 
     def _pointed(self, cells: list[int]) -> None:
-        trees = (self._cells[cell][2] for cell in cells if cell < len(self._cells))
+        trees = (self._trees[cell] for cell in cells if cell < len(self._trees))
         self.actions.point_at(next(trees, None))
 
     def draw(self, snapshot: Snapshot) -> None:
         rows: Rows = defaultdict(list)
-        self._cells = []
-        for rank, tree in enumerate(snapshot.ranking):
-            birth = snapshot.summary.births.get(tree)
-            is_fresh = birth and snapshot.now.number - birth.step < _FRESH_STEPS
-            self._add_tree(rows, snapshot, tree, rank % 2, rank // 2, birth if is_fresh else None)
+        self._trees, latest = [], _latest_jumps(snapshot)
+        has_rules = objective_of(snapshot.settings).has_rules
+        (self._add_rules if has_rules else self._add_trees)(rows, snapshot, latest)
         if not snapshot.ranking:
             rows["notes"].append((1, _ROWS / 2, EMPTY_FOREST, "center"))
-        latest = _latest_jumps(snapshot)
-        for place, (jump, tree) in enumerate(latest):
-            self._add_tree(rows, snapshot, tree, place, _LATEST_TOP, jump)
-            news = f"Step {jump.step:,}: {type_of(jump.move).noun}"
-            rows["notes"].append((place + 0.03, _ROWS + 0.22, news, "left"))
         if not latest:
             promise = "The latest jumps will appear here"
             rows["notes"].append((1, _LATEST_TOP + 0.4, promise, "center"))
         for name, layer in self._layers.items():
             layer.put_rows(rows[name])
-        edges, top = snapshot.dataset.edges, (1 - _PICTURE[2]) / 2
-        self._pictures.put_rows(
-            [
-                (edges.background.astype(np.float32), x + _PICTURE[0], y + top)
-                for x, y, _ in self._cells
-                if edges
-            ]
+        self._pictures.put_rows(rows["pictures"])
+        self._boxes = [cell[:4] for cell in rows["cells"]]
+
+    def _add_trees(self, rows: Rows, snapshot: Snapshot, latest: Latest) -> None:
+        for rank, tree in enumerate(snapshot.ranking):
+            self._add_tree(rows, snapshot, tree, rank % 2, rank // 2, _fresh_birth(snapshot, tree))
+        for place, (jump, tree) in enumerate(latest):
+            self._add_tree(rows, snapshot, tree, place, _LATEST_TOP, jump)
+            rows["notes"].append((place + 0.03, _ROWS + 0.22, _news(jump), "left"))
+
+    def _add_rules(self, rows: Rows, snapshot: Snapshot, latest: Latest) -> None:
+        """Rules are long, so each has the whole width, and the lightest give way."""
+        layout = RuleLayout(frame_size(self.plot), self.theme, bool(snapshot.dataset.edges))
+        unit = (_LATEST_TOP + 1) / layout.height
+        weights = {tree: snapshot.now.weight_of(tree) or 0 for tree in snapshot.ranking}
+        heaviest, recent = layout.places(weights, [tree for _, tree in latest], snapshot.name)
+        for place in heaviest:
+            self._add_rule(rows, snapshot, layout, place, _fresh_birth(snapshot, place.tree))
+        for place, (jump, _) in zip(recent, latest, strict=False):
+            self._add_rule(rows, snapshot, layout, place, jump)
+            rows["notes"].append((0.03, (place.top - layout.line / 2) * unit, _news(jump), "left"))
+
+    def _add_rule(
+        self,
+        rows: Rows,
+        snapshot: Snapshot,
+        layout: RuleLayout,
+        place: Place,
+        jump: JumpSummary | None,
+    ) -> None:
+        tree, across, down = place.tree, 2 / layout.width, (_LATEST_TOP + 1) / layout.height
+        top, bottom = (place.top + 1.5) * down, (place.top + place.height - 1.5) * down
+        weight = self._add_cell(rows, snapshot, tree, (0.015, 1.985, top, bottom), jump)
+        fill, middle = GREY if weight is None else tree_colour(tree), (top + bottom) / 2
+        largest = min(place.height - 5, 1.7 * layout.line)
+        root, tips = (4 + 0.85 * layout.line) * across, layout.names_left * across
+        rows["nodes"].append((root, middle, round(_area(weight) * largest), fill))
+        reach = min(place.height - 9, 5 * tree.size) * down / 2
+        for y in np.linspace(middle - reach, middle + reach, len(tree.children)).tolist():
+            rows["branches"].append((root, middle, tips, y, fill))
+            rows["nodes"].append((tips, y, 4, fill))
+        for number, line in enumerate(place.lines):
+            y = middle + (number - (len(place.lines) - 1) / 2) * layout.line * down
+            rows["leaves"].append((tips, y, line, layout.font))
+        share = "gone" if weight is None else percent(weight)
+        rows["notes"].append((1.97 - layout.line * across, middle, share, "right"))
+        if snapshot.dataset.edges:
+            side = min(layout.picture, place.height - 5)
+            box = layout.names_right * across, middle - side * down / 2, side * across, side * down
+            _add_picture(rows, snapshot.dataset.edges, tree, box)
+        if self.is_interactive:
+            rows["pins"].append((1.97, middle, "▲" if tree in snapshot.pinned else "△"))
+
+    def _add_cell(
+        self,
+        rows: Rows,
+        snapshot: Snapshot,
+        tree: Tree,
+        box: tuple[float, float, float, float],
+        jump: JumpSummary | None,
+    ) -> float | None:
+        """Gives the tree's weight, if it is in the forest."""
+        self._trees.append(tree)
+        weight = snapshot.now.weight_of(tree)
+        share = "removed" if weight is None else percent(weight)
+        colour = type_of(jump.move).colour if jump else GREY
+        is_chosen = tree in (snapshot.selected, snapshot.stop and snapshot.stop.tree)
+        edge = HIGHLIGHT if is_chosen else colour if jump else None
+        rows["cells"].append(
+            (*box, colour, 0.14 if jump else 0.08, edge, snapshot.name(tree), share)
         )
+        return weight
 
     def _add_tree(
         self,
@@ -141,26 +204,17 @@ class ForestView(View):
         y: float,
         jump: JumpSummary | None,
     ) -> None:
-        self._cells.append((x, y, tree))
-        weight = snapshot.now.weight_of(tree)
-        share = "removed" if weight is None else percent(weight)
-        colour = type_of(jump.move).colour if jump else GREY
-        is_chosen = tree in (snapshot.selected, snapshot.stop and snapshot.stop.tree)
-        edge = HIGHLIGHT if is_chosen else colour if jump else None
         box = x + 0.015, x + 0.985, y + 0.04, y + 0.96
-        rows["cells"].append(
-            (*box, colour, 0.14 if jump else 0.08, edge, snapshot.name(tree), share)
-        )
-
+        weight = self._add_cell(rows, snapshot, tree, box, jump)
+        share = "removed" if weight is None else percent(weight)
         edges = snapshot.dataset.edges
         width, height = frame_size(self.plot)
         cell_pixels, names_x = height / (_LATEST_TOP + 1), 0.3 if tree.children else 0.23
         shape = TreeShape.of(tree, snapshot.names, x + 0.125, x + names_x, y + 0.5, cell_pixels)
         fill = GREY if weight is None else tree_colour(tree)
         rows["branches"] += [(*branch, fill) for branch in shape.branches]
-        # The area follows the weight, up to what a cell can hold.
         largest = min(0.8 * cell_pixels, 0.11 * width)
-        diameter = round(min(0.12 + 1.5 * math.sqrt(weight or 0), 1) * largest)
+        diameter = round(_area(weight) * largest)
         rows["nodes"].append((*shape.root, diameter, fill))
         font = self.theme.type_size(11.5, shape.line_pixels)
         is_on_node = diameter >= _NODE_FOR_TEXT * self.theme.scale
@@ -183,7 +237,7 @@ class ForestView(View):
                 rows["nodes"].append((leaf_x, leaf_y, 5, fill))
         if edges:
             picture = x + _PICTURE[0], y + (1 - _PICTURE[2]) / 2, *_PICTURE[1:]
-            rows["edges"] += [s for c in tree.columns for s in edge_strokes(edges, c, picture)]
+            _add_picture(rows, edges, tree, picture)
 
         if self.is_interactive:
             pin = "▲" if tree in snapshot.pinned else "△"
@@ -200,13 +254,35 @@ class ForestView(View):
     def _tapped(self, event: Tap) -> None:
         if event.x is None or event.y is None:
             return
-        for x, y, tree in self._cells:
-            if 0 <= event.x - x < 1 and 0 <= event.y - y < 1:
-                on_pin = event.x - x > _PIN_LEFT and event.y - y < 0.4
+        for (left, right, top, bottom), tree in zip(self._boxes, self._trees, strict=True):
+            if left <= event.x < right and top <= event.y < bottom:
+                is_level = bool(tree.leaves) or event.y - top < 0.36
+                on_pin = right - event.x < 0.985 - _PIN_LEFT and is_level
                 (self.actions.toggle_pin if on_pin else self.actions.inspect_tree)(tree)
 
 
-def _latest_jumps(snapshot: Snapshot) -> list[tuple[JumpSummary, Tree]]:
+def _area(weight: float | None) -> float:
+    """A node's share of the largest diameter. Its area follows the weight, up to that."""
+    return min(0.12 + 1.5 * math.sqrt(weight or 0), 1)
+
+
+def _fresh_birth(snapshot: Snapshot, tree: Tree) -> JumpSummary | None:
+    birth = snapshot.summary.births.get(tree)
+    return birth if birth and snapshot.now.number - birth.step < _FRESH_STEPS else None
+
+
+def _news(jump: JumpSummary) -> str:
+    return f"Step {jump.step:,}: {type_of(jump.move).noun}"
+
+
+def _add_picture(
+    rows: Rows, edges: EdgeMap, tree: Tree, box: tuple[float, float, float, float]
+) -> None:
+    rows["pictures"].append((edges.background.astype(np.float32), *box))
+    rows["edges"] += [stroke for c in tree.columns for stroke in edge_strokes(edges, c, box)]
+
+
+def _latest_jumps(snapshot: Snapshot) -> Latest:
     """Two accepted jumps, each with its largest tree. One that met a breakpoint comes first."""
     stop = snapshot.stop
     chosen = {stop.jump: stop.tree} if stop else {}

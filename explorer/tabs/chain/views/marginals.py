@@ -1,5 +1,6 @@
 """Projection pursuit on the heaviest features: two directions, their marginals and loadings."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -43,7 +44,7 @@ from jumpforest.explorer.widgets.style import (
 )
 
 _GROUP = N_PURSUED + 1.3
-_MOST_KEYS = 10
+_MOST_KEYS, _NAMES_SHARE = 10, 0.59
 
 
 class MarginalsView(View):
@@ -56,8 +57,10 @@ class MarginalsView(View):
         ratio.y_scale = LogScale()
         ratio.left[0].update(ticker=FixedTicker(ticks=[0.25, 4]), major_label_overrides={0.25: "¼"})
         density.min_border_right = ratio.min_border_right
-        self._bars = bars = canvas((-1.05, 1.05), (2 * _GROUP - 0.7, -0.5), x_label="loading")
-        bars.below[0].ticker = FixedTicker(ticks=[-1, 0, 1])
+        self._bars = bars = canvas(
+            (-1.05, 1.05), (2 * _GROUP - 0.7, -0.5), x_label="loading", share=1.3
+        )
+        bars.below[0].update(ticker=FixedTicker(ticks=[-1, 1]), bounds=(-1, 1))
         curves = stacked(classes, density, ratio)
         curves.styles = {"flex": "2 1 0", "min-width": "0", "min-height": "0"}
 
@@ -82,12 +85,16 @@ class MarginalsView(View):
         Layer(bars, "top bottom", zero).put(
             [0.5, _GROUP + 0.5], [N_PURSUED + 0.5, _GROUP + N_PURSUED + 0.5]
         )
-        self._headings = Layer(bars, "y text font", text("center", "muted", None, x=0))
+        self._headings = Layer(bars, "y text font", text("right", "muted", None, x=1))
         bar = HBar(
             right="loading", height=0.8, fill_color="colour", fill_alpha=0.55, line_color=None
         )
         self._loadings = Layer(
-            bars, "y loading colour text font", bar, text(x=-1.03, size=None), name="loadings"
+            bars,
+            "y loading colour text font",
+            bar,
+            text("right", x=-1.08, size=None),
+            name="loadings",
         )
         return Row(children=[curves, bars], sizing_mode="stretch_both")
 
@@ -107,10 +114,13 @@ class MarginalsView(View):
         _fit_heading(self._density, self._density_title, density.data_marginal.max(), heading)
 
         font = self.theme.type_size(10.5, frame_size(self._bars)[1] / (2 * _GROUP))
-        length = characters(self._bars, 1, float(font[:-2]) / 11)
+        length = characters(self._bars, _NAMES_SHARE, float(font[:-2]) / 11)
         trees, selected = cast(tuple[Tree, ...], snapshot.marginals.keys), snapshot.selected
         chosen = selected and (selected.columns, selected.leaves)
         rows, names = [], shorten_apart([snapshot.names.brief(tree) for tree in trees], length)
+        longest = max(map(len, names), default=0) + 1
+        share = _NAMES_SHARE * min(longest / length, 1) + 0.03
+        set_span(self._bars.x_range, 1.05 - 2.13 / (1 - math.ceil(8 * share) / 8), 1.05)
         for top, loadings in ((1, classes.loadings), (_GROUP + 1, density.loadings)):
             for place, tree in enumerate(trees):
                 colour = HIGHLIGHT if (tree.columns, tree.leaves) == chosen else tree_colour(tree)

@@ -14,7 +14,7 @@ class DrawnTab:
     def __init__(self, query):
         self.workspace = Workspace()
         self.player = self.workspace.player
-        self.tab = ChainTab(self.player, PageActions(*[lambda *_: None] * 5))
+        self.tab = ChainTab(self.player, PageActions(*[lambda *_: None] * len(PageActions._fields)))
         self.open(query)
 
     def open(self, query):
