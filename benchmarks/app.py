@@ -1,6 +1,8 @@
 """Measures the explorer in Chromium. Run it on a quiet machine.
 
-python benchmarks/app.py frames     frame rate, server time, Pause and the first picture
+python benchmarks/app.py frames     frame rate, server time and Pause
+python benchmarks/app.py opening    the outline and the first picture
+python benchmarks/app.py compiling  the waits of a server that has no compiled kernels
 python benchmarks/app.py rewind     reaching any step of a run of 100,000
 python benchmarks/app.py memory     the server's memory over ten minutes of play
 python benchmarks/app.py classroom  twenty tabs on one server, nineteen of them without a browser
@@ -12,6 +14,7 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +37,7 @@ _PAUSE = """button => new Promise(done => {
     button.click()
     look()
 })"""
+_FIRST_PAINT = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
 
 
 def painted(app: App) -> int:
@@ -87,10 +91,10 @@ def pause_milliseconds(app: App, n_times: int) -> list[float]:
 
 
 @contextmanager
-def bare_server() -> Iterator[Server]:
+def bare_server(name: str = "bare_app") -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    script = str(Path(__file__).with_name("bare_app.py"))
+    script = str(Path(__file__).with_name(f"{name}.py"))
     command = [
         sys.executable,
         "-m",
@@ -104,38 +108,70 @@ def bare_server() -> Iterator[Server]:
         try:
             assert process.stderr
             next(line for line in process.stderr if "process id" in line)
-            yield Server(f"http://localhost:{port}/bare_app", process.pid)
+            yield Server(f"http://localhost:{port}/{name}", process.pid)
         finally:
             process.kill()
 
 
 def frames() -> None:
-    print("| Page | Frames/s | Server ms a frame | Pause, ms (worst) | First picture, s |")
-    print("|---|---|---|---|---|")
-    names = ["bare", "synthetic", *["leukemia"] * bool(os.environ.get("JUMPFOREST_DATA"))]
+    print("| Page | Frames/s | Server ms a frame | Pause, ms (worst) |\n|---|---|---|---|")
+    names = ["bare", "synthetic", "curve", "moons", "friedman"]
     bare: list[float] = []
-    for name in names:
-        query = "" if name == "bare" else f"data={name}"
+    for name in names + ["leukemia"] * bool(os.environ.get("JUMPFOREST_DATA")):
         with bare_server() if name == "bare" else serving() as server, chromium() as browser:
-            waits = []
-            for _ in range(4):  # The first visit warms the server.
-                app, wait = first_picture(browser, server, query)
-                waits.append(wait)
-                time.sleep(1)
-                if len(waits) < 4:
-                    app.page.close()
+            app = first_picture(browser, server, "" if name == "bare" else f"data={name}")[0]
+            time.sleep(2)
             thread = drawing_thread(server)
             if name != "bare":
                 app.press("Play")
-            time.sleep(1)
-            figures = [*rates(app, server, thread, 20), median(waits[1:])]
+            time.sleep(3)
+            figures = list(rates(app, server, thread, 15))
             bare = bare or figures
             cells = [
                 f"{own:.1f} ({own / least:.2f}×)" for own, least in zip(figures, bare, strict=True)
             ]
-            pauses = pause_milliseconds(app, 9) if name != "bare" else []
+            pauses = pause_milliseconds(app, 5) if name != "bare" else []
             pause = f"{median(pauses):.0f} ({max(pauses):.0f})" if pauses else "–"
-            print(f"| {name} | {cells[0]} | {cells[1]} | {pause} | {cells[2]} |", flush=True)
+            print(f"| {name} | {cells[0]} | {cells[1]} | {pause} |", flush=True)
+
+
+def opening() -> None:
+    """Medians of five visits with an empty cache, after one that warms the server."""
+    empty, outlines, pictures = [], [], []
+    with bare_server("empty_material_app") as bare, serving() as server, chromium() as browser:
+        for _ in range(6):
+            start, app = time.perf_counter(), App(browser, bare.url)
+            app.page.get_by_text("Ready").wait_for()
+            empty.append(time.perf_counter() - start)
+            app.page.close()
+            app, wait = first_picture(browser, server, "")
+            pictures.append(wait)
+            outlines.append(app.page.evaluate(_FIRST_PAINT) / 1000)
+            app.page.close()
+            time.sleep(1)
+    least, outline, picture = (median(own[1:]) for own in (empty, outlines, pictures))
+    print(f"Empty page {least:.1f} s; outline {outline:.1f} s; ", end="")
+    print(f"first picture {picture:.1f} s ({picture / least:.1f}×).")
+
+
+def compiling() -> None:
+    """A visitor who presses Evidence at once, and one who first looks round for a minute."""
+    for delay in (0, 60):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            serving(environment={"NUMBA_CACHE_DIR": folder}) as server,
+            chromium() as browser,
+        ):
+            app = App(browser, server.url).ready()
+            time.sleep(delay)
+            start = time.perf_counter()
+            app.page.get_by_text("Evidence", exact=True).click()
+            app.until(lambda app=app: "Compiling" in app.notices or "evidence" in app.page.url)
+            told = time.perf_counter() - start
+            app.press("Step")
+            app.until(lambda app=app: app.step == 1, 300)
+            wait = time.perf_counter() - start
+            print(f"After {delay} s: told in {told:.1f} s, first step in {wait:.0f} s.", flush=True)
 
 
 def rewind() -> None:
@@ -217,7 +253,8 @@ def crowd() -> None:
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (frames, rewind, memory, classroom, crowd)}
+    listed = frames, opening, compiling, rewind, memory, classroom, crowd
+    studies = {study.__name__: study for study in listed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -4,6 +4,8 @@ numba builds into a kernel the kernels that it calls and the constants that it r
 cache watches only the kernel's file. A kernel must name both directly, and not as `module.name`.
 """
 
+import functools
+import sys
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
@@ -24,9 +26,33 @@ class KernelCache(FunctionCache):
         self._kernel = kernel
         self._cache_file.__class__ = _Index
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        loaded = super().load_overload(signature, context)  # type: ignore[no-untyped-call]
+        if loaded is None:
+            _announce()
+        return loaded
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, str]:
         usual = super()._index_key(signature, codegen)  # type: ignore[no-untyped-call]
         return usual, joblib.hash(list(_inputs(self._kernel, set())))
+
+
+def is_cached(kernel: Any) -> bool | None:
+    """Whether an earlier process has compiled it. None if no process could save it."""
+    if not isinstance(cache := kernel._cache, KernelCache):
+        return None
+    present = joblib.hash(list(_inputs(kernel, set())))
+    return any(key[1] == present for key in cache._cache_file._load_index())  # type: ignore[no-untyped-call]
+
+
+@functools.cache
+def _announce() -> None:
+    """Once, and only to someone who is watching."""
+    if (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules:
+        print(
+            "jumpforest is compiling its kernels, for up to a minute. This happens once.",
+            file=sys.stderr,
+        )
 
 
 class _Index(IndexDataCacheFile):

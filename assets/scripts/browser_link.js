@@ -80,6 +80,7 @@ export function render({model, view}) {
   // A component may be rendered again, and the page must listen only once.
   if (!window.jumpforestIsLinked) {
     window.jumpforestIsLinked = true
+    requestAnimationFrame(() => document.getElementById("outline")?.remove())
     model.visitor = visitorSecret(model.cookie)
     if (model.visitor) announceLeaving(model.leaving_cookie)
     model.is_narrow = innerWidth <= 700

@@ -84,7 +84,7 @@ def _clauses(leaves: Sequence[Leaf], dataset: Dataset, is_alone: bool) -> list[s
     low = max((clause.low for clause in clauses if clause.low), default=None)
     high = min((clause.high for clause in clauses if clause.high is not None), default=None)
     others = [
-        ("{}" if is_alone or len(either) == 1 else "({})").format(" or ".join(either))
+        Clause(either=either).text(name, is_alone=is_alone)
         for either in dict.fromkeys(clause.either for clause in clauses if clause.either)
     ]
     return [*filter(None, [Clause(low, high).text(dataset.inputs[column].name)]), *others]

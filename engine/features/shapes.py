@@ -59,9 +59,11 @@ class Clause(NamedTuple):
     either: tuple[str, ...] = ()
     """Comparisons of which one must hold."""
 
-    def text(self, name: str) -> str:
+    def text(self, name: str, *, is_alone: bool = False) -> str:
         if self.either:
-            return self.either[0] if len(self.either) == 1 else f"({' or '.join(self.either)})"
+            return ("{}" if is_alone or len(self.either) == 1 else "({})").format(
+                " or ".join(self.either)
+            )
         upper = "" if self.high is None else f" ≤ {all_digits(self.high)}"
         if not self.low:
             return upper and name + upper

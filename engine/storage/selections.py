@@ -103,7 +103,8 @@ def _read_functions(record: Record, dataset: Dataset) -> DrawnFunctions:
     # A kernel multiplies them, and does not check its indices.
     require(are_within(-1, len(leaves) - 1, own["factors"]) and own["factors"].dtype.kind == "i")
     require(own["bounds"].shape == (len(own["factors"]), 2))
-    functions = DrawnFunctions(**(record | {"products": Products(**(own | {"leaves": leaves}))}))
+    parts: Record = record | {"products": Products(**(own | {"leaves": leaves}))}
+    functions = DrawnFunctions(**parts)
     scores = functions.scores(dataset.X[:1]) + functions.mean_scores(dataset.X[:1])[:, np.newaxis]
     require(are_within(-np.inf, np.inf, scores) and are_within(0, np.inf, functions.noise))
     require(functions.noise.shape == (4, functions.n_draws))

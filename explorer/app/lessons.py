@@ -5,7 +5,7 @@ import sys
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -89,8 +89,7 @@ def read_lessons(folder: Traversable | None = None) -> tuple[dict[str, Lesson], 
     for file in sorted(folder.iterdir(), key=lambda file: _numbers_first(file.name)):
         if file.name.endswith(".toml"):
             try:
-                fields = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-                lessons |= _pages(file.name.removesuffix(".toml"), fields)
+                lessons |= _pages(file.name.removesuffix(".toml"), file.read_text("utf-8-sig"))
             except (ValueError, TypeError) as error:
                 problems.append(f"The lesson {file.name} was left out: {error}")
     return dict(sorted(lessons.items(), key=lambda pair: pair[1].place)), problems
@@ -101,8 +100,10 @@ def _numbers_first(name: str) -> tuple[int, str]:
     return int(number) if number.isdecimal() else sys.maxsize, name
 
 
-def _pages(name: str, fields: dict[str, Any]) -> dict[str, Lesson]:
+@lru_cache(maxsize=128)
+def _pages(name: str, text: str) -> dict[str, Lesson]:
     """Each of `[[pages]]` is a lesson of its own, which takes what it lacks from the file's top."""
+    fields = tomllib.loads(text)
     pages = fields.pop("pages", None) or [{}]
     names = ["", name, *(f"{name}-{n}" for n in range(2, len(pages) + 1)), ""]
     lessons = {}

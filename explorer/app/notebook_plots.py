@@ -15,6 +15,14 @@ def plot_importance(fitted: Any, top: int = 15) -> Any:
         A fitted estimator of jumpforest's, or what `select_features` returns.
     top : int, default=15
         How many columns to show.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import JumpDiffusionRegressor, load_dataset
+    >>> data = load_dataset("curve")
+    >>> model = JumpDiffusionRegressor(n_chains=1, n_steps=10).fit(data.X, data.y)
+    >>> type(plot_importance(model)).__name__
+    'Overlay'
     """
     from jumpforest.explorer.tabs.results.effects import importance_bars
 
@@ -30,6 +38,14 @@ def plot_effect(fitted: Any, column: str | int, other: str | int | None = None) 
         A fitted estimator of jumpforest's, or what `select_features` returns.
     column, other : str or int
         Input columns, by name or by place.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import JumpDiffusionRegressor, load_dataset
+    >>> data = load_dataset("curve")
+    >>> model = JumpDiffusionRegressor(n_chains=1, n_steps=10).fit(data.X, data.y)
+    >>> type(plot_effect(model, 0)).__name__
+    'Overlay'
     """
     from jumpforest.explorer.tabs.results.effects import effect_curve, effect_map
 
@@ -47,6 +63,14 @@ def plot_contributions(fitted: Any, X: Any, row: int = 0) -> Any:
         Rows with the columns that were fitted.
     row : int, default=0
         The row's place in X.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import JumpDiffusionRegressor, load_dataset
+    >>> data = load_dataset("curve")
+    >>> model = JumpDiffusionRegressor(n_chains=1, n_steps=10).fit(data.X, data.y)
+    >>> type(plot_contributions(model, data.X, row=5)).__name__
+    'Bars'
     """
     from jumpforest.explorer.tabs.results.effects import contribution_bars
 
@@ -64,6 +88,14 @@ def plot_predictions(regressor: Any, X: Any, y: Any, coverage: float = 0.9) -> A
         Rows and their targets, best ones that it has not seen.
     coverage : float, default=0.9
         The share of new observations that an interval should hold.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import JumpDiffusionRegressor, load_dataset
+    >>> data = load_dataset("curve")
+    >>> model = JumpDiffusionRegressor(n_chains=1, n_steps=10).fit(data.X, data.y)
+    >>> type(plot_predictions(model, data.X, data.y)).__name__
+    'Overlay'
     """
     from jumpforest.explorer.tabs.results.effects import interval_plot
 

@@ -34,7 +34,7 @@ from jumpforest.explorer.session.store import WorkspaceStore
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES, AppContext, Tab, build_tab
 from jumpforest.explorer.tabs.chain.tab import ChainTab, PageActions
 from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS
-from jumpforest.explorer.tabs.chain.views.fit import FitOptions
+from jumpforest.explorer.tabs.chain.views.fit import FitChoice
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme
 
@@ -241,7 +241,7 @@ class Explorer:
         self._note_view(views=() if set(keys) == set(usual) else keys)
         self._arrange()
 
-    def _choose_fit(self, options: FitOptions) -> None:
+    def _choose_fit(self, options: FitChoice) -> None:
         self.navigator.scene = self.navigator.scene.with_fit(options)
         self._arrange()
 

@@ -23,7 +23,7 @@ from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
 from jumpforest.explorer.tabs.chain.knobs import KNOBS
 from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, usual_views
-from jumpforest.explorer.tabs.chain.views.fit import FitOptions
+from jumpforest.explorer.tabs.chain.views.fit import FitChoice
 
 # A link names only what differs from its data set's opening, so these must never change.
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other
@@ -120,10 +120,10 @@ class Scene:
         return self.points if is_editable and not self.shuffle else ()
 
     @property
-    def fit_options(self) -> FitOptions:
-        return FitOptions(tuple(number - 1 for number in self.fit), self.surface == "mean")
+    def fit_options(self) -> FitChoice:
+        return FitChoice(tuple(number - 1 for number in self.fit), self.surface == "mean")
 
-    def with_fit(self, options: FitOptions) -> "Scene":
+    def with_fit(self, options: FitChoice) -> "Scene":
         numbers = tuple(place + 1 for place in options.columns)
         return replace(self, fit=numbers, surface="mean" if options.shows_mean else "now")
 
@@ -131,7 +131,7 @@ class Scene:
         return self.views or usual_views(dataset, settings, is_presented=self.present)
 
     def recipe(self, dataset: Dataset, plugins: Plugins = NO_PLUGINS) -> Recipe:
-        """It takes all of `plugins`, unless the scene names some."""
+        """It takes all of `plugins`, unless the scene names some. It may exceed the limits."""
         if missing := sorted(set(self.plugins) - set(plugins.names)):
             raise DataError(
                 f"The link needs plug-ins that are not loaded: {', '.join(missing)}. "

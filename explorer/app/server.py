@@ -12,6 +12,7 @@ from tornado.websocket import WebSocketClosedError
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.explorer.app.options import ServerOptions
 from jumpforest.explorer.app.page import start_session
+from jumpforest.explorer.session.compiling import compile_ahead
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
 
@@ -21,6 +22,7 @@ def start_server(
 ) -> tuple[int, Callable[[], None]]:
     """Listen on this thread's event loop. Gives the port, and what to call when the loop ends."""
     store = WorkspaceStore(given, plugins)
+    compile_ahead()
     server = pn.io.server.get_server(
         {"/": lambda: start_session(store)},
         address=options.address,

@@ -5,6 +5,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 from panel.util import edit_readonly
+from panel_material_ui.template.base import parse_template
 
 from jumpforest.explorer.widgets.components import asset
 from jumpforest.explorer.widgets.style import Theme
@@ -12,6 +13,7 @@ from jumpforest.explorer.widgets.style import Theme
 _HEADER = "#262C45"
 _ACCENTS = {False: "#5B49C0", True: "#A99DF0"}
 _BACKGROUNDS = {False: "#F3F4F7", True: "#14171B"}
+_TEMPLATE = parse_template(asset("outline.html"))
 
 HEADER_TABS: dict[str, Any] = {
     "size": "small",
@@ -55,6 +57,7 @@ def make_page(**areas: Any) -> pmui.Page:
     page = pmui.Page(
         title="jumpforest",
         favicon=icon,
+        template=_TEMPLATE,
         theme_config=themes,
         busy_indicator=None,
         sidebar_width=296,

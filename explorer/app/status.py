@@ -10,7 +10,9 @@ def general_notices(workspace: Workspace, problems: list[str]) -> list[list[str]
     lines = [["error", text] for text in (player.error, *problems) if text]
     lines += [["warning", text] for text in _warnings(workspace)]
     if is_compiling():
-        lines.append(["busy", "Compiling the kernels. This happens once, and takes a few seconds."])
+        lines.append(
+            ["busy", "Compiling the kernels. This happens once, and takes up to a minute."]
+        )
     elif activity := player.activity:
         lines.append(["busy", activity])
     return lines

@@ -15,7 +15,7 @@ from panel.io.state import set_curdoc
 
 _POLL_SECONDS = 0.01
 _LONGEST_REST = 0.1
-_HEAD_START = 0.5
+_HEAD_START = 0.3
 """After the socket opens, the browser fetches the document and its scripts, which must not wait."""
 
 _log = logging.getLogger(__name__)

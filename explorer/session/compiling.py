@@ -1,10 +1,29 @@
-"""Knows when numba is compiling, so that a page can say why it waits."""
+"""Compiles ahead of need, and knows when numba is compiling, so that a page can say why it waits.
 
+This module is also the program that compiles ahead.
+"""
+
+import atexit
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from numba.core import event
 
-from jumpforest.engine import Chain, Settings, load_dataset
+from jumpforest.engine import (
+    Chain,
+    JumpDiffusionClassifier,
+    JumpDiffusionRegressor,
+    Settings,
+    load_dataset,
+)
+from jumpforest.engine.kernel_cache import is_cached
+from jumpforest.engine.objectives.evidence.local.verdicts import sweep
+from jumpforest.engine.objectives.kinds import objective_of
 
 
 class _Listener(event.Listener):
@@ -17,6 +36,7 @@ class _Listener(event.Listener):
         self.depth -= 1
 
 
+_ahead: list["subprocess.Popen[bytes]"] = []
 _listener = _Listener()
 event.register("numba:compile", _listener)  # type: ignore[no-untyped-call]
 
@@ -25,8 +45,34 @@ def is_compiling() -> bool:
     return _listener.depth > 0
 
 
-def warm_up(settings: Settings) -> None:
+@cache
+def compile_ahead() -> None:
+    """Start on the evidence's kernels in another process, which leaves this one its GIL."""
+    if is_cached(sweep) is not False:
+        return
+    ahead = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
+    atexit.register(ahead.kill)
+    threading.Thread(target=ahead.wait, daemon=True).start()
+    _ahead.append(ahead)
+
+
+def wait_for_kernels(interrupt: Callable[[], object]) -> None:
+    """Compiling them a second time would take longer."""
+    if all(process.returncode is not None for process in _ahead):
+        return
+    _listener.depth += 1
+    try:
+        while any(process.returncode is None for process in _ahead):
+            interrupt()
+            time.sleep(0.05)
+    finally:
+        _listener.depth -= 1
+
+
+def warm_up(settings: Settings, interrupt: Callable[[], object] = lambda: None) -> None:
     """Compile, or load from the cache, the kernels that a chain with these settings will call."""
+    if objective_of(settings).has_posterior:
+        wait_for_kernels(interrupt)
     brief = Settings(
         objective=settings.objective,
         loss=settings.loss,
@@ -35,3 +81,9 @@ def warm_up(settings: Settings) -> None:
         max_pairs=6,
     )
     Chain(load_dataset("toy"), replace(brief, first_jump_step=0, jump_rate=20.0), seed=0).step()
+
+
+if __name__ == "__main__":
+    for name, kind in (("curve", JumpDiffusionRegressor), ("moons", JumpDiffusionClassifier)):
+        data = load_dataset(name)
+        kind(n_chains=1, n_steps=8).fit(data.X, data.y)

@@ -117,7 +117,7 @@ class Player(Worker):
             kept = self.breakpoints if keeps_breakpoints else Breakpoints()
             self.breakpoints = kept.on(project.run.dataset)
             self._publish()
-            warm_up(project.run.settings)
+            warm_up(project.run.settings, self._end_if_closed)
             self._go_to(project.step, Playing() if play else Paused())
             self._loading = ""
 
@@ -252,11 +252,9 @@ class Player(Worker):
         is_alike = _has_same_trees(settings, project.recipe.settings)
         recipe = project.recipe.with_change(0, settings)
         recipe = recipe if seed is None else replace(recipe, seed=seed)
-        if settings.objective != project.recipe.settings.objective:
-            self._loading = objective_of(settings).noun
-            warm_up(settings)
+        is_another = settings.objective != project.recipe.settings.objective
+        self._loading = objective_of(settings).noun * is_another
         project.restart(recipe)
-        self._loading = ""
         self.mode, project.seed = Paused(), project.seed if seed is None else seed
         focus, self.fault = self._watcher.focus, None
         # Pinned trees and a selected one are kept only where the new run can grow them.
@@ -266,6 +264,10 @@ class Player(Worker):
             if is_alike
             else Focus(focus.bandwidth),
         )
+        if is_another:
+            self._publish()
+            warm_up(settings, self._end_if_closed)
+        self._loading = ""
 
     def _go_to(self, step: int, then: Paused | Playing | FindingJump) -> None:
         self.mode = then if step == self._project.run.n_steps else Replaying(step, then)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from jumpforest.engine.chain.plugins.bundle import Plugins
 from jumpforest.engine.results.select import prepare, run_selection
 from jumpforest.engine.results.state import Request, SelectionState
+from jumpforest.explorer.session.compiling import wait_for_kernels
 from jumpforest.explorer.session.project import Project, SelectionTask
 from jumpforest.explorer.session.worker import CancelledError, Worker
 
@@ -36,6 +37,7 @@ class SelectionWorker(Worker):
                 ordered, fresh = prepare(project.dataset, request)
                 with suppress(CancelledError):
                     follow(state := task.state or fresh)
+                    wait_for_kernels(lambda: follow(state))
                     result = run_selection(ordered, state, follow, n_jobs, self._plugins)
                     _ = result.leading_effects  # Here, so that the page does not wait for them.
                     project.result, task.state = result, None

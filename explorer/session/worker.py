@@ -84,6 +84,10 @@ class Worker:
     def failed(self) -> None:
         """Stop the long task."""
 
+    def _end_if_closed(self) -> None:
+        if self._closed:
+            raise CancelledError
+
     def _raise_if_overtaken(self) -> None:
         number, submitted = self._last_stop if self._is_in_job else self._last_job
         is_waiting = number > self.n_done + self._is_in_job

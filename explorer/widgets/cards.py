@@ -96,7 +96,7 @@ class CardGrid:
     def __init__(self, cards: Sequence[Card], n_columns: int, extras: Sequence[Any] = ()) -> None:
         self._arrangement = Arrangement.in_rows(len(cards) or 1, n_columns)
         self._grid = pn.Column(sizing_mode="stretch_both", styles=_FILLING)
-        waiting = Lines(lines=[["waiting", "Nothing to draw yet."]], sizing_mode="stretch_width")
+        waiting = Lines(lines=[["waiting", "Drawing the views…"]], sizing_mode="stretch_width")
         # The grid's own `display` would override `visible`, so a plain column holds it.
         self.layout = pn.Column(waiting, sizing_mode="stretch_both", styles=_FILLING)
         self.fill(cards, extras)
@@ -106,7 +106,7 @@ class CardGrid:
         self._cards, self._parts = cards, [*(card.layout for card in cards), *extras]
         for number, part in enumerate(self._parts):
             part.styles = part.styles | {"grid-area": f"c{number}"}
-        self._grid.objects = self._parts
+        self._grid.objects = []
         for card in cards:
             card.header.param.watch(self._update, "enlarged")
         self._update()
@@ -132,4 +132,7 @@ class CardGrid:
         with pn.io.hold():
             for number, part in enumerate(self._parts):
                 part.visible = number in arrangement.shown
+            # The browser builds even a hidden plot, so each is added when it is first shown.
+            if new := [p for p in self._parts if p.visible and p not in self._grid.objects]:
+                self._grid.extend(new)
             self._grid.stylesheets = [_GRID.format(template=arrangement.template)]

@@ -10,7 +10,7 @@ from waiting import finish, settled
 from jumpforest.engine.results.state import Request
 from jumpforest.explorer.app.page import Explorer
 
-BRIEF = Request(top=2, folds=2, chains=1, steps=10)
+BRIEF = Request(top=2, folds=2, chains=1, steps=10, objective="evidence")
 
 
 def table_file(seed=0, n_columns=3):

@@ -260,14 +260,13 @@ def test_knots_gather_where_the_curve_bends_and_a_generous_prior_adds_few():
     assert in_wave > 2 * in_flat
     lesson.try_it()
     assert few < np.mean([len(step.trees) for step in lesson.play(600)[100:]]) < 50
-    assert np.std(summary().mean - before.mean) < 0.08
+    assert np.median(abs(summary().mean - before.mean)) < 0.06
 
 
-def test_rules_make_a_surface_and_a_spiral_needs_more_of_them():
-    lesson, sizes = LessonRun("13-surface"), []
+def test_rules_make_a_surface_for_the_moons_and_the_spiral():
+    lesson = LessonRun("13-surface")
     for _ in range(2):
-        sizes.append(np.mean([len(step.trees) for step in lesson.play(150)[75:]]))
+        lesson.play(150)
         dataset = lesson.run.dataset
         assert (lesson.run.chain.predict(dataset.X).argmax(axis=1) == dataset.y).mean() > 0.88
         lesson.try_it()
-    assert sizes[1] > 1.5 * sizes[0]

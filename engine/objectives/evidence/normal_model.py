@@ -12,6 +12,9 @@ from jumpforest.engine.objectives.evidence.models import NO_SLOTS, EvidenceModel
 from jumpforest.engine.objectives.evidence.vocabulary import Vocabulary
 from jumpforest.engine.settings import Settings
 
+_LEAST_NOISE = 1e-6
+"""As a share of the variance. With less, a target with no noise traps a chain in any exact fit."""
+
 
 class LinearModel(EvidenceModel):
     """E = ½ log det A + ½ Σ log d + (n/2)·log(yᵀy − bᵀA⁻¹b), given the rows' precisions λ."""
@@ -24,6 +27,7 @@ class LinearModel(EvidenceModel):
         self._target = (self.target.linked[vocabulary.order].astype(np.float64) - centre) / spread
         may_have_tails = dataset.groups is None or settings.random_intercepts
         self._heavy_tails = settings.heavy_tails and may_have_tails
+        self._least_noise = _LEAST_NOISE if settings.corrected_law else linear.LEAST_NOISE
         self._powers = 1.0 if (self.row_weights == 1).all() else self.row_weights
 
     def start(
@@ -48,7 +52,7 @@ class LinearModel(EvidenceModel):
         if self.intercepts:
             self.intercepts.describe(rows[0], self._group_variance)
         linear.weigh(self._target, rows[0], rows[0, 0])
-        total = float((rows[0, 0] * self._target).sum()) + linear.LEAST_NOISE * self.n_rows
+        total = float((rows[0, 0] * self._target).sum()) + self._least_noise * self.n_rows
         expansion = Expansion(rows, np.zeros((1, 0)), total)
         moments = linear.all_moments(values, slots, rows)
         return Fit(values, expansion, moments, slots, NO_SLOTS, weights, latent["scale"])

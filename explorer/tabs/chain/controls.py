@@ -12,7 +12,7 @@ from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
 from jumpforest.explorer.tabs.chain.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
 from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
-from jumpforest.explorer.tabs.chain.views.fit import FitOptions, FitView
+from jumpforest.explorer.tabs.chain.views.fit import FitChoice, FitView
 from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 
@@ -25,11 +25,11 @@ class SettingsPanel:
         self,
         player: Player,
         on_views: Callable[[tuple[str, ...]], None],
-        on_fit: Callable[[FitOptions], None],
+        on_fit: Callable[[FitChoice], None],
     ) -> None:
         self._player, self._on_views, self._on_fit = player, on_views, on_fit
         self.views: tuple[str, ...] = PAPERS_VIEWS
-        self.fit = FitOptions()
+        self.fit = FitChoice()
         self.chosen: tuple[str, ...] = ()
         """The settings that a link or a lesson puts under the views, in `bar`."""
         self.bar = Form(self._edited, stylesheets=[IN_A_ROW], visible=False, css_classes=["bar"])
@@ -100,7 +100,7 @@ class SettingsPanel:
         )
 
 
-def _fit_fields(options: FitOptions, snapshot: Snapshot, *, is_shown: bool) -> list[Field]:
+def _fit_fields(options: FitChoice, snapshot: Snapshot, *, is_shown: bool) -> list[Field]:
     names, inputs = input_columns(snapshot.dataset), snapshot.dataset.inputs
     across, up = [*(place for place in options.columns if place < len(names)), -1, -1][:2]
     listed = set(range(len(names)) if is_shown else ())

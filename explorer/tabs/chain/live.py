@@ -9,7 +9,7 @@ from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.views.base import Actions, View
 from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS, VIEWS, arrange
-from jumpforest.explorer.tabs.chain.views.fit import FitOptions, FitView
+from jumpforest.explorer.tabs.chain.views.fit import FitChoice, FitView
 from jumpforest.explorer.widgets.cards import CARD_STYLE, Card, CardGrid
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import on_resize
@@ -39,7 +39,7 @@ class LiveViews:
                 player.refresh()
 
         self._player, self._inspector = player, inspector
-        self.fit_options = FitOptions()
+        self.fit_options = FitChoice()
         self._actions = Actions(
             inspector.show_jump, inspector.show_tree, player.toggle_pin, zoom, point_at, edit_point
         )

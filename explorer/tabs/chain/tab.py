@@ -18,7 +18,7 @@ from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.inspector.share import PageMaker
 from jumpforest.explorer.tabs.chain.live import LiveViews
 from jumpforest.explorer.tabs.chain.transport import Transport
-from jumpforest.explorer.tabs.chain.views.fit import FitOptions
+from jumpforest.explorer.tabs.chain.views.fit import FitChoice
 from jumpforest.explorer.widgets.components import Scrubber
 from jumpforest.explorer.widgets.record import set_params
 from jumpforest.explorer.widgets.style import Theme
@@ -35,7 +35,7 @@ class PageActions(NamedTuple):
     present: Callable[[], None]
     open_lesson: Callable[[str], None]
     choose_views: Callable[[tuple[str, ...]], None]
-    choose_fit: Callable[[FitOptions], None]
+    choose_fit: Callable[[FitChoice], None]
     edit_point: Callable[[int | None, tuple[float, ...]], None]
     make_page: PageMaker
 
@@ -70,7 +70,7 @@ class ChainTab(Tab):
         self,
         views: tuple[str, ...],
         controls: tuple[str, ...],
-        fit: FitOptions,
+        fit: FitChoice,
         *,
         is_introduced: bool,
     ) -> None:

@@ -270,7 +270,11 @@ def _table(result: SweepResult | None, snapshot: Snapshot) -> list[list[str]]:
     )
     for number, row in ranked:
         values = ", ".join(f"{name} = {row[name]:g}" for name in result.grid)
-        figures = _ROW.format_map(row) if row["ess"] else "the chains did not explore."
+        figures = (
+            _ROW.format_map(row)
+            if row["ess"]
+            else "no effective draws, since the chains hardly moved."
+        )
         text = f"{values}: {figures}" + " Converged." * row["converged"]
         is_used = all(present.get(name) == row[name] for name in result.grid)
         lines.append(

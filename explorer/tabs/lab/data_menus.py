@@ -69,7 +69,9 @@ class DataMenus:
         if source in EXAMPLES or not self._dataset:
             return f"Example: {source}, seed {seed}"
         return (
-            self._dataset.name + ", the forest's features" * bool(source == FOREST) + f", seed {seed}"
+            self._dataset.name
+            + ", the forest's features" * bool(source == FOREST)
+            + f", seed {seed}"
         )
 
     def show(self, whole: LabTable | None, *, needs_pair: bool) -> None:

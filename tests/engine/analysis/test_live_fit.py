@@ -49,7 +49,7 @@ def test_one_change_in_the_coal_lies_where_enumeration_puts_it():
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
-        ("coal", replace(STEPS, expected_trees=2.0, local_ratio=5.0)),
+        ("coal", replace(STEPS, expected_trees=2.0, local_ratio=5.0, jump_rate=10.0)),
         ("toy", Settings(first_jump_step=0, jump_rate=40.0, expected_trees=2.0, subset_size=2)),
     ],
 )

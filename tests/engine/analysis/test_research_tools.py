@@ -115,7 +115,7 @@ def test_a_chain_that_never_moved_has_not_converged_and_a_sweep_says_where_time_
     assert (still.converged, "never moved" in still.verdict) == (False, True)
     table = sweep(rules, EVIDENCE, {"jump_rate": [0.0, 5.0]}, n_steps=60, track=track)
     assert table.loc[0, ["ess_per_second", "mean_n", "time_birth"]].tolist() == [0, 0, 0]
-    assert table.loc[1, ["ess_per_second_error", "ess_per_second_n", "time_birth"]].min() > 0
+    assert table.loc[1, ["ess_per_second_n_error", "ess_per_second_n", "time_birth"]].min() > 0
     assert table.filter(like="time_").sum(axis=1).tolist() == pytest.approx([1, 1])
 
 

@@ -68,7 +68,7 @@ def never_raising(jump, sweep):
 def test_a_local_move_keeps_the_law_and_not_with_a_fault(moves, move, fault, monkeypatch):
     assert departures("real, numeric", 1000, local_ratio=100.0, **mostly(*moves)) == []
     plant(monkeypatch, move, fault)
-    assert departures("real, numeric", 600, local_ratio=30.0, **mostly(*moves))
+    assert departures("real, numeric", 1000, local_ratio=40.0, **mostly(*moves))
 
 
 @pytest.mark.parametrize("name", ["real, two classes", "binary, three classes"])

@@ -16,7 +16,7 @@ from jumpforest.engine.data.datasets import downloads as sources
 from jumpforest.engine.data.datasets.downloads import RemoteFile, cache_folder, read_remote
 from jumpforest.engine.data.datasets.edges import edge_features
 from jumpforest.engine.data.datasets.faces import TEST, TRAIN, load_faces
-from jumpforest.engine.data.datasets.leukemia import load_leukemia
+from jumpforest.engine.data.datasets.leukemia import FILES, load_leukemia
 
 
 def sha256(content):
@@ -161,6 +161,16 @@ def test_leukemia_is_downloaded_once_and_then_read_offline(server, study):
     assert sorted(server.requests) == ["/actual.csv", "/other.csv", "/train.csv"]
     server.files.clear()
     np.testing.assert_array_equal(load_leukemia(study).X, first.X)
+
+
+def test_a_first_download_of_the_real_leukemia_files_gives_the_papers_table(server, data_folder):
+    originals = [data_folder / "original" / file.name for file in FILES]
+    if not all(path.exists() for path in originals):
+        pytest.skip("The folder of data sets lacks leukemia's original files")
+    served = (server.offer(path.name, path.read_bytes()).url for path in originals)
+    data = load_leukemia(tuple(replace(f, url=url) for f, url in zip(FILES, served, strict=True)))
+    assert (data.X.shape, np.bincount(data.y).tolist()) == ((72, 3859), [47, 25])
+    assert len(server.requests) == len(list(cache_folder().iterdir())) == 3
 
 
 def test_missing_leukemia_names_all_its_files(server, study):

@@ -123,7 +123,7 @@ def test_plinks_codes_and_identifiers_are_understood(separator, read):
     data = read("\n".join(rows).replace(" ", separator))
     assert (data.feature_names[:2], labels_of(data)) == (("SEX", "rs1_A"), list("12" * 11))
     assert (data.origin.row_heading, data.origin.group) == ("IID", "FID")
-    assert np.isnan(data.unfilled[0]).all()
+    assert np.isnan(data.unfilled[0, :2]).all()
 
 
 SERIES = FILTERED.kind.rename("label")

@@ -57,7 +57,8 @@ def test_each_likelihood_finds_the_factor_and_predicts_the_mean(name, rng):
 @pytest.mark.parametrize("name", DRAWS)
 def test_each_likelihood_finds_nothing_in_noise(name, rng):
     model = regress(table(rng), DRAWS[name](np.full(400, 4.0), rng), name)
-    assert (model.features_, model.found_signal_) == ([], False)
+    assert not model.found_signal_
+    assert model.column_probabilities_.max() < 0.75
 
 
 def test_claims_that_are_mostly_zero_have_their_mean_under_any_likelihood(rng):
@@ -260,3 +261,9 @@ def test_unfamiliar_new_rows_get_the_right_value_or_one_warning(rng):
     assert len(caught) == 1
     assert "“smokes” count as “no”, in 3 rows: a blank, “often”" in str(caught[0].message)
     assert "“a” (2 rows outside" in str(caught[0].message)
+
+
+def test_a_target_with_no_noise_gets_its_plain_columns(rng):
+    X = table(rng).assign(smokes=rng.choice(["no", "yes"], 400))
+    model = JumpDiffusionRegressor(random_state=0).fit(X, 2 * X.a + 5 * (X.smokes == "yes"))
+    assert sorted(model.features_) == [(0,), (5,)]

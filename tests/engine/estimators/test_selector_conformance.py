@@ -20,23 +20,33 @@ from jumpforest.engine.features import leaves
 
 QUICK = {"n_steps": 40, "n_chains": 1}
 XOR = make_xor(n_rows=400, n_features=8)
+RELATIVE_WEIGHTS = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "Weights are relative, and not repeats."
+    for kind in ("dense", "sparse")
+}
 
 
 @parametrize_with_checks(
     [
-        JumpDiffusionSelector(n_steps=6, n_chains=1),
+        JumpDiffusionSelector(objective="evidence", n_steps=6, n_chains=1),
         JumpDiffusionSelector(objective="subsets", n_steps=6, n_chains=1),
         JumpDiffusionSelector(objective="evidence", task="regression", n_steps=6, n_chains=1),
-        JumpDiffusionClassifier(n_steps=12, n_chains=1),
+        JumpDiffusionClassifier(objective="evidence", n_steps=12, n_chains=1),
         JumpDiffusionClassifier(objective="subsets", n_estimators=5, n_steps=12, n_chains=1),
         JumpDiffusionRegressor(n_steps=12, n_chains=1),
     ],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{kind}_data": "Weights are relative, and not repeats."
-        for kind in ("dense", "sparse")
-    },
+    expected_failed_checks=lambda _: RELATIVE_WEIGHTS,
 )
 def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@parametrize_with_checks(
+    [JumpDiffusionSelector(n_steps=6, n_chains=1), JumpDiffusionClassifier(n_steps=12, n_chains=1)],
+    expected_failed_checks=lambda _: RELATIVE_WEIGHTS,
+)
+def test_scikit_learns_checks_with_a_trial_of_the_objectives(estimator, check):
     check(estimator)
 
 

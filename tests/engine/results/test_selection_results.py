@@ -70,7 +70,8 @@ def test_each_fold_fills_its_gaps_from_its_own_rows(result, monkeypatch):
 
 def test_the_order_of_the_columns_does_not_matter(result, frame, as_table):
     data = as_table(frame.iloc[:, ::-1]).to_dataset("kind")
-    assert ranking_csv(select_features(data, **vars(result.work.request))) == ranking_csv(result)
+    given = {name: value for name, value in vars(result.work.request).items() if name != "plugins"}
+    assert ranking_csv(select_features(data, **given)) == ranking_csv(result)
 
 
 @pytest.mark.parametrize("name", ["xor", "synthetic"])

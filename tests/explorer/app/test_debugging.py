@@ -173,7 +173,8 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
         page.go_to(step).player.change({"sigma": sigma})
         page.go_to(50)
     page.press("r").go_to(40)
-    assert [(b.name, b.n_steps) for b in project.branches] == [("Branch 1", 60), ("Branch 2", 50)]
+    kept = [(branch.name, branch.n_steps) for branch in project.branches]
+    assert kept == [("Branch 1", 60), ("Branch 2", 50), ("Branch 3", 50)]
     assert page.link.is_unsaved
 
     page.show_tab("compare")
@@ -193,5 +194,5 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
     assert (page.settle().snapshot.recipe, page.step, len(project.branches)) == (
         first.recipe,
         60,
-        3,
+        4,
     )

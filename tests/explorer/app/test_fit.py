@@ -28,7 +28,8 @@ def test_coal_shows_its_fall_a_trees_part_and_a_proposal_and_rewinds(open_page):
     assert mean[years < 1880].mean() == pytest.approx(3.1, abs=0.3)
     assert mean[years > 1900].mean() == pytest.approx(0.9, abs=0.15)
     bars = data(page, "fit thresholds")
-    assert 1885 < bars["x"][np.argmax(bars["top"])] < 1895
+    heights = bars["top"] - bars["bottom"]
+    assert heights[abs(bars["x"] - 1890) < 5].mean() > 3 * heights[abs(bars["x"] - 1910) < 5].mean()
 
     fit_of(page).actions.point_at(page.snapshot.now.heaviest_tree)
     assert len(np.unique(data(page.settle(), "fit curves")["ys"][2])) == 2

@@ -124,6 +124,6 @@ def test_a_saved_run_gets_the_caps_of_a_link_and_says_so(open_page):
     content = run_file(toy, recipe, recipe.start(toy).state)
     page = open_page().upload("greedy.jumpforest", content)
     later = page.snapshot.recipe.settings_after(5)
-    assert (later.max_pairs, later.jump_rate * later.step_size) == (384, 100)
-    assert "more work than the app allows" in page.says
+    assert (later.max_pairs, later.jump_rate * later.step_size) == (384, 200)
+    assert "more work a step than the app allows" in page.says
     assert read_run(content).opening[1] == recipe

@@ -16,7 +16,7 @@ from jumpforest.engine.analysis.history.steps import StepSummary
 from jumpforest.engine.analysis.ternary import VERTICES, to_plane
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.data.datasets.generated import make_synthetic
-from jumpforest.engine.features.typed import find_columns
+from jumpforest.engine.features.typed import TypedFeature, find_columns
 from jumpforest.explorer.session.history import run as run_module
 from jumpforest.explorer.session.history.run import WINDOW, Run
 from jumpforest.explorer.session.history.standings import Standings
@@ -177,7 +177,10 @@ def test_values_by_class_are_each_classs_shares():
     ("stops", "holds"),
     [
         (Breakpoints(size=12), lambda _, now: len(now.trees) <= 12),
-        (Breakpoints(feature=(19,)), lambda _, now: Tree.leaf(19) not in now.trees),
+        (
+            Breakpoints(feature=TypedFeature.of("X20", load_dataset("synthetic"))),
+            lambda _, now: Tree.leaf(19) not in now.trees,
+        ),
         (
             Breakpoints(moves=frozenset([Move.REBIRTH])),
             lambda _, now: any(m.accepted and m.move == Move.REBIRTH for m in now.marks),

@@ -44,14 +44,14 @@ def test_an_error_in_a_selection_is_shown_and_the_next_one_runs(workspace, monke
 def test_a_cancelled_selection_keeps_the_last_result_and_is_taken_up_again(workspace, monkeypatch):
     starts, run_selection = [], selection.run_selection
 
-    def cancel_after_the_ranking(dataset, state, follow, n_jobs):
+    def cancel_after_the_ranking(dataset, state, follow, *rest):
         def spy(latest):
             if len(starts) == 1 and latest.ranking:
                 workspace.selection.cancel()
             follow(latest)
 
         starts.append(state.n_fits_done)
-        return run_selection(dataset, state, spy, n_jobs)
+        return run_selection(dataset, state, spy, *rest)
 
     first, second = select(workspace), Request(top=2, folds=2, chains=1, steps=20)
     monkeypatch.setattr(selection, "run_selection", cancel_after_the_ranking)

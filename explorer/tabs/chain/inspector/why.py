@@ -110,7 +110,9 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     refused, changes = history.of_kind("refused"), history.of_kind("entered", "left")
     n_proposed = len(refused) + n_entries
     proposed = f"proposed {counted(n_proposed, 'time')}" if n_proposed else "never proposed"
-    held = "removed in the first step" if is_first else "never held"
+    held = "never held"
+    if is_first:
+        held = "removed in the first step" if history.n_steps else "is still held"
     if history.n_steps_held:
         held = f"held for {history.n_steps_held:,} of them"
     elif n_entries:
@@ -119,7 +121,7 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     steps = counted(history.n_steps, "step")
     summary = [
         "verdict",
-        f"{first}In {steps} it was {proposed}{f', and {held}' * bool(history.n_steps)}.",
+        f"{first}In {steps} it was {proposed}, and {held}.",
     ]
     if (now.furthest, now.now.number) != (snapshot.furthest, snapshot.now.number):
         summary += ["Bring this up to date.", "again"]

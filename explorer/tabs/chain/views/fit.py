@@ -25,7 +25,7 @@ _FOLLOW_EVERY = 8
 
 
 @dataclass(frozen=True)
-class FitOptions:
+class FitChoice:
     columns: tuple[int, ...] = ()
     """Places among the input columns. With none, the view follows the leading ones."""
     shows_mean: bool = False
@@ -37,7 +37,7 @@ class FitView(View):
     in_every_frame = True
 
     def build(self) -> LayoutDOM:
-        self.options = FitOptions()
+        self.options = FitChoice()
         self.pointed: Tree | None = None
         self.proposal: Jump | None = None
         self.is_editable = False

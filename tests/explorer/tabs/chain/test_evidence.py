@@ -40,7 +40,7 @@ def test_choosing_an_objective_starts_a_run_and_coming_back_restores_the_setting
     app.tab.inspector.show_tree(app.snapshot.ranking[0])
     snapshot = app.edit("objective", "evidence")
     assert (snapshot.now.number, snapshot.now.trees, app.tab.inspector.showing) == (0, (), "")
-    assert app.data("lanes")["text"][-2:] == ["blind death", "reweighing"]
+    assert app.data("lanes")["text"][-2:] == ["blind birth/death", "reweighing"]
     assert "p_birth" in app.fields
     assert "p_rebirth" not in app.fields
     assert app.edit("objective", "subsets").settings == before
@@ -63,7 +63,9 @@ def test_trees_show_their_conditions(open_tab):
     tree = max(app.snapshot.ranking, key=app.snapshot.now.weight_of)
     conditions = app.snapshot.name(tree).split(" and ")
     assert any(condition.startswith(("plan =", "calls >", "minutes ≤")) for condition in conditions)
-    assert set(conditions) <= set(app.data("leaves")["text"])
+    shown = "".join(app.data("leaves")["text"]).replace(" ", "")
+    assert all(name.replace(" ", "") in shown for name in app.data("cells")["name"])
+    assert app.snapshot.name(tree) in app.data("cells")["name"]
     app.tab.inspector.show_tree(tree)
     app.draw()
     assert app.snapshot.name(tree) in app.inspector_text()
