@@ -51,6 +51,7 @@ def main() -> None:
         app.until(lambda: app.data("convergence"))
         save_screenshot(app, "diagnostics")
 
+        save_screenshot(opened("data=curve", 900, size=(1280, 720)), "fit", 1280)
         app = opened("views=weights,forest", 1500)
         app.press("Why?")
         app.page.get_by_label("Why was this").fill("X1*X8")
@@ -69,7 +70,7 @@ def main() -> None:
 
         app = opened("theme=dark&data=toy")
         app.page.get_by_role("button", name="Lessons").click()
-        app.page.get_by_role("menuitem", name="5. Detailed balance").click()
+        app.page.get_by_role("menuitem", name="Detailed balance").click()
         app.until(lambda: app.step > 4000)
         app.press("Pause")
         save_screenshot(app, "lesson")

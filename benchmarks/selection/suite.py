@@ -34,6 +34,9 @@ class SuiteFit(NamedTuple):
     errors: dict[Any, float]
     noise: list[float]
     """The probabilities of the columns of noise."""
+    importances: np.ndarray
+    coverage: float
+    """Of the 90% intervals, on the held-out rows of a numeric target."""
 
 
 def fit(path: Path, is_numeric: bool, seed: int, n_noise: int = 0, **options: Any) -> SuiteFit:
@@ -51,16 +54,20 @@ def fit(path: Path, is_numeric: bool, seed: int, n_noise: int = 0, **options: An
         start = time.process_time()
         model.fit(X, y)
         seconds = time.process_time() - start
+    warnings.filterwarnings("ignore", "Outside the training range")
+    explained = model.feature_importances_, np.nan
     if is_numeric:
-        loss = 1 - model.score(X_test, y_test)
+        loss, (low, high) = 1 - model.score(X_test, y_test), model.predict_interval(X_test).T
+        explained = explained[0], np.mean((low <= y_test) & (y_test <= high))
     else:
         truth = y_test[:, np.newaxis] == model.classes_
         loss = np.square(model.predict_proba(X_test) - truth).sum(axis=1).mean()
     warns = any(warning.category is ConvergenceWarning for warning in caught)
     if model.objective_ != "evidence":
-        return SuiteFit(loss, seconds, warns, {}, {}, [])
+        return SuiteFit(loss, seconds, warns, {}, {}, [], *explained)
     noise = model.column_probabilities_[X.shape[1] - n_noise :].tolist()
-    return SuiteFit(loss, seconds, warns, model.interactions_, model.interaction_errors_, noise)
+    sets = model.interactions_, model.interaction_errors_
+    return SuiteFit(loss, seconds, warns, *sets, noise, *explained)
 
 
 def gap(first: SuiteFit, second: SuiteFit) -> float:
@@ -89,6 +96,10 @@ def report(peers: pd.DataFrame, fits: list[list[SuiteFit]]) -> None:
     for name, values in {"Ratio": ratios, "Seed gap": gaps, "Seconds": seconds}.items():
         table[name] = [f"{value:.2f}" for value in values]
     table["Seeds that warn"] = list(map(str, warns.sum(axis=1)))
+    shifts = np.array([abs(a.importances - b.importances).max() for a, b in pairs])
+    coverages = np.array([(a.coverage + b.coverage) / 2 for a, b in pairs])
+    table["Importance gap"] = [f"{shift:.3f}" for shift in shifts]
+    table["Coverage"] = ["" if np.isnan(share) else f"{share:.1%}" for share in coverages]
     print_table("Each table", table.reset_index().to_dict("records"))
 
     noise = np.concatenate([own[2].noise for own in fits])
@@ -99,6 +110,9 @@ def report(peers: pd.DataFrame, fits: list[list[SuiteFit]]) -> None:
         "Gaps over 0.3 with no warning": f"{((gaps > _LARGE_GAP) & ~warns.all(axis=1)).sum()}",
         "Differences within two errors": f"{is_within.mean():.0%}",
         "Noise columns: median, over 0.5": f"{np.median(noise):.2f}, {(noise > 0.5).mean():.1%}",
+        "Importance gaps within 0.03": f"{(shifts <= 0.03).sum()} of {len(shifts)}",
+        "Coverages from 85 to 95%": f"{(abs(coverages - 0.9) <= 0.05).sum()} of "
+        f"{np.isfinite(coverages).sum()}",
         "Ratio: mean, worst": f"{gmean(ratios):.3f}, {ratios.max():.2f}",
         **{f"Mean ratio of {p}": f"{gmean((peers[p] + 0.01) / floor):.3f}" for p in _PEERS},
         "Seconds in all": f"{seconds.sum():.0f}",

@@ -3,7 +3,7 @@
 This module is also the program that compiles ahead.
 """
 
-import atexit
+import os
 import subprocess
 import sys
 import threading
@@ -50,8 +50,8 @@ def compile_ahead() -> None:
     """Start on the evidence's kernels in another process, which leaves this one its GIL."""
     if is_cached(sweep) is not False:
         return
-    ahead = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
-    atexit.register(ahead.kill)
+    command = [sys.executable, "-P", "-W", "ignore", "-m", __name__]
+    ahead = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
     threading.Thread(target=ahead.wait, daemon=True).start()
     _ahead.append(ahead)
 
@@ -83,7 +83,13 @@ def warm_up(settings: Settings, interrupt: Callable[[], object] = lambda: None) 
     Chain(load_dataset("toy"), replace(brief, first_jump_step=0, jump_rate=20.0), seed=0).step()
 
 
+def _end_with_the_server() -> None:
+    os.read(sys.stdin.fileno(), 1)  # It returns when the server's end closes, however that ends.
+    os._exit(0)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
     for name, kind in (("curve", JumpDiffusionRegressor), ("moons", JumpDiffusionClassifier)):
         data = load_dataset(name)
         kind(n_chains=1, n_steps=8).fit(data.X, data.y)

@@ -72,6 +72,7 @@ def test_a_cache_that_names_a_class_which_has_gone_is_made_anew(tmp_path):
         assert subprocess.check_output(command, cwd=tmp_path, text=True) == "7\n"
 
 
+@pytest.mark.slow
 def test_another_process_finds_a_kernel_in_the_cache():
     program = (
         "import numpy as np; from jumpforest.engine.intrinsics import count_bits as count;"

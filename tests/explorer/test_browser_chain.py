@@ -138,7 +138,7 @@ def test_the_views_fit_the_screen_and_the_pairs_grow(open_app):
 
         def fits(width=width, height=height):
             boxes = [canvas.bounding_box() for canvas in app.page.locator(".bk-Canvas").all()]
-            return len(boxes) == 12 and all(
+            return len(boxes) == 13 and all(
                 box["x"] + box["width"] <= width and 35 < box["height"] <= height - box["y"]
                 for box in boxes
             )

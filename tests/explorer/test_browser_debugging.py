@@ -160,7 +160,7 @@ def test_a_lesson_sets_itself_up_and_its_button_breaks_the_chain(open_app):
     app = open_app("data=toy")
     assert len(app.data("gibbs density")["image"]) == 1
     app.page.get_by_role("button", name="Lessons").click()
-    app.page.get_by_role("menuitem", name="5. Detailed balance").click()
+    app.page.get_by_role("menuitem", name="Detailed balance").click()
     app.until(lambda: (app.data("law distance") or {}).get("distance"))
     app.press("Remove J")
     app.until(lambda: "jacobian:false" in app.page.url and "lesson=5-" in app.page.url)
@@ -184,9 +184,10 @@ def test_diagnostics_run_several_chains_and_export_them(open_app, tmp_path):
         assert tree.posterior["n_trees"].sizes["chain"] == 4
     app.press("Chain")
     app.page.locator(".agreement").wait_for(state="hidden")
-    assert app.page.locator(".bk-Canvas:visible").count() == 12
+    assert app.page.locator(".bk-Canvas:visible").count() == 13
 
 
+@pytest.mark.slow
 def test_a_fitted_selector_opens_from_python_and_a_closed_tab_stops_its_chain(open_app):
     xor = load_dataset("xor")
     selector = JumpDiffusionSelector(1, n_chains=1, n_steps=300, random_state=0).fit(xor.X, xor.y)
@@ -219,6 +220,7 @@ def test_a_fitted_selector_opens_from_python_and_a_closed_tab_stops_its_chain(op
         explore(JumpDiffusionSelector())
 
 
+@pytest.mark.slow
 def test_the_page_says_so_while_kernels_compile_and_when_data_is_missing(open_app, tmp_path):
     # The proxy is a socket of our own that never listens, so the download fails here.
     deaf = socket.socket()

@@ -63,7 +63,7 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
     wait_for(app, ".confusion", MARKUP)
     for _ in range(2):  # The same file can be had again.
         assert pd.read_csv(app.download("Ranking", tmp_path)).feature[0] == f"{MARKUP}a"
-    assert pd.read_csv(app.download("Table", tmp_path)).shape == (90, 5)
+    assert pd.read_csv(app.download("Table", tmp_path)).shape == (90, 12)
     script = app.download("Python", tmp_path).read_text()
     assert "drop=['leak']" in script
     assert "folds=2, chains=1" in script

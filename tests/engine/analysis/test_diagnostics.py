@@ -70,6 +70,7 @@ def test_the_unresolved_share_is_of_the_accepted_jumps():
     assert share > 0
 
 
+@pytest.mark.slow
 def test_a_sweep_gives_each_points_diagnosis_with_any_number_of_workers():
     toy, grid = load_dataset("toy"), {"jump_rate": [1.0, 30.0], "sigma": [0.3]}
     table = sweep(toy, WARM, grid, n_chains=2, n_steps=300, n_jobs=2)

@@ -65,12 +65,14 @@ def test_the_information_term_gives_the_papers_pairs(seed):
     assert (np.diff(fitted.weights_) <= 1e-3).all()
 
 
+@pytest.mark.slow
 def test_the_vote_comes_near_the_bayes_error(seed):
     train, test = make_synthetic(seed=seed), make_synthetic(4000, seed=seed + 1)
     vote = JumpDiffusionClassifier(random_state=seed).fit(train.X, train.y)
     assert 1 - vote.score(test.X, test.y) < 0.2336 + 0.04
 
 
+@pytest.mark.slow
 def test_a_product_of_real_columns_is_found_in_a_wide_table(rng, seed):
     X = rng.normal(5, 3, (400, 600))
     y = (X[:, 77] - 5) * (X[:, 501] - 5) > 0
@@ -93,6 +95,7 @@ def test_fewer_features_are_the_first_of_more(rng, seed):
     assert few.features_ == many.features_[:16]
 
 
+@pytest.mark.slow
 def test_cross_validation_chooses_the_number(rng, seed):
     X = rng.normal(size=(900, 30))
     y = X[:, :4].sum(axis=1) + 0.5 * rng.normal(size=900) > 0

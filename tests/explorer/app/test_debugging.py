@@ -196,3 +196,18 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
         60,
         4,
     )
+
+
+def test_why_takes_a_rule_as_shown_and_says_what_became_of_it(open_page):
+    page = open_page("data=rules&step=30")
+    marks = page.snapshot.marks
+    held = {tree for moment in page.snapshot.window for tree in moment.trees}
+    brief = next(t for mark in marks if mark.accepted for t in mark.added if t not in held)
+    page.inspect("why").form.edit("feature", page.snapshot.name(brief))
+    said = " ".join(line[1] for line in page.inspect("why").text.lines)
+    assert "accepted and removed within a step" in said
+    assert "To see it more often, raise “" in said
+
+    page = open_page("data=toy&step=3")
+    page.inspect("why").form.edit("feature", "X3")
+    assert "It was in the first forest" in page.inspect("why").text.lines[1][1]

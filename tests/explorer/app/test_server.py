@@ -88,6 +88,7 @@ def nginx(folder, port, upstream):
             process.kill()
 
 
+@pytest.mark.slow
 def test_behind_nginx_the_work_survives_a_lost_connection_and_a_reload(open_app, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -108,6 +108,7 @@ def test_nothing_overprints_or_is_cut_off(query, step, open_app):
         assert (width, faults) == (width, [])
 
 
+@pytest.mark.slow
 def test_a_lessons_view_fills_the_screen_and_on_a_phone_the_views_stack(open_app):
     app = open_app("lesson=1-diffusion&present=true", size=SCREENS[0])
     app.until(lambda: app.point("simplex", 1, 0)[0] - app.point("simplex", 0, 0)[0] > 300)

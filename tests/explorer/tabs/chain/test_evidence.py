@@ -4,8 +4,11 @@ import pytest
 
 from jumpforest.engine import Chain, Settings, load_dataset
 from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.data.phrases import figure
 from jumpforest.explorer.tabs.chain.knobs import KNOBS
+from jumpforest.explorer.widgets.drawing import assume_size
 from jumpforest.explorer.widgets.form import Form
+from jumpforest.explorer.widgets.style import Theme, shorten
 
 
 def test_every_setting_has_a_knob(open_tab):
@@ -108,3 +111,20 @@ def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
     now = app.draw().now
     assert f"{len(now.marks)} proposed" in app.inspector_text()
     assert max(app.data("step weights")["right"]) == pytest.approx(max(now.weights))
+
+
+@pytest.mark.parametrize("size", [(400, 230), (300, 130), (800, 500)])
+def test_no_rule_is_cut_in_large_type(open_tab, size):
+    app = open_tab("data=breast_cancer&objective=evidence&step=15")
+    view = next(view for view in app.tab.live._views if view.key == "forest")
+    assume_size(view.plot, *size)
+    view.theme = Theme(scale=1.3)
+    view.draw(app.snapshot)
+    names, shown = app.data("cells")["name"], "".join(app.data("leaves")["text"])
+    assert app.snapshot.name(app.snapshot.now.heaviest_tree) in names
+    assert shown.replace(" ", "") == "".join(names).replace(" ", "")
+
+
+def test_a_label_keeps_its_condition_and_a_hundred_has_no_exponent():
+    assert shorten("mean fractal dimension ≤ 0.06", 18).endswith("… ≤ 0.06")
+    assert [figure(100.0, 2), figure(99.7, 2), figure(12345.6)] == ["100", "100", "12,346"]
