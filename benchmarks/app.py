@@ -166,12 +166,10 @@ def compiling() -> None:
             time.sleep(delay)
             start = time.perf_counter()
             app.page.get_by_text("Evidence", exact=True).click()
-            app.until(lambda app=app: "Compiling" in app.notices or "evidence" in app.page.url)
-            told = time.perf_counter() - start
             app.press("Step")
             app.until(lambda app=app: app.step == 1, 300)
             wait = time.perf_counter() - start
-            print(f"After {delay} s: told in {told:.1f} s, first step in {wait:.0f} s.", flush=True)
+            print(f"After {delay} s: the first step in {wait:.0f} s.", flush=True)
 
 
 def rewind() -> None:

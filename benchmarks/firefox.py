@@ -1,43 +1,75 @@
 """The main path in the system's Firefox: python benchmarks/firefox.py
 
-It plays, steps, reloads, and selects features. It stops at the first thing that goes wrong.
+It plays, steps, reloads, and selects features, and stops at the first thing that goes wrong.
+Playwright drives only a Firefox of its own, so this uses Mozilla's driver.
 """
 
+import os
+import re
 import shutil
-from urllib.parse import parse_qs
+from collections.abc import Callable
+from typing import Any
 
-from driver import App, serving
-from playwright.sync_api import sync_playwright
+from driver import TIMEOUT, serving
+from marionette_driver import Wait
+from marionette_driver.marionette import Marionette
+
+_FIND = """
+const all = (root) => [...root.querySelectorAll("*")].flatMap(e => e.shadowRoot ? [e, ...all(e.shadowRoot)] : [e])
+return all(document).find(e => e.matches(arguments[0]) && e.textContent.includes(arguments[1]))
+"""  # noqa: E501
 
 
-def work_of(app: App) -> list[str]:
-    return parse_qs(app.page.evaluate("location.search")[1:]).get("work", [])
+class FirefoxApp:
+    def __init__(self, firefox: Marionette) -> None:
+        self.firefox = firefox
+
+    def until(self, probe: Callable[[], Any]) -> Any:
+        return Wait(self.firefox, timeout=TIMEOUT).until(lambda _: probe())
+
+    def find(self, selector: str, text: str = "") -> Any:
+        return self.until(lambda: self.firefox.execute_script(_FIND, [selector, text]))
+
+    def address(self, name: str) -> str:
+        found = re.search(rf"[?&]{name}=(\w+)", self.firefox.get_url())
+        return found[1] if found else "0"
+
+    def type(self, keys: str) -> None:
+        self.firefox.actions.sequence("key", "keyboard").send_keys(keys).perform()
 
 
 def main() -> None:
-    program = shutil.which("firefox") or shutil.which("firefox-esr")
-    with serving() as server, sync_playwright() as playwright:
-        browser = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
-        app = App(browser, server.url, "data=coal", (1280, 720)).ready()
-        app.play(100)
-        step = app.step
-        for _ in range(5):
-            app.page.keyboard.press("s")
-        app.until(lambda: f"step={step + 5}&" in app.page.evaluate("location.search"))
-        print(f"Played to step {step}, and took five more.")
+    program = os.path.realpath(shutil.which("firefox-esr") or shutil.which("firefox") or "firefox")
+    with serving() as server:
+        firefox = Marionette(bin=program, headless=True, gecko_log=os.devnull)
+        firefox.start_session()
+        try:
+            app = FirefoxApp(firefox)
+            firefox.navigate(f"{server.url}?data=coal")
+            app.find("canvas")
+            app.type(" ")
+            app.until(lambda: int(app.address("step")) > 100)
+            app.find("button", "Pause").click()
+            app.find("button[aria-busy=false]", "Play")
+            shown = app.find(".timeline output").text
+            step = int(re.sub(r"\D", "", shown.split()[1])) + 5
+            app.type("sssss")
+            app.until(lambda: int(app.address("step")) == step)
+            print(f"Played, and stepped to {step}.")
 
-        work = work_of(app)
-        app.page.reload()
-        app.until(lambda: app.ready().step == step + 5)
-        app.page.wait_for_timeout(1500)
-        assert work_of(app) == work, "The reload copied the workspace."
-        print("A reload kept the workspace and the step.")
+            work = app.address("work")
+            firefox.refresh()
+            app.find(".timeline output", f"step {step:,}")
+            app.type("s")
+            app.until(lambda: int(app.address("step")) == step + 1)
+            assert app.address("work") == work, "The reload copied the workspace."
+            print("A reload kept the workspace and the step.")
 
-        app.press("Results")
-        app.press("Select features")
-        app.until(lambda: app.button("Report").is_enabled())
-        print(app.page.locator(".verdicts .heading").inner_text())
-        assert app.faults == [], app.faults
+            app.find("button", "Results").click()
+            app.find("button", "Select features").click()
+            print(app.find("p.heading", "chance").text)
+        finally:
+            firefox.cleanup()
 
 
 if __name__ == "__main__":

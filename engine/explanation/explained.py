@@ -30,16 +30,16 @@ class Explained(ABC):
     def feature_importances_(self) -> Floats:
         """Each input column's share of the total effects. They sum to 1.
 
-        A column's total effect is half the mean squared change in the fit, on the scale of the
-        link, when that column alone is redrawn.
+        A column's total effect is half the mean squared change in the mean fit, on the scale of
+        the link, when that column alone is redrawn.
         """
-        totals = self._total_effects().mean(axis=1)
+        totals = self._total_effects()[:, 0]
         return totals / totals.sum() if totals.any() else np.full(len(totals), 1 / len(totals))
 
     @property
     def importance_intervals_(self) -> Floats:
         """For each input column, the 90% interval of its share over the draws, shape (n, 2)."""
-        totals, shares = self._total_effects(), self.feature_importances_
+        totals, shares = self._total_effects()[:, 1:], self.feature_importances_
         low, high = np.quantile(totals / totals.sum(axis=0).clip(1e-300), _ENDS, axis=1)
         return np.column_stack([np.minimum(low, shares), np.maximum(high, shares)])
 

@@ -42,7 +42,7 @@ class Explainer(ABC):
 
     @cached_property
     def total_effects(self) -> dict[str, Floats]:
-        """Half the mean squared change of each draw, when one input column is redrawn."""
+        """Half the mean squared change when a column is redrawn: of the mean, then of each draw."""
         rng, order = np.random.default_rng(0), row_order(len(self.dataset.y))
         X = self.dataset.X[np.resize(order, self.n_redrawn)][:, self.columns]
         others, effects = X[rng.permutation(len(X))], {}
@@ -86,7 +86,7 @@ class Explainer(ABC):
         return self.dataset.X[rows][:, self.columns].astype(np.float64)
 
     def _change(self, X: Floats, changed: Floats, places: Sequence[int]) -> Floats:
-        return self.draws(changed) - self.draws(X)
+        return (self.draws(changed) - self.draws(X)).repeat(2, axis=1)  # Its one draw is its mean.
 
 
 class ForecastExplainer(Explainer):

@@ -97,4 +97,6 @@ class ForestExplainer(Explainer):
     def _change(self, X: Floats, changed: Floats, places: Sequence[int]) -> Floats:
         own = np.flatnonzero(np.isin(self._factor_columns, places).any(axis=1))
         some = self._products.only(own)
-        return self._ensemble.combine(some.values(changed) - some.values(X), own)
+        change = some.values(changed) - some.values(X)
+        mean = self._ensemble.mean_coefficients[:, own] @ change
+        return np.concatenate([mean[:, np.newaxis], self._ensemble.combine(change, own)], axis=1)

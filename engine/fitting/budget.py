@@ -5,8 +5,10 @@ seed gives the same fit on a slow machine as on a fast one.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.features.groups import varies_within_groups
 from jumpforest.engine.settings import Settings
 
 _MICROSECOND = 1e-6
@@ -19,11 +21,16 @@ class Costs:
     dataset: Dataset
     n_trees: float
 
+    @cached_property
+    def _has_intercepts(self) -> bool:
+        """Other groups only weigh their rows, which costs nothing."""
+        return varies_within_groups(self.dataset)
+
     @property
     def local_jump(self) -> float:
         """A feature's products with the others. Beyond a normal likelihood, also some refits."""
         cells, target = len(self.dataset.y) * self.n_trees, self.dataset.target
-        n_rows, has_groups = len(target.y), self.dataset.groups is not None
+        n_rows, has_groups = len(target.y), self._has_intercepts
         if target.is_quadratic:
             pooling = 2e-3 * n_rows * has_groups
             return (2 + 0.02 * self.n_trees + 5e-5 * cells + pooling) * _MICROSECOND

@@ -53,6 +53,7 @@ class LiveViews:
         self.choose(PAPERS_VIEWS, with_introduction=True)
 
     def choose(self, keys: Sequence[str], *, with_introduction: bool) -> None:
+        self._is_fit_first = keys[0] == FitView.key
         self._grid.arrange(arrange(keys, with_introduction=with_introduction))
 
     def prepare(self, snapshot: Snapshot) -> None:
@@ -72,7 +73,9 @@ class LiveViews:
         if not self._views:
             self._build()
         shown = [v for v, card in zip(self._views, self._cards, strict=True) if card.layout.visible]
-        taking_turns = [view for view in shown if not view.in_every_frame] or shown
+        # Where the fit is the picture, it moves in every frame, and the others give way.
+        steady = [v for v in shown if (v is self._fit if self._is_fit_first else v.in_every_frame)]
+        taking_turns = [view for view in shown if view not in steady] or shown
         turn, n_shown = taking_turns[next(self._turns) % len(taking_turns)], len(shown)
         if everything:
             self.introduction.lines = introduction(snapshot)
@@ -80,7 +83,7 @@ class LiveViews:
             self._fit.options, self._fit.proposal = self.fit_options, self._inspector.proposal
             self._fit.is_editable = bool(frame and frame.project.is_editable)
         for view, card in zip(self._views, self._cards, strict=True):
-            is_due = view.in_every_frame or view is turn or n_shown <= 2
+            is_due = view in steady or view is turn or n_shown <= 2
             if card.layout.visible and (everything or (is_due and view.is_ready())):
                 if everything:
                     view.fit_type(self._theme)

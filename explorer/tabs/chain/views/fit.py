@@ -34,7 +34,6 @@ class FitChoice:
 
 class FitView(View):
     key, title = "fit", "Fit"
-    in_every_frame = True
 
     def build(self) -> LayoutDOM:
         self.options = FitChoice()
