@@ -202,7 +202,7 @@ class Numbers(Target):
 
     @property
     def preview(self) -> str:
-        low, high = figure(self.y.min()), figure(self.y.max())
+        low, high = (figure(end).removesuffix(".00") for end in (self.y.min(), self.y.max()))
         return f"to predict {self.values_noun} from {low} to {high}"
 
     def stratum_names(self, show: Callable[[float], str] = figure) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ from released_files import contents, plain
 
 from jumpforest.engine import Chain, load_dataset
 from jumpforest.engine.storage.records import read_settings
+from jumpforest.engine.storage.saved import read_run
+from jumpforest.explorer.tabs.results.report import report_html
 
 HERE = Path(__file__).parent
 # These are computed anew, partly in single precision. The rest is read from the file.
@@ -107,3 +109,11 @@ def test_saved_settings_and_a_seed_replay_their_run(release, name, old):
     assert chain.weights == pytest.approx(was["weights"], abs=1e-5)
     terms = np.sum([jump.terms for jump in jumps], axis=0)
     assert terms == pytest.approx(was["terms"], rel=1e-3, abs=1e-2)
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("d94d730/result-*")), ids=lambda path: path.stem)
+def test_an_old_result_explains_itself_and_says_what_it_lacks(path):
+    result = read_run(path.read_bytes()).result
+    assert result.feature_importances_.sum() == pytest.approx(1)
+    assert "no bands" in result.lacks
+    assert result.lacks in report_html(result).replace("&#39;", "'")

@@ -22,7 +22,13 @@ from jumpforest.explorer.tabs.chain.inspector.jump import JumpPage
 from jumpforest.explorer.tabs.chain.inspector.law import LawPage
 from jumpforest.explorer.tabs.chain.inspector.step import StepPage
 from jumpforest.explorer.tabs.chain.views.base import Actions
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, STRIP_PIXELS, VIEWS, arrange
+from jumpforest.explorer.tabs.chain.views.catalogue import (
+    FIT_SHARE,
+    KEYS,
+    STRIP_PIXELS,
+    VIEWS,
+    arrange,
+)
 from jumpforest.explorer.tabs.chain.views.data import DataView
 from jumpforest.explorer.tabs.chain.views.fit import FitView
 from jumpforest.explorer.tabs.chain.views.jumps import lane_groups
@@ -129,11 +135,14 @@ class RunRecorder:
         cells = np.array(self._arrangement.cells)
         has_strip = len(cells) > 1 and VIEWS[cells[0, -1]] is DataView is not VIEWS[cells[1, 0]]
         width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP) * bool(self._side or self._opens_jump)
-        line = (STAGE[1] - STRIP_PIXELS * has_strip) / (len(cells) - has_strip)
+        shares = np.ones(len(cells))
+        shares[0] = not has_strip
+        shares[int(has_strip)] = FIT_SHARE if len(self._arrangement.heights) > has_strip else 1
+        lines = (STAGE[1] - STRIP_PIXELS * has_strip) * shares / shares.sum()
         for number, view in self._views.items():
-            rows, columns = (len(set(places)) for places in np.nonzero(cells == number))
+            rows, columns = (cells == number).any(axis=1), (cells == number).any(axis=0).sum()
             is_strip = has_strip and cells[0, -1] == number
-            height = STRIP_PIXELS - _HEADER * 0.6 if is_strip else rows * line - _HEADER - _GAP
+            height = STRIP_PIXELS - _HEADER * 0.6 if is_strip else lines @ rows - _HEADER - _GAP
             assume_size(view.model, width * columns / cells.shape[1] - 2 * _GAP, height)
             view.is_interactive = False
             view.fit_type(self._theme)

@@ -58,7 +58,7 @@ class PreviewDialog:
         for control in chain(*rows):
             control.param.update(align="center", styles={"flex": "1 1 0", "min-width": "0"})
         self._choices = pn.Column(
-            *(pn.Row(*row, styles={"gap": "12px"}, margin=(6, 0, 2, 0), **wide) for row in rows),
+            *(pn.Row(*row, styles={"gap": "12px"}, margin=(10, 0, 2, 0), **wide) for row in rows),
             self._columns,
             **wide,
         )

@@ -141,8 +141,9 @@ def swept(
     finite = np.where(np.isfinite(measured), measured, np.nan)
     for line, (_, colour, marker) in enumerate(CHAIN_STYLES[:n_lines]):
         points = (np.arange(len(own := finite[line::n_lines])), own), "place", "measure"
+        bars = np.column_stack([*points[0], errors[line::n_lines]])
         layers += [
-            hv.ErrorBars((*points[0], errors[line::n_lines]), "place", ["measure", "error"]).opts(
+            hv.ErrorBars(bars[np.isfinite(own)], "place", ["measure", "error"]).opts(
                 color=colour, lower_head=None, upper_head=None, line_width=2
             ),
             hv.Curve(*points).opts(color=colour),

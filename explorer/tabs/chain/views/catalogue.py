@@ -29,6 +29,8 @@ VIEWS: list[type[View]] = [
 KEYS = [view.key for view in VIEWS]
 PAPERS_VIEWS = "simplex", "jumps", "forest", "cardinality", "weights", "marginals", "data"
 STRIP_PIXELS = 92
+FIT_SHARE = 1.45
+"""The height of the row that the Fit leads, against the other row's."""
 
 
 def usual_views(dataset: Dataset, settings: Settings, *, is_presented: bool) -> tuple[str, ...]:
@@ -53,7 +55,7 @@ def arrange(keys: Sequence[str], *, with_introduction: bool = False) -> Arrangem
         cells = [[first] * 4 + [other] * 2 for other in rest or [first]]
     elif VIEWS[first] is FitView and len(main) <= 5:
         below = [other for other in rest[1:] for _ in range(6 // len(rest[1:]))]
-        cells, heights = [[first] * 4 + [rest[0]] * 2, below], ["minmax(0, 1.45fr)"]
+        cells, heights = [[first] * 4 + [rest[0]] * 2, below], [f"minmax(0, {FIT_SHARE}fr)"]
     if strip:
         top = [len(VIEWS) if with_introduction else strip[0]] * 2 + strip * 4
         return Arrangement([top, *cells], [f"calc({STRIP_PIXELS}px * var(--scale))", *heights])
