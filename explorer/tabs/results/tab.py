@@ -8,6 +8,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
+from jumpforest.engine.data.dataset import in_name_order
 from jumpforest.engine.data.phrases import quoted
 from jumpforest.engine.fitting.ranking import Ranking
 from jumpforest.engine.results.result import Result
@@ -107,11 +108,12 @@ class ResultsTab(Tab):
             result = None
         else:
             state = result.work if result else None
-        self._show(project.dataset, state.ranking if state else None, result)
+        ranked = result.dataset if result else in_name_order(project.dataset)
+        self._show(ranked, state.ranking if state else None, result)
         stopped = project.unfinished(self._request())
         self._go.label = "Cancel" if is_running else "Continue" if stopped else "Select features"
         self._bar.param.update(visible=is_running, value=self._percent())
-        self._verdict.lines = self._sentences(project.dataset, state.request if state else None)
+        self._verdict.lines = self._sentences(ranked, state.request if state else None)
 
     def caption(self, snapshot: Snapshot) -> str:
         if result := self._result:

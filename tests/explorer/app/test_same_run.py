@@ -1,9 +1,10 @@
 """Whatever replaces a run keeps it, and a run is the same run by every route."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
-from pages import table_file
+from pages import BRIEF, table_file
 
 from jumpforest.engine import Settings
 from jumpforest.engine.analysis.history.breakpoints import Breakpoints
@@ -13,6 +14,7 @@ from jumpforest.explorer.app import page as page_module
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.limits import MOST_CHANGES
 from jumpforest.explorer.session.project import Opening
+from jumpforest.explorer.tabs.results.tables import ranking_rows
 
 
 def state(page):
@@ -118,3 +120,11 @@ def test_with_every_slider_at_an_end_the_link_and_the_file_give_the_same_run(ope
     assert state(open_page(page.link.query, "another")) == state(page)
     opening = Opening.of_saved(read_run(page.workspace.save()))
     assert (opening.recipe, opening.warning) == (page.snapshot.recipe, "")
+
+
+def test_results_name_the_columns_of_a_file_that_is_out_of_order(open_page):
+    page = open_page("tab=results&data=toy").upload("t.csv", table_file(n_columns=5))
+    result = page.select(replace(BRIEF, top=8))
+    shown = page.tabs["results"]._board._ranking.table.rows
+    assert shown == ranking_rows(result.ranking, result.dataset)
+    assert shown != ranking_rows(result.ranking, page.workspace.project.dataset)
