@@ -51,7 +51,7 @@ def _distinct_shares(prior: RulePrior, vocabulary: Vocabulary, most: int) -> Flo
     """By simulation, the chance that so many trees from the prior differ, as a forest's must."""
     rng, shape, n_variables = np.random.default_rng(0), (_N_FORESTS, most), vocabulary.n_variables
     if not n_variables:
-        return np.eye(most + 1)[0]
+        return np.eye(1, most + 1).ravel()
     n_used = np.full((_N_FORESTS, 1), n_variables)
     if len(prior.subsets):
         chosen = rng.choice(prior.subsets, _N_FORESTS, p=np.exp(prior.subsets[:, -1]))
