@@ -83,7 +83,8 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
 
     app.page.goto("about:blank")
     app.page.set_content(report.read_text(encoding="utf-8"))
-    app.until(lambda: app.page.locator(".plot .bk-Figure").count() == 2)
+    app.until(lambda: app.page.locator(":is(#errors, #plane) .bk-Figure").count() == 2)
+    app.until(lambda: app.page.locator("#effects .bk-Figure").count())
     assert app.page.locator("h1").text_content() == f"Features of {MARKUP}.csv"
 
 

@@ -177,6 +177,7 @@ class ExplorerMachine(RuleBasedStateMachine):
 
         tab = page.tabs[self.tab]
         if self.tab == "chain":
+            page.tick()  # A new objective can bring other views, which the next tick draws.
             assert tab._drawn.snapshot.now is snapshot.now
         elif self.tab == "results":
             assert tab._result is expected.result
