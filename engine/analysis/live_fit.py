@@ -16,6 +16,7 @@ from jumpforest.engine.chain.events import Jump
 from jumpforest.engine.chain.jumps import outcome
 from jumpforest.engine.chain.prediction import vote
 from jumpforest.engine.data.dataset import Dataset
+from jumpforest.engine.explanation.explained import BAND_ENDS
 from jumpforest.engine.features.axes import ColumnAxis, crossed, input_columns
 from jumpforest.engine.features.leaves import product_values
 from jumpforest.engine.features.trees import Forest, Tree
@@ -33,11 +34,9 @@ _POINTS = {1: 240, 2: 56}
 _VOTED_POINTS = {1: 80, 2: 28}
 _VOTED_DRAWS, _N_BINS = 10, 80
 _MOST_ROWS, _MOST_SHOWN, _TREES_KEPT = 4000, 600, 1200
-_BAND = 0.05, 0.95
 
 
 class FitSummary(NamedTuple):
-    n_draws: int
     mean: Floats
     band: Floats
     """The 5% and 95% points. Empty for a surface."""
@@ -151,9 +150,9 @@ class LiveFit:
         _, curves, cuts = zip(*self._known.values(), strict=True)
         found = [place for own in cuts for axis, place in own if axis == 0]
         counts, edges = np.histogram(found, _N_BINS, tuple(self.axes[0].positions[[0, -1]]))
-        band = np.quantile(curves, _BAND, axis=0) if len(self.axes) == 1 else np.zeros(0)
+        band = np.quantile(curves, BAND_ENDS, axis=0) if len(self.axes) == 1 else np.zeros(0)
         places = (edges[1:] + edges[:-1]) / 2
-        return FitSummary(len(draws), np.mean(curves, axis=0), band, places, counts / len(draws))
+        return FitSummary(np.mean(curves, axis=0), band, places, counts / len(draws))
 
     def thresholds(self, trees: Sequence[Tree]) -> list[tuple[int, float]]:
         """Each step, knot and end of a band, with the number of its axis."""
@@ -178,7 +177,7 @@ class LiveFit:
         trees = objective.restore(forest.trees, {"scale": scale})
         objective.design.keep_only(trees)
         objective.begin_step(Forest(trees), weights, 0, np.random.default_rng(0))
-        return {"coefficients": objective.fit.coefficients, "is_best": True}
+        return {"coefficients": objective.fit.coefficients}
 
     @cached_property
     def _objective(self) -> EvidenceObjective:

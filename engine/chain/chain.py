@@ -27,7 +27,7 @@ from jumpforest.engine.features.trees import Forest, Tree
 from jumpforest.engine.objectives.base import Objective
 from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 from jumpforest.engine.objectives.kinds import objective_of
-from jumpforest.engine.objectives.subsets.losses.base import MinibatchLoss
+from jumpforest.engine.objectives.subsets.losses.base import MinibatchLoss, no_loss
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
 from jumpforest.engine.screening.recoding import screen_for_subsets
@@ -300,7 +300,7 @@ class Chain:
             raise DataError('A numeric target needs objective="evidence": the paper\'s classifies.')
         screen = screen_for_subsets(self.dataset, settings.robust_coding, self._screen)
         if not settings.use_data:
-            return SubsetsObjective(settings, screen, lambda _, sets, __: np.zeros(sets.shape[:2]))
+            return SubsetsObjective(settings, screen, no_loss)
         loss: MinibatchLoss
         if isinstance(own, CustomLoss):
             loss = PluginLoss(screen.table, own._prepared(dataset=self.dataset, settings=settings))

@@ -237,6 +237,17 @@ class Dataset:
             return tuple(Input(*pair) for pair in self.origin.inputs)
         return self.encoding or tuple(map(Input, self.feature_names))
 
+    def row_name(self, row: int) -> str:
+        """A row as its file names it, such as "line 12".
+
+        Parameters
+        ----------
+        row : int
+            The row's place, from 0. That is also its name in a table without a file.
+        """
+        origin = self.origin
+        return f"{origin.row_heading} {origin.row_names[row]}" if origin else f"row {row}"
+
     def levels(self, column: int) -> tuple[float, ...]:
         """The values of a column, in order, if it has at most three. Otherwise nothing.
 

@@ -12,7 +12,7 @@ from jumpforest.engine.explanation.explainer import Explainer
 from jumpforest.engine.features.axes import ColumnAxis, crossed, input_columns
 
 BAND = 0.9
-_ENDS = (1 - BAND) / 2, (1 + BAND) / 2
+BAND_ENDS = (1 - BAND) / 2, (1 + BAND) / 2
 
 
 class Explained(ABC):
@@ -40,7 +40,7 @@ class Explained(ABC):
     def importance_intervals_(self) -> Floats:
         """For each input column, the 90% interval of its share over the draws, shape (n, 2)."""
         totals, shares = self._total_effects()[:, 1:], self.feature_importances_
-        low, high = np.quantile(totals / totals.sum(axis=0).clip(1e-300), _ENDS, axis=1)
+        low, high = np.quantile(totals / totals.sum(axis=0).clip(1e-300), BAND_ENDS, axis=1)
         return np.column_stack([np.minimum(low, shares), np.maximum(high, shares)])
 
     def importances(self) -> pd.DataFrame:
@@ -72,7 +72,7 @@ class Explained(ABC):
         n_points = explainer.n_points if other is None else explainer.n_map_points
         axes = [ColumnAxis.of(dataset, name, n_points) for name in names]
         mean, draws = map(target.responses_at, explainer.dependence(crossed(axes)))
-        low, high = np.quantile(draws, _ENDS, axis=1)
+        low, high = np.quantile(draws, BAND_ENDS, axis=1)
         places = np.meshgrid(*(np.array(axis.labels or axis.positions) for axis in axes))
         index = pd.MultiIndex.from_arrays([own.ravel() for own in places], names=names)
         curves = [

@@ -111,14 +111,17 @@ class Ranking:
         own = dict.fromkeys(dataset.inputs[leaf.column].column for leaf in feature.factors)
         return " × ".join(sorted({groups.get(name, name) for name in own}))
 
+    def narrow_predictor(self, dataset: Dataset) -> "FeatureModel":
+        """The model of all the features, for new rows that hold only `columns`."""
+        training = self.without_slips(dataset)
+        model = self.predictor(with_rows(training, sampled_rows(training)))
+        return model._replace(features=self.narrowed().features)
+
     def explainer(self, dataset: Dataset) -> Explainer:
         """Of the posterior, or without one of the model of the ranked features."""
         if self.functions:
             return ForestExplainer(dataset, self.functions)
-        training = self.without_slips(dataset)
-        model = self.predictor(with_rows(training, sampled_rows(training)))
-        narrow = model._replace(features=self.narrowed().features)
-        return ForecastExplainer(dataset, self.columns, narrow.predict)
+        return ForecastExplainer(dataset, self.columns, self.narrow_predictor(dataset).predict)
 
     def table(self, dataset: Dataset) -> pd.DataFrame:
         """A row for each feature. Under the evidence, it has probabilities and effects too."""

@@ -9,10 +9,9 @@ from jumpforest.engine.data.cleaning.encoder import Encoder
 from jumpforest.engine.data.cleaning.gaps import fill_new_rows
 from jumpforest.engine.data.cleaning.new_rows import unfamiliar_numbers
 from jumpforest.engine.data.cleaning.roles import read_role
-from jumpforest.engine.data.dataset import DataError, Dataset, with_rows
+from jumpforest.engine.data.dataset import DataError, Dataset
 from jumpforest.engine.data.parsed_table import Table
 from jumpforest.engine.data.phrases import listed, quoted
-from jumpforest.engine.evaluation.cross_validation import sampled_rows
 from jumpforest.engine.explanation.explained import BAND
 from jumpforest.engine.results.result import Result
 
@@ -37,14 +36,13 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
         notes.append(f"Missing or infinite values, filled from the result's own rows: {n_gaps:,}.")
     filled = fill_new_rows(raw, dataset, used)
 
-    training = ranking.without_slips(dataset)
-    predictor = ranking.predictor(with_rows(training, sampled_rows(training)))
-    predictions = predictor._replace(features=ranking.narrowed().features).predict(filled)
+    predictor = ranking.narrow_predictor(dataset)
+    predictions = predictor.predict(filled)
     notes.append(f"The predictions are those of {predictor.model.kind}.")
     exposure = 1.0 if dataset.exposure is None else _exposure(dataset, table, notes)
     outputs = dataset.target.output_columns(predictions * exposure)
     outputs += _intervals(result, table, exposure, notes) if dataset.is_numeric else []
-    features = [(feature.name, feature.values(filled)) for feature in ranking.narrowed().features]
+    features = [(feature.name, feature.values(filled)) for feature in predictor.features]
     return [_row_names(dataset, table), *features, *outputs], notes
 
 

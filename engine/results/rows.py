@@ -23,7 +23,7 @@ class RowAccount(NamedTuple):
 
 
 def account_of(result: Result, row: int) -> RowAccount:
-    dataset, origin, explainer = result.dataset, result.dataset.origin, result.explainer
+    dataset, explainer = result.dataset, result.explainer
     target, X = dataset.target, dataset.X[[row]]
     scores = explainer.mean(X[:, explainer.columns])
     forecast, values = target.forecasts(scores.T)[0], result.contributions(X).iloc[0]
@@ -44,5 +44,5 @@ def account_of(result: Result, row: int) -> RowAccount:
         parts.append((axis.name, value, float(part)))
     if len(largest) > _MOST_PARTS:
         parts.append(("all other columns", "", float(largest.iloc[_MOST_PARTS:].sum())))
-    name = f"{origin.row_heading} {origin.row_names[row]}" if origin else f"row {row}"
+    name = dataset.row_name(row)
     return RowAccount(name, observed, predicted, scale, float(values.iloc[0]), parts)

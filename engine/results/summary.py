@@ -47,11 +47,9 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
 def better_baseline(dataset: Dataset, held_out: HeldOut) -> str:
     """A sentence to open with, if a plain model did better by more than a standard error."""
     target = dataset.target
-    if target.balanced_errors(held_out):  # With a rare class, the plain error says little.
-        errors, measure = target.balanced_errors(held_out), "balanced error"
-    else:
-        errors, measure = target.errors(held_out), target.measure
-    assert errors
+    balanced = target.balanced_errors(held_out)  # With a rare class, the plain error says little.
+    errors = balanced or target.errors(held_out)
+    measure = "balanced error" if balanced else target.measure
     best, name = min(
         (errors.all_columns, "all columns"), (errors.f_test[-1], "the F-test's columns")
     )

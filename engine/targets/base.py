@@ -108,8 +108,6 @@ class Target(ABC):
 
     likelihood: ClassVar[str]
     """Its name for `likelihood=`."""
-    link: ClassVar[str]
-    """What the score is called."""
     is_quadratic: ClassVar[bool] = False
     """Whether the loss is quadratic in the scores, so that one Newton step is exact."""
     has_noise: ClassVar[bool] = False

@@ -57,7 +57,7 @@ class Classes(Target):
 
     # Its likelihood and link
 
-    likelihood, link = "logistic", "log odds"
+    likelihood = "logistic"
     typical_scale = 0.5
     penalty = 0.1
     """Just enough to keep the coefficients finite when classes separate."""

@@ -18,7 +18,6 @@ class CustomTarget(Numbers):
 
     kind = "custom"
     is_quadratic = has_noise = False
-    link = "score"
 
     @property
     def likelihood(self) -> str:  # type: ignore[override]

@@ -19,7 +19,6 @@ class LogLink(Numbers):
     takes_exposure = True
     is_quadratic = False
     has_noise = False
-    link = "log of the mean"
 
     def problem(self) -> str:
         if (problem := super().problem()) or not (is_wrong := ~self.allows(self.y)).any():

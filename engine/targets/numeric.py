@@ -70,7 +70,7 @@ class Numbers(Target):
 
     # Its likelihood and link
 
-    likelihood, link = "normal", "mean"
+    likelihood = "normal"
     is_quadratic = has_noise = True
     penalty, typical_scale = 1e-6, 0.1
 

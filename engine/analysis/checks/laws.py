@@ -21,6 +21,7 @@ from jumpforest.engine.objectives.evidence.objective import EvidenceObjective
 from jumpforest.engine.objectives.evidence.prior import SIZE_ODDS
 from jumpforest.engine.objectives.evidence.vocabulary import Codes
 from jumpforest.engine.objectives.kinds import objective_of
+from jumpforest.engine.objectives.subsets.losses.base import no_loss
 from jumpforest.engine.objectives.subsets.losses.named import named_loss
 from jumpforest.engine.objectives.subsets.objective import SubsetsObjective
 from jumpforest.engine.screening.screen import Screen
@@ -87,7 +88,7 @@ class GrammarLaw(KnownLaw):
     title = "the prior of the paper's objective"
 
     def objective(self, settings: Settings) -> Objective:
-        return SubsetsObjective(settings, self.screen, lambda _, s, rng: np.zeros(s.shape[:2]))
+        return SubsetsObjective(settings, self.screen, no_loss)
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         assert isinstance(objective, SubsetsObjective)
@@ -164,7 +165,7 @@ class RunStates(KnownLaw):
     def objective(self, settings: Settings) -> Objective:
         if objective_of(settings).has_posterior:
             return _FlatEvidence(settings, self.screen, self.dataset)
-        return SubsetsObjective(settings, self.screen, lambda _, s, rng: np.zeros(s.shape[:2]))
+        return SubsetsObjective(settings, self.screen, no_loss)
 
     def states(
         self, count: int, objective: Objective, rng: np.random.Generator

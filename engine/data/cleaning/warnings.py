@@ -49,8 +49,7 @@ def slip_warning(dataset: Dataset) -> str:
     if not len(rows := np.flatnonzero(dataset.slips)):
         return ""
     origin = dataset.origin
-    names = (f"{origin.row_heading} {origin.row_names[r]}" if origin else f"row {r}" for r in rows)
-    found = (f"{dataset.y[row]:g} on {name}" for row, name in zip(rows, names, strict=True))
+    found = (f"{dataset.y[row]:g} on {dataset.row_name(row)}" for row in rows.tolist())
     return (
         f"Far from all other values of {dataset.target.name}, for no reason that the columns give: "
         f"{listed(found)}{'' if origin else ' (counting from 0)'}. The fit and its errors leave "

@@ -80,9 +80,9 @@ def _rows_left(n_rows: int, edits: dict[int, tuple[float, ...]]) -> list[int]:
 
 
 def with_edits(dataset: Dataset, edits: Iterable[Edit]) -> Dataset:
-    own, table = dict(edits), np.column_stack([dataset.X, dataset.y])
-    if not own:
+    if not (own := dict(edits)):
         return dataset
+    table = np.column_stack([dataset.X, dataset.y])
     if any(len(values) not in (0, table.shape[1]) for values in own.values()):
         raise DataError(f"A point of “{dataset.name}” has {table.shape[1]} numbers.")
     rows = _rows_left(len(table), own)

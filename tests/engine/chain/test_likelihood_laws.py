@@ -4,30 +4,23 @@ A forest here is empty or holds one of three binary columns. The densities are S
 is approximated as the engine does it.
 """
 
+import runpy
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from jumpforest.engine import Chain, CustomLikelihood, Dataset, Settings
+from jumpforest.engine import Chain, Dataset, Settings
 from jumpforest.engine.data.cleaning.likelihoods import with_likelihood
 
 X = np.array(list(product([0.0, 1.0], repeat=3)) * 6)
 SIGNS, GROUPS, KAPPA = 2 * X - 1, np.arange(len(X)) // 4, 1.0
 EXPOSURE = np.linspace(0.5, 2, len(X))
-
-
-class Waiting(CustomLikelihood):
-    def log_density(self, y, score):
-        return -score - y * np.exp(-score)
-
-    def mean(self, score):
-        return np.exp(score)
-
-    def draw(self, score, rng):
-        return rng.exponential(np.exp(score))
+EXAMPLE = Path(__file__).parents[3] / "examples" / "waiting_times.py"
+Waiting = runpy.run_path(str(EXAMPLE))["WaitingTime"]
 
 
 def tweedie(y, mean, dispersion):

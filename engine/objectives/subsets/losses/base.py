@@ -30,6 +30,11 @@ class Predictor(Protocol):
         """Class probabilities of rows (n_rows, n_features), shape (n_rows, n_classes)."""
 
 
+def no_loss(leaves: Ints, subsets: Ints, rng: np.random.Generator) -> Floats:
+    """The `Loss` under which a chain ignores the data."""
+    return np.zeros(subsets.shape[:2])
+
+
 class MinibatchLoss(ABC):
     """A `Loss` that draws a minibatch of rows for each group."""
 
