@@ -38,12 +38,16 @@ def test_one_change_in_the_coal_lies_where_enumeration_puts_it():
     sides = (before, n_before), (counts.sum() - before, len(years) - n_before)
     exact = special.softmax(sum(special.gammaln(total) - total * np.log(n) for total, n in sides))
 
-    chain = Chain(coal, replace(STEPS, most_trees=1, jump_rate=25.0), seed=0)
-    chain.run(50)
-    places = [int(chain.step().forest.trees[0].leaves[0].centre) - 1851 for _ in range(2500)]
-    visits = np.bincount(places, minlength=len(exact)) / len(places)
+    def distance(sigma):
+        chain = Chain(coal, replace(STEPS, most_trees=1, jump_rate=25.0, sigma=sigma), seed=0)
+        chain.run(50)
+        places = [int(chain.step().forest.trees[0].leaves[0].centre) - 1851 for _ in range(2500)]
+        visits = np.bincount(places, minlength=len(exact)) / len(places)
+        return np.abs(visits - exact).sum() / 2
+
     assert years[exact.argmax()] == 1891
-    assert np.abs(visits - exact).sum() / 2 < 0.08
+    assert distance(STEPS.sigma) < 0.08
+    assert distance(1.5 * STEPS.sigma) > 0.08  # A chain that is too hot is told apart.
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,12 @@ def test_one_change_in_the_coal_lies_where_enumeration_puts_it():
 )
 def test_without_the_data_the_chain_returns_its_prior(name, settings):
     dataset, settings = load_dataset(name), replace(settings, use_data=False)
-    sizes = Chain(dataset, settings, seed=0).run(1500).steps.n_trees
     prior = size_prior(dataset, settings)
-    visits = np.bincount(sizes, minlength=len(prior))[: len(prior)] / len(sizes)
-    assert np.abs(visits - prior).sum() / 2 < 0.1
+
+    def distance(settings):
+        sizes = Chain(dataset, settings, seed=0).run(1500).steps.n_trees
+        visits = np.bincount(sizes, minlength=len(prior))[: len(prior)] / len(sizes)
+        return np.abs(visits - prior).sum() / 2
+
+    assert distance(settings) < 0.1
+    assert distance(replace(settings, use_data=True)) > 0.1

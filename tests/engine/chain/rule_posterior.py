@@ -19,7 +19,7 @@ from jumpforest.engine.objectives.evidence.vocabulary import vocabulary_of
 KAPPA, SIZE_ODDS, N_BATCHES = 3.0, np.array([0.5, 0.3, 0.13]), 20
 DEGREES, DEGREE_ODDS = np.array([0, 30, 15, 8, 4]), [0.6, 0.1, 0.1, 0.1, 0.1]
 STATISTICS = (
-    *("trees", "products", "leaves", "with the first column", "hinges", "thresholds"),
+    *("trees", "products", "leaves", "with the first column", "hinges", "ramps", "thresholds"),
     *("columns", "the first's weight", "ΣP²", "scale", "heavy tails"),
 )
 
@@ -31,6 +31,7 @@ class LeafOption(NamedTuple):
     values: np.ndarray
     family: int = 0
     is_hinge: bool = False
+    is_ramp: bool = False
     threshold: float = 0.0
 
 
@@ -80,14 +81,15 @@ class SmallTable:
 
 
 def traits(columns, leaves):
-    hinges, thresholds = (sum(leaf[place] for leaf in leaves) for place in (-2, -1))
-    return 1, len(columns) > 1, len(columns), 0 in columns, hinges, thresholds
+    hinges, ramps, thresholds = (sum(leaf[place] for leaf in leaves) for place in (-3, -2, -1))
+    return 1, len(columns) > 1, len(columns), 0 in columns, hinges, ramps, thresholds
 
 
 def option_of(leaf, odds=0.0, X=None, family=0):
     is_hinge = leaf.shape.rule in ("excess", "shortfall")
     threshold = leaf.centre if is_hinge or leaf.shape.rule in ("above", "at most") else 0.0
-    return LeafOption(odds, X if X is None else leaf.values(X), family, is_hinge, threshold)
+    values, is_ramp = X if X is None else leaf.values(X), leaf.shape.rule in ("rise", "fall")
+    return LeafOption(odds, values, family, is_hinge, is_ramp, threshold)
 
 
 def settings_with(**values):
@@ -195,7 +197,7 @@ def posterior_means(name, has_tails):
 def observed(state):
     own = [traits(tree.columns, [option_of(leaf) for leaf in tree.leaves]) for tree in state.trees]
     uses = [[column in tree.columns for column in range(3)] for tree in state.trees]
-    arrays = np.reshape(own, (1, -1, 6)), np.reshape(uses, (1, -1, 3)), state.weights[None]
+    arrays = np.reshape(own, (1, -1, 7)), np.reshape(uses, (1, -1, 3)), state.weights[None]
     return statistics(*arrays, [state.latent["scale"]], [state.latent.get("degrees", 0)])[0]
 
 

@@ -81,6 +81,7 @@ def test_local_moves_alone_sample_the_posterior_of_classes(name):
     [
         ("sparse_columns", "real, numeric", "columns"),
         ("hinges", "real, numeric", "hinges"),
+        ("ramps", "real, numeric", "ramps"),
         ("corrected_law", "binary, numeric", "trees"),
     ],
 )
