@@ -117,7 +117,7 @@ class ResultsTab(Tab):
 
     def caption(self, snapshot: Snapshot) -> str:
         if result := self._result:
-            return provenance(result.dataset, result.work.request, result.ranking)
+            return provenance(result.dataset, result.work.request, result.ranking).removesuffix(".")
         return super().caption(snapshot)
 
     def restyle(self, theme: Theme) -> None:
