@@ -159,7 +159,10 @@ class App:
         if box.evaluate("box => box.tagName") == "SELECT":
             box.select_option(label=option)
         else:
+            # An open menu hides its box from roles. A page that is being laid out can lose a click.
+            element = box.element_handle()
             box.click()
+            self.until(lambda: self.options().count() or element.dispatch_event("click"))
             self.options(option).click()
 
     def options(self, name: str | None = None) -> Locator:

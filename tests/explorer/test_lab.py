@@ -3,14 +3,17 @@
 import threading
 import time
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from density.true_densities import BANANA, CLUSTERS
 
+from jumpforest.engine import load_dataset
 from jumpforest.engine.density.pursuit.frames import PursuitFrame
 from jumpforest.engine.density.steps import FitStep
 from jumpforest.engine.density.vectors import angle_between
+from jumpforest.explorer.tabs.lab.data_menus import DataMenus
 from jumpforest.explorer.tabs.lab.datasets import from_example
 from jumpforest.explorer.tabs.lab.playhead import Playhead
 from jumpforest.explorer.tabs.lab.recorded_fits import record_pursuit
@@ -101,3 +104,19 @@ def test_skipping_stops_at_the_top_and_then_at_the_verdict(frames):
     assert playhead.position == stages.index("accepted") - 1
     playhead.to_next_verdict(frames)
     assert playhead.position == stages.index("accepted")
+
+
+def test_a_column_chosen_of_one_table_is_not_taken_for_one_of_the_next():
+    def showing(name):
+        snapshot = SimpleNamespace(dataset=load_dataset(name), recipe=SimpleNamespace(seed=0))
+        _, read, pair = rows.request(snapshot, needs_pair=True)
+        rows.show(read(), needs_pair=True)
+        return lambda: rows.request(snapshot, needs_pair=True)[2], pair
+
+    rows = DataMenus(has_own_table=True)
+    chosen, _ = showing("wine")
+    rows.menus.edit("Second column", 9)
+    assert chosen() == (0, 9)
+    chosen, first = showing("moons")
+    rows.menus.edit("Second column", 9)  # It was on its way from the browser.
+    assert first == chosen() == (0, 1)

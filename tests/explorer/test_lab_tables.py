@@ -11,6 +11,8 @@ from jumpforest.engine.density.display.comparison import compare_kernel_fits
 from jumpforest.engine.density.examples import EXAMPLES, in_two_dimensions
 from jumpforest.engine.density.pursuit.frames import PursuitFrame
 from jumpforest.engine.density.steps import finish
+from jumpforest.engine.features.leaves import Leaf, Shape
+from jumpforest.engine.features.trees import RuleTree
 from jumpforest.explorer.tabs.lab import datasets as datasets
 from jumpforest.explorer.tabs.lab.recorded_fits import record_discriminant, record_pursuit
 
@@ -60,6 +62,20 @@ def test_a_forest_gives_the_products_of_its_leaves():
     trimmed = datasets.from_forest(table(X), trees, seed=0)
     assert trimmed.names == ("c1·c5", "c3")
     assert np.array_equal(np.sign(trimmed.X), np.column_stack([X[:, 1] * X[:, 5], X[:, 3]]))
+
+
+def test_rules_on_one_column_give_their_own_values():
+    X = normal(100, 2)
+    trees = [RuleTree.of([Leaf(0, cut, 1.0, Shape("above"))]) for cut in (-0.5, 0.5)]
+    trimmed = datasets.from_forest(table(X), trees, seed=0)
+    assert trimmed.names == ("c0 > -0.5", "c0 > 0.5")
+    assert np.array_equal(trimmed.X > 0, X[:, [0]] > [-0.5, 0.5])
+
+
+@pytest.mark.parametrize("trees", [[], [Tree.leaf(0)]])
+def test_a_forest_that_is_too_small_says_to_play_on(trees):
+    with pytest.raises(DataError, match=f"the forest has {len(trees)}. Play the chain"):
+        datasets.from_forest(table(normal(100, 2)), trees, seed=0)
 
 
 @pytest.mark.parametrize("example", EXAMPLES.values(), ids=EXAMPLES)

@@ -11,6 +11,8 @@ from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.density.columns import independent_columns, scaled
 from jumpforest.engine.density.distant import inlying
 from jumpforest.engine.density.examples import Example
+from jumpforest.engine.features.leaves import product_values
+from jumpforest.engine.features.rules import tree_name
 from jumpforest.engine.features.scores import f_test_order
 from jumpforest.engine.features.table import FeatureTable
 from jumpforest.engine.features.trees import Tree
@@ -54,11 +56,21 @@ def from_dataset(dataset: Dataset, seed: int) -> LabTable:
 
 def from_forest(dataset: Dataset, trees: Sequence[Tree], seed: int) -> LabTable:
     """The features of `trees`, coded as the chain codes them."""
-    features = {tree.columns: tree.name(dataset.feature_names) for tree in trees}
-    leaves = sorted({column for columns in features for column in columns})
-    table = FeatureTable(dataset.X[:, leaves], dataset.strata)
-    products = [table.product([leaves.index(leaf) for leaf in columns]) for columns in features]
-    return _trimmed(np.column_stack(products), tuple(features.values()), dataset, seed)
+    features = {tree_name(tree, dataset): _feature(tree, dataset) for tree in trees}
+    if len(features) < 2:
+        raise DataError(
+            f"The lab needs two features, and the forest has {len(features)}. "
+            "Play the chain until it has more, or choose other rows."
+        )
+    return _trimmed(np.column_stack([*features.values()]), tuple(features), dataset, seed)
+
+
+def _feature(tree: Tree, dataset: Dataset) -> Floats:
+    if tree.leaves:
+        return product_values(tree.leaves, dataset.X)
+    return FeatureTable(dataset.X[:, tree.columns], dataset.strata).product(
+        range(len(tree.columns))
+    )
 
 
 def _trimmed(X: Floats, names: Sequence[str], dataset: Dataset, seed: int) -> LabTable:

@@ -24,7 +24,7 @@ from jumpforest.explorer.tabs.lab.recorded_fits import record_discriminant
 from jumpforest.explorer.tabs.lab.recorder import Fit
 from jumpforest.explorer.tabs.lab.search_plots import DirectionPlot, PathPlot
 from jumpforest.explorer.tabs.lab.study import OPTIMISERS, Study, StudyState
-from jumpforest.explorer.tabs.lab.widgets import menu
+from jumpforest.explorer.tabs.lab.widgets import Menus, menu
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, stacked
 from jumpforest.explorer.widgets.style import class_colour, shorten
@@ -67,7 +67,9 @@ class DiscriminantStudy(Study):
 
     def __init__(self, on_angle: Callable[[float], None]) -> None:
         deflations = {"Removal": "removal", "Orthogonal": "orthogonal", "Models (2.7)": "models"}
-        self.menus = menu("Deflation", deflations), menu("Optimiser", OPTIMISERS)
+        self.menus = Menus(
+            menu("Deflation", deflations, narrow=True), menu("Optimiser", OPTIMISERS, narrow=True)
+        )
         self._lda = _ClassDots("LDA 1", "LDA 2", "LDA rows")
         self._before = _ClassDots("θ₁·x", "θ₂·x", "rows before removal")
         self._after = _ClassDots("θ₁·x′", "θ₂·x′", "rows after removal")
@@ -87,7 +89,7 @@ class DiscriminantStudy(Study):
         )
 
     def fit(self, seed: int, widening: float) -> Fit:
-        deflation, optimiser = (each.value for each in self.menus)
+        deflation, optimiser = self.menus.chosen.values()
         return lambda table: record_discriminant(table, deflation, optimiser, widening, seed)
 
     def first_position(self, frames: Sequence[DiscriminantFrame]) -> int:

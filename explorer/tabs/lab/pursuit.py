@@ -24,7 +24,7 @@ from jumpforest.explorer.tabs.lab.recorded_fits import record_pursuit
 from jumpforest.explorer.tabs.lab.recorder import Fit
 from jumpforest.explorer.tabs.lab.search_plots import DirectionPlot, PathPlot
 from jumpforest.explorer.tabs.lab.study import OPTIMISERS, Study, StudyState
-from jumpforest.explorer.tabs.lab.widgets import menu
+from jumpforest.explorer.tabs.lab.widgets import Menus, menu
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, themed
 from jumpforest.explorer.widgets.style import GREY
@@ -35,7 +35,9 @@ class PursuitStudy(Study):
 
     def __init__(self, on_angle: Callable[[float], None]) -> None:
         starts = {"Gaussian": "gaussian", "Student-t": "student", "Mixture": "mixture"}
-        self.menus = menu("Start p₀", starts), menu("Optimiser", OPTIMISERS)
+        self.menus = Menus(
+            menu("Start p₀", starts, narrow=True), menu("Optimiser", OPTIMISERS, narrow=True)
+        )
 
         self._plane = ContourPlot(MODEL, "pursuit")
         shaft = Segment(x0=0, y0=0, x1="x", y1="y", line_color=DIRECTION, line_width=3)
@@ -71,7 +73,7 @@ class PursuitStudy(Study):
         )
 
     def fit(self, seed: int, widening: float) -> Fit:
-        start, optimiser = (each.value for each in self.menus)
+        start, optimiser = self.menus.chosen.values()
         return lambda table: record_pursuit(table.X, start, optimiser, widening, seed)
 
     def text_width(self) -> object:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import panel_material_ui as pmui
 from bokeh.models import LayoutDOM
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.explorer.tabs.lab.datasets import LabTable
 from jumpforest.explorer.tabs.lab.recorder import Fit
-from jumpforest.explorer.tabs.lab.widgets import side_by_side
+from jumpforest.explorer.tabs.lab.widgets import Menus
 from jumpforest.explorer.widgets.cards import Card, CardGrid, Key
 from jumpforest.explorer.widgets.style import Theme
 
@@ -40,7 +39,7 @@ class Study(ABC):
     is_search = True
     """Whether its frames are the iterates of a search for directions."""
     bandwidth_help: str
-    menus: Sequence[pmui.Select]
+    menus: Menus
     """A change of one of them starts a new fit."""
 
     def __init__(self, models: dict[str, LayoutDOM]) -> None:
@@ -50,7 +49,6 @@ class Study(ABC):
         self._grid = CardGrid(self._cards, n_columns=3)
         self.layout = self._grid.layout
         self.layout.visible = False
-        self.controls = side_by_side(*self.menus)
 
     @abstractmethod
     def fit(self, seed: int, widening: float) -> Fit:

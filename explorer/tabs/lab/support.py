@@ -21,7 +21,7 @@ from jumpforest.explorer.tabs.lab.plots import (
 )
 from jumpforest.explorer.tabs.lab.recorder import Fit
 from jumpforest.explorer.tabs.lab.study import Study, StudyState
-from jumpforest.explorer.tabs.lab.widgets import menu
+from jumpforest.explorer.tabs.lab.widgets import Menus, menu
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, set_span, themed
 from jumpforest.explorer.widgets.style import GREY
@@ -36,7 +36,7 @@ class SupportStudy(Study):
 
     def __init__(self) -> None:
         tubes = {f"{width:g} / √n": width for width in (0.3, 0.45, 0.6, 0.82, 1.36)}
-        self.menus = (menu("Tube σ, on one column", tubes, 0.6),)
+        self.menus = Menus(menu("Tube σ, on one column", tubes, 0.6))
         self._drawn: object = None
         self._peak = 0.0
 
@@ -89,7 +89,7 @@ class SupportStudy(Study):
         )
 
     def fit(self, seed: int, widening: float) -> Fit:
-        tube = self.menus[0].value
+        [tube] = self.menus.chosen.values()
 
         def steps(table: LabTable) -> Iterator[object]:
             line = yield from compare_kernel_fits(table.X[:, :1], seed, tube)

@@ -65,7 +65,7 @@ class LabTab(Tab):
 
         project = host.workspace.project
         self._rows = DataMenus(has_own_table=bool(project and project.key == OWN))
-        self._menus = pn.Column(sizing_mode="stretch_width", margin=(6, 0, 0, 0))
+        self._menus = pn.Column(sizing_mode="stretch_width")
         self._sliders = Sliders(self._set_angle)
         wide = {"sizing_mode": "stretch_width", "margin": (8, 0)}
         self._cancel = button("Cancel", self._recorder.cancel, **wide)
@@ -92,7 +92,7 @@ class LabTab(Tab):
         self._study = study = self._chosen_study()
         seed = snapshot.recipe.seed
         rows, read, pair = self._rows.request(snapshot, needs_pair=not study.is_search)
-        asked = study, rows, seed, [each.value for each in study.menus]
+        asked = study, rows, seed, [*study.menus.chosen.values()]
         if asked != self._requested:
             self._requested, self._playhead, self._user_angle = asked, Playhead(), None
             self._recorder.start(read, pair, study.fit(seed, self._sliders.widening))
@@ -196,9 +196,9 @@ class LabTab(Tab):
         self._buttons.layout.visible = chosen.is_search
         for study in self._studies.values():
             if study.layout not in self._plots.objects:
-                self._menus.append(study.controls)
+                self._menus.append(study.menus)
                 self._plots.append(study.layout)
-            study.controls.visible = study is chosen
+            study.menus.visible = study is chosen
             study.layout.visible = study is chosen and has_plots
 
     def _why_empty(self) -> list[str]:

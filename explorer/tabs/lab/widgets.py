@@ -1,12 +1,13 @@
 """The lab's menus, buttons and sliders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.explorer.widgets.components import Lines
+from jumpforest.explorer.widgets.form import FLUSH, Field, Form
 
 _WIDENINGS = (0.15, 0.2, 0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 3.0, 4.0)
 _COMPACT: dict[str, Any] = {
@@ -21,16 +22,31 @@ _COMPACT: dict[str, Any] = {
 _SMALL = {"whiteSpace": "nowrap", "padding": "2px 10px", "height": "30px"}
 
 
-def menu(label: str, options: dict[str, Any], value: Any = None) -> pmui.Select:
-    """A menu for the sidebar, on `value` or else its first option."""
-    return pmui.Select(
-        label=label,
-        options=options,
-        value=next(iter(options.values())) if value is None else value,
-        size="small",
-        sizing_mode="stretch_width",
-        margin=(6, 0),
-    )
+def menu(
+    label: str, options: Mapping[str, Any], value: Any = None, *, narrow: bool = False
+) -> Field:
+    """It begins on `value`, or else on its first option."""
+    first = next(iter(options.values())) if value is None else value
+    return Field(label, "menu", label, first, list(options.items()), narrow=narrow)
+
+
+class Menus(Form):
+    """A form that holds its own choices, also of the menus that it does not show at present."""
+
+    def __init__(self, *menus: Field) -> None:
+        super().__init__(self._choose, stylesheets=[FLUSH])
+        self.chosen: dict[str, Any] = {}
+        self.offer(*menus)
+
+    def offer(self, *menus: Field) -> None:
+        self.chosen = {each.name: each.value for each in menus} | self.chosen
+        self.show({"": [each._replace(value=self.chosen[each.name]) for each in menus]})
+
+    def _choose(self, name: str, value: Any) -> None:
+        # The options may have changed while the choice was on its way.
+        if any(value == own for _, own in self.fields[name].options):
+            self.chosen[name] = value
+        self.offer(*self.fields.values())
 
 
 def side_by_side(*widgets: Any) -> pn.Row:
