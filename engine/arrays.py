@@ -10,6 +10,7 @@ from numba.core.types import unliteral
 from numpy.typing import NDArray
 
 from jumpforest.engine.kernel_cache import KernelCache
+from jumpforest.engine.kernel_linking import LinkingCompiler
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -38,8 +39,13 @@ def in_place_kernel(function: Function) -> Function:
 
 
 def inner_kernel(function: Function) -> Function:
-    """One of those that only other kernels may call. Most of a short one's code is for Python."""
-    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
+    """One of those that only other kernels may call. It exists only as a part of their code."""
+    return _inner(function, _nrt=False)
+
+
+def inner_array_kernel(function: Function) -> Function:
+    """An inner kernel that makes arrays."""
+    return _inner(function, _nrt=True)
 
 
 def calling_kernel(function: Function) -> Function:
@@ -47,12 +53,21 @@ def calling_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=True, nogil=False)
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled: Any = _dispatcher(function, **options)
+    with suppress(RuntimeError):
+        compiled._cache = KernelCache(compiled)
+    return cast(Function, compiled)
+
+
+def _inner(function: Function, **options: Any) -> Function:
+    return _dispatcher(function, no_cpython_wrapper=True, pipeline_class=LinkingCompiler, **options)
+
+
+def _dispatcher(function: Function, **options: Any) -> Function:
     usual: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
     usual.update(no_cfunc_wrapper=True, **options)
     compiled: Any = numba.njit(**usual)(function)
-    with suppress(RuntimeError):
-        compiled._cache = KernelCache(compiled)
     # Or numba would compile a kernel again for each constant that another passes to it.
     template = compiled.get_call_template
     compiled.get_call_template = lambda given, named: template(tuple(map(unliteral, given)), named)

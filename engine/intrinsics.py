@@ -16,7 +16,7 @@ def count_bits(word: np.uint64) -> np.int64:
     return np.int64((word * _BYTE_ONES) >> np.uint64(56))
 
 
-@kernel
+@inner_kernel
 def quick_exp(x: np.float32) -> np.float32:
     """eˣ in single precision for x from −80 to 0, as a power of 2 times Taylor's series."""
     power = np.rint(x * np.float32(1.4426950408889634))

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
 
 REACH = 8.0
 SPACING = 1 / 32
@@ -31,7 +31,7 @@ def rule_of_thumb(n_rows: float) -> float:
     return float(1.06 * n_rows**-0.2)
 
 
-@kernel
+@inner_kernel
 def _locate(position: float) -> tuple[int, float]:
     """The nearest inner node, and the offset from it in node spacings."""
     scaled = min(max((position + REACH) / SPACING, 1.0), N_NODES - 2.0)

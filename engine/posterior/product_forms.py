@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Bools, Floats, Ints, kernel
+from jumpforest.engine.arrays import Bools, Floats, Ints, inner_kernel, kernel
 from jumpforest.engine.chain.occupation import LeafSet
 from jumpforest.engine.features.forms import (
     MOST_SHAPED_LEAVES,
@@ -145,7 +145,7 @@ def cell_sums(
     return sums
 
 
-@kernel
+@inner_kernel
 def _add_by_cell(first: Floats, second: Floats, cells: Ints, sums: Floats) -> None:
     if len(sums) == 1:
         total = np.float32(0)

@@ -3,9 +3,11 @@ import os
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 
+from jumpforest.engine.arrays import inner_array_kernel
 from jumpforest.engine.intrinsics import count_bits
 
 MODULE = """
@@ -31,7 +33,7 @@ def test_a_kernel_runs_where_no_cache_can_be_written(tmp_path):
 
 FILES = {
     "constants": "OFFSET = 1\nUNUSED = 5",
-    "inner": "from constants import OFFSET\n@kernel\ndef inner(x): return 2 * x + OFFSET",
+    "inner": "from constants import OFFSET\n@inner_kernel\ndef inner(x): return 2 * x + OFFSET",
     "middle": "from inner import inner\n@kernel\ndef middle(x): return inner(x)",
     "outer": "from middle import middle\n@kernel\ndef outer(x): return middle(x)",
 }
@@ -42,7 +44,7 @@ def test_a_kernel_is_compiled_again_only_when_what_it_holds_has_changed(tmp_path
     # Python's own cache would miss an edit of the same length within a second.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     for name, text in FILES.items():
-        (tmp_path / f"{name}.py").write_text(f"from jumpforest.engine.arrays import kernel\n{text}")
+        (tmp_path / f"{name}.py").write_text(f"from jumpforest.engine.arrays import *\n{text}")
 
     def after_edit(name, old, new):
         """The outer kernel's value in a fresh import, and whether it came from the cache."""
@@ -80,3 +82,14 @@ def test_another_process_finds_a_kernel_in_the_cache():
     )
     assert count_bits(np.uint64(7)) == 3
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "3 1\n"
+
+
+def test_an_inner_kernel_has_machine_code_only_within_its_caller():
+    @inner_array_kernel
+    def total(n):
+        return np.arange(n).sum()
+
+    total.compile((numba.int64,))
+    [compiled] = total.overloads.values()
+    assert compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name) == 0
+    assert numba.njit(lambda n: total(n) + 1)(5) == 11

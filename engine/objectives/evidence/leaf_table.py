@@ -7,7 +7,7 @@ tables `whole` and `real` have a row for each cell.
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, in_place_kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel
 
 OFFSET_BITS = 14
 OFFSET_MASK = (1 << OFFSET_BITS) - 1
@@ -20,7 +20,7 @@ CLIP, LOG_ODDS = 3, 4
 _FIRST_RAMP = 4
 
 
-@in_place_kernel
+@inner_kernel
 def multiply_leaves(
     leaves: Ints,
     ranks: Ints,

@@ -11,7 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, in_place_kernel, inner_kernel, kernel
+from jumpforest.engine.arrays import (
+    Floats,
+    Ints,
+    in_place_kernel,
+    inner_array_kernel,
+    inner_kernel,
+    kernel,
+)
 from jumpforest.engine.intrinsics import copy_into
 
 INTERCEPT_PRECISION = 0.01
@@ -23,7 +30,7 @@ _BLOCK_ROWS = 2048
 """Sums in single precision stay this short, and their rows stay in the cache."""
 
 
-@in_place_kernel
+@inner_kernel
 def standardise(values: Floats) -> bool:
     """To mean 0 and variance 1, in place. False if the values are constant."""
     total = squares = 0.0
@@ -40,7 +47,7 @@ def standardise(values: Floats) -> bool:
     return True
 
 
-@in_place_kernel
+@inner_kernel
 def project(values: Floats, slots: Ints, vector: Floats, sums: Floats) -> None:
     """sums = Xᵀ·vector, in the precision of the vector. Four features share each pass."""
     last = len(slots) - 1
@@ -109,7 +116,7 @@ def _add_products(lefts: Floats, rights: Floats, n_rows: int, sums: Floats) -> N
         sums[place // 4, place % 4] += total
 
 
-@kernel
+@inner_array_kernel
 def weighted_gram(values: Floats, slots: Ints, rows: Floats, gram: Floats) -> None:
     """gram = XᵀWX, in the precision of one response's `rows`."""
     curvatures, size, padded = rows[1], len(slots), (len(slots) + 3) // 4 * 4

@@ -6,7 +6,14 @@ A `handle` of 0 stands for the logistic likelihood, and any other for a `RowLike
 import numba
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, calling_kernel, inner_kernel, kernel
+from jumpforest.engine.arrays import (
+    Floats,
+    Ints,
+    calling_kernel,
+    inner_array_kernel,
+    inner_kernel,
+    kernel,
+)
 from jumpforest.engine.intrinsics import copy_into, quick_exp
 from jumpforest.engine.objectives.evidence.linear import (
     INTERCEPT_PRECISION,
@@ -96,7 +103,7 @@ def _penalty(precisions: Floats, point: Floats, step: Floats, length: float) -> 
     return total / 2
 
 
-@kernel
+@inner_array_kernel
 def _maximise(
     values: Floats,
     slots: Ints,
@@ -145,7 +152,7 @@ def _maximise(
     return height
 
 
-@kernel
+@inner_array_kernel
 def laplace(
     values: Floats,
     slots: Ints,

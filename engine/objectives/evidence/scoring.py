@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, Words, kernel
+from jumpforest.engine.arrays import Floats, Ints, Words, inner_array_kernel, kernel
 from jumpforest.engine.intrinsics import copy_into, count_bits, quick_exp
 from jumpforest.engine.objectives.evidence.leaf_table import (
     END_RANK,
@@ -28,7 +28,7 @@ _SHARP_SHARE, _SOFT_SHARE, _EVEN_SHARE = 0.6, 0.3, 0.1
 _NOT_ALLOWED = np.float32(-1e30)
 
 
-@kernel
+@inner_array_kernel
 def _digits(numbers: Ints, n_digits: int) -> Words:
     """The binary digits of bytes, 64 rows to a word: shape (n_digits, n_words)."""
     eighths = numbers.view(np.uint64).reshape(8, -1)
@@ -50,7 +50,7 @@ def pack(holds: Ints) -> Words:
     return words
 
 
-@kernel
+@inner_array_kernel
 def _rounded_digits(values: Floats, n_digits: int, is_signed: bool) -> tuple[Words, float]:
     """Two's complement digits, and the value of one unit. Dither keeps small values unbiased."""
     sizes, largest = values.view(np.int32), np.int32(1)
@@ -89,7 +89,7 @@ def _mask_sums(masks: Words, slopes: Floats, curvatures: Floats) -> Floats:
     return sums
 
 
-@kernel
+@inner_array_kernel
 def _add_gains(
     base: Floats,
     is_condition: bool,
@@ -127,7 +127,7 @@ def _add_gains(
         gains[leaf] += slope * slope / (np.float32(2) * spread)
 
 
-@kernel
+@inner_array_kernel
 def _probabilities(scores: Floats) -> None:
     """Turn scores into the law of the proposal, in place. It is all zeros if none is allowed."""
     top, n_allowed = scores.max(), 0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
 
 
 def draw_positions(weights: Floats, uniforms: Floats) -> Ints:
@@ -33,7 +33,7 @@ def coupling(before: Floats, after: Floats) -> tuple[Floats, float]:
     return parts, 1.0 if shared == 0 else min(lost, gained, 1.0)
 
 
-@kernel
+@inner_kernel
 def _pick(cumulative: Floats, uniform: float) -> int:
     """Bisect for the first position past the given share of the mass."""
     target = uniform * cumulative[-1]

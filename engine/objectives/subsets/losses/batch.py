@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
 from jumpforest.engine.features.table import NO_LEAF
 
 
-@kernel
+@inner_kernel
 def is_repeat(leaves: Ints, subset: Ints, slot: int) -> bool:
     for earlier in range(slot):
         place = 0
@@ -38,7 +38,7 @@ def gather(columns: Floats, leaves: Ints, subset: Ints, rows: Ints, features: Fl
     return count
 
 
-@kernel
+@inner_kernel
 def standardise(values: Floats) -> None:
     """To mean 0 and variance 1, in place. A feature that is constant here becomes 0."""
     total = squares = np.float32(0)
@@ -54,7 +54,7 @@ def standardise(values: Floats) -> None:
         values[place] *= scale
 
 
-@kernel
+@inner_kernel
 def score_row(shares: Floats, label: int, zero_one: bool) -> float:
     """Half the Brier score of clipped probabilities, or the error of the best, ties shared."""
     if zero_one:

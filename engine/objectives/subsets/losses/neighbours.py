@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_array_kernel, inner_kernel, kernel
 from jumpforest.engine.objectives.subsets.losses.batch import gather, score_row, standardise
 
 Radius = np.uint8 | np.float32
@@ -15,20 +15,20 @@ _BISECTIONS = 100
 _TIE = 2e-6  # Equal distances differ by about this share, once rounded to 32 bits.
 
 
-@kernel
+@inner_kernel
 def neighbour_rank(n_neighbours: int, n_rows: int, n_classes: int) -> int:
     """No more neighbours than half of an average class."""
     return max(1, min(n_neighbours, n_rows // (2 * n_classes)))
 
 
-@kernel
+@inner_array_kernel
 def query_places(rows: Ints, every_row: bool) -> Ints:
     """The offset follows the rows drawn, so that every row is sometimes a query."""
     stride = 1 if every_row else max(1, len(rows) // QUERIES)
     return np.arange(rows.sum() % stride, len(rows), stride)
 
 
-@kernel
+@inner_kernel
 def _count_within(distances: Floats | Ints, radius: Radius) -> int:
     count = np.int32(0)
     for place in range(len(distances)):
@@ -36,7 +36,7 @@ def _count_within(distances: Floats | Ints, radius: Radius) -> int:
     return int(count)
 
 
-@kernel
+@inner_kernel
 def _vote(distances: Floats | Ints, radius: Radius, labels: Ints, shares: Floats) -> None:
     """Fill `shares` with each class's share of the rows within the radius."""
     total = 0
@@ -50,7 +50,7 @@ def _vote(distances: Floats | Ints, radius: Radius, labels: Ints, shares: Floats
         shares[label] /= total
 
 
-@kernel
+@inner_kernel
 def _hamming_shares(
     codes: Ints,
     queries: Ints,
@@ -74,7 +74,7 @@ def _hamming_shares(
     _vote(distances, np.uint8(radius), labels, shares)
 
 
-@kernel
+@inner_kernel
 def _euclidean_radius(distances: Floats, rank: int, typical: float) -> float:
     """A radius that holds the nearest `rank` rows and their ties, by bisection."""
     if _count_within(distances, np.float32(0)) >= rank:
@@ -91,7 +91,7 @@ def _euclidean_radius(distances: Floats, rank: int, typical: float) -> float:
     return min(high, 1e30)
 
 
-@kernel
+@inner_kernel
 def _euclidean_shares(
     features: Floats,
     queries: Floats,
@@ -187,7 +187,7 @@ def neighbour_shares(
     return shares
 
 
-@kernel
+@inner_kernel
 def _round(values: Floats, codes: Ints) -> None:
     limit = np.float32(100)
     for place in range(len(values)):

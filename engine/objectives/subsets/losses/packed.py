@@ -6,7 +6,7 @@ numbers, one word for each digit, so every operation serves 64 rows and loops ov
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, Words, kernel
+from jumpforest.engine.arrays import Floats, Ints, Words, inner_array_kernel, inner_kernel, kernel
 from jumpforest.engine.intrinsics import count_bits
 from jumpforest.engine.objectives.subsets.losses.batch import gather, is_repeat, score_row
 from jumpforest.engine.objectives.subsets.losses.neighbours import neighbour_rank, query_places
@@ -15,7 +15,7 @@ _NONE, _ONE, _ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 _KEPT_TREES = 32
 
 
-@kernel
+@inner_kernel
 def _pack(values: Floats, wanted: float, word: int) -> np.uint64:
     """The rows of one word that have the value `wanted`."""
     part, target, bits = values[64 * word : 64 * word + 64], np.float32(wanted), _NONE
@@ -24,7 +24,7 @@ def _pack(values: Floats, wanted: float, word: int) -> np.uint64:
     return bits
 
 
-@kernel
+@inner_kernel
 def _mismatches(values: Floats, queries: Ints, signs: Words, differing: Words) -> None:
     """Fill `differing`, shape (n_words, n_queries), with the rows unlike each query."""
     for query in range(len(queries)):
@@ -36,7 +36,7 @@ def _mismatches(values: Floats, queries: Ints, signs: Words, differing: Words) -
             differing[word, query] = (plus ^ signs[0, query]) | (minus ^ signs[1, query])
 
 
-@kernel
+@inner_kernel
 def _add(digits: Words, n_digits: int, carry: Words) -> None:
     """Add one bit to each of many binary numbers. `carry` is used up."""
     for digit in range(n_digits):
@@ -46,7 +46,7 @@ def _add(digits: Words, n_digits: int, carry: Words) -> None:
             carry[place] &= old
 
 
-@kernel
+@inner_array_kernel
 def _keep_nearest(digits: Words, rank: int, rows: Words, tallies: Ints) -> None:
     """Leave in `rows` the nearest `rank` of them and their ties, by selection digit by digit."""
     n_words, n_queries = rows.shape
@@ -68,7 +68,7 @@ def _keep_nearest(digits: Words, rank: int, rows: Words, tallies: Ints) -> None:
     rows |= nearer
 
 
-@kernel
+@inner_array_kernel
 def _mean_score(near: Words, classes: Words, labels: Ints, zero_one: bool) -> float:
     votes = np.zeros((len(classes), len(labels)), dtype=np.int64)
     for label in range(len(classes)):
@@ -87,7 +87,7 @@ def _mean_score(near: Words, classes: Words, labels: Ints, zero_one: bool) -> fl
     return total / len(labels)
 
 
-@kernel
+@inner_array_kernel
 def _voters(classes: Words, queries: Ints, leave_one_out: bool) -> Words:
     """The rows that may vote on each query, shape (n_words, n_queries)."""
     voters = np.zeros((classes.shape[1], len(queries)), dtype=np.uint64)
@@ -99,7 +99,7 @@ def _voters(classes: Words, queries: Ints, leave_one_out: bool) -> Words:
     return voters
 
 
-@kernel
+@inner_kernel
 def _digits_of(number: int) -> int:
     count = 1
     while number >> count:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, kernel
+from jumpforest.engine.arrays import Floats, Ints, inner_array_kernel, inner_kernel, kernel
 from jumpforest.engine.objectives.subsets.losses.base import NamedLoss, Predictor
 from jumpforest.engine.objectives.subsets.losses.batch import gather, score_row, standardise
 from jumpforest.engine.objectives.subsets.losses.black_box import BlackBox
@@ -24,7 +24,7 @@ class RidgeLoss(NamedLoss):
         return BlackBox(LogisticRegression(max_iter=1000), self.table.n_classes).fit(values, labels)
 
 
-@kernel
+@inner_kernel
 def _dot(first: Floats, second: Floats) -> float:
     total = np.float32(0)
     for place in range(len(first)):
@@ -32,14 +32,14 @@ def _dot(first: Floats, second: Floats) -> float:
     return float(total)
 
 
-@kernel
+@inner_kernel
 def _add_multiple(target: Floats, factor: float, source: Floats) -> None:
     multiple = np.float32(factor)
     for place in range(len(target)):
         target[place] += multiple * source[place]
 
 
-@kernel
+@inner_kernel
 def _whiten(features: Floats, penalty: float, overlaps: Floats) -> None:
     """Replace X by Z = L⁻¹X, where LLᵀ = XXᵀ + λI. The hat matrix is then ZᵀZ."""
     for feature in range(len(features)):
@@ -55,14 +55,14 @@ def _whiten(features: Floats, penalty: float, overlaps: Floats) -> None:
             values[place] *= scale
 
 
-@kernel
+@inner_array_kernel
 def _fit(whitened: Floats, target: Floats, fitted: Floats) -> None:
     fitted[:] = target.sum() / len(target)
     for feature in range(len(whitened)):
         _add_multiple(fitted, _dot(whitened[feature], target), whitened[feature])
 
 
-@kernel
+@inner_kernel
 def _leverages(whitened: Floats, leverages: Floats) -> None:
     leverages[:] = 1 / len(leverages)
     for feature in range(len(whitened)):
