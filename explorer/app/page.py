@@ -122,6 +122,7 @@ class Explorer:
         document.theme = BokehTheme(
             json={"attrs": {name: {} for name in ("Axis", "Grid", "Legend", "Plot", "Title")}}
         )
+        document.template_variables["material_bundle"] = self.page._render_esm(server=True)
         document.config.update(reconnect_session=False, notify_connection_status=False)
         self._ticker = Ticker(
             document,

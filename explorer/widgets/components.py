@@ -25,6 +25,10 @@ def script(*names: str) -> str:
 class Component(JSComponent):  # type: ignore[misc]
     _stylesheets = [asset("components.css")]  # noqa: RUF012 (Panel's convention)
 
+    def _get_properties(self, doc: Any) -> dict[str, Any]:
+        """The scripts are plain JavaScript. Without a bundle's name, each copy is transpiled."""
+        return {**super()._get_properties(doc), "bundle": type(self).__name__}
+
 
 class Lines(Component):
     """Lines of text, each a kind (a class in the style sheet) and a text.
