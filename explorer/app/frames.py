@@ -29,8 +29,6 @@ class FrameClock:
     _waiting: ClassVar[deque["FrameClock"]] = deque()
 
     def __init__(self) -> None:
-        self.seconds: deque[float] = deque(maxlen=1000)
-        """The server's time for each recent frame."""
         self._echo = Spacer(tags=[0], visible=False, name="frames painted")
         self.model = Spacer(tags=[0], visible=False, name="frames sent")
         self.model.js_on_change("tags", CustomJS(args={"echo": self._echo}, code=asset("frame.js")))
@@ -52,7 +50,7 @@ class FrameClock:
         """Call `paint` if it is this tab's turn."""
         if not self.has_turn(urgent=urgent):
             return
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.thread_time()
         self.leave()
         self._last_start = start
         with pn.io.hold(), recording() as record:
@@ -61,8 +59,8 @@ class FrameClock:
             finally:
                 self._sent += 1
                 self.model.tags = [self._sent, record.as_json()]
-        self.seconds.append(time.perf_counter() - start)
-        FrameClock._next_free = start + self.seconds[-1] / _SERVER_SHARE
+        # Its own time: that which it spends waiting for the GIL is the chains' share already.
+        FrameClock._next_free = start + (time.thread_time() - used) / _SERVER_SHARE
 
     def nudge(self) -> None:
         """Send an empty message. Panel can leave a message queued until the next one is written."""

@@ -97,10 +97,11 @@ class JumpsView(View):
             ]
         )
         tally, right = snapshot.summary.tally, self._plot.x_range.end
-        counts = [
-            (sum(tally.by_move(moves, accepted_only=True)), sum(tally.by_move(moves)))
-            for _, moves in groups
-        ]
+        taken, made = (
+            np.bincount([*lanes.values()], tally.by_move(lanes, accepted_only=only)).astype(int)
+            for only in (True, False)
+        )
+        counts = zip(taken.tolist(), made.tolist(), strict=True)
         rates = [(right, lane, _rate(*pair), font) for lane, pair in enumerate(counts)]
         self._rates.put_rows([(right, -1, "accepted", font), *rates])
         why = "" if any(moment.marks for moment in moments) else _why_empty(snapshot)
