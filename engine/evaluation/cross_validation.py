@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.data.cleaning.gaps import Filler
+from jumpforest.engine.data.cleaning.likelihoods import with_own_likelihood
 from jumpforest.engine.data.dataset import Dataset, with_rows
 from jumpforest.engine.evaluation.models import BlackBoxModel, Model, deal
 
@@ -24,8 +25,11 @@ class Fold(NamedTuple):
     test: Ints
 
     def split(self, dataset: Dataset) -> tuple[Dataset, Floats]:
-        """The training set and the held-out X, with gaps filled from the training rows alone."""
-        training = with_rows(dataset, self.train)
+        """The training set and the held-out X.
+
+        The training rows alone fill the gaps, and choose a likelihood that was not named.
+        """
+        training = with_own_likelihood(with_rows(dataset, self.train))
         if training.unfilled is None or dataset.unfilled is None:
             return training, dataset.X[self.test]
         filler = Filler.learn(training.unfilled)

@@ -58,6 +58,14 @@ def with_likelihood(dataset: Dataset, given: Any, exposure: Floats | None = None
     return replace(dataset, target_kind=kind.kind, exposure=exposure, **chosen)
 
 
+def with_own_likelihood(rows: Dataset) -> Dataset:
+    """Part of a data set. If the likelihood was chosen from the whole, it is chosen again."""
+    if not rows.likelihood_reason:
+        return rows
+    plain = replace(rows, target_kind=Numbers.kind, exposure=None)
+    return replace(rows, target_kind=_choose(plain, rows.exposure)[0].kind)
+
+
 def check_likelihood(given: Any) -> None:
     if not (given in ("auto", *LIKELIHOODS) or hasattr(given, "log_density")):
         names = ", ".join(("auto", *LIKELIHOODS))
