@@ -32,6 +32,7 @@ from jumpforest.explorer.tabs.chain.views.catalogue import (
 from jumpforest.explorer.tabs.chain.views.data import DataView
 from jumpforest.explorer.tabs.chain.views.fit import FitView
 from jumpforest.explorer.tabs.chain.views.jumps import lane_groups
+from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import assume_size
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
@@ -43,6 +44,7 @@ SLOW_EVERY = 10
 """Frames between drawings of the views that cover the whole run, the marginals and a surface."""
 STAGE = 1240, 530
 """The pixels of the grid of views. The page shows it at this size, or a larger one."""
+_TIMELINES = {"cardinality", "weights"}
 _INSPECTOR, _HEADER, _GAP = (380, 230), 48, 8
 
 Report = Callable[[str], None]
@@ -56,13 +58,14 @@ class RunRecorder:
         self._views = {
             number: VIEWS[number](Actions.none()) for number in sorted(self._arrangement.shown)
         }
-        self._slow_views = {"cardinality", "weights", "marginals"}
+        self._slow_views = _TIMELINES | {"marginals"}
         for view in self._views.values():
             if isinstance(view, FitView):
                 view.options = scene.fit_options
                 is_curve = len(scene.fit or input_columns(run.dataset)) == 1
                 if objective_of(run.settings).uses_loss or not is_curve:
                     self._slow_views.add(view.key)
+        self._dated_views = self._slow_views - _TIMELINES
         self._jump_page = JumpPage(lambda: None)
         self._jump_page.offers_motion = False
         self._opens_jump = scene.inspect == "jump"
@@ -180,7 +183,9 @@ class RunRecorder:
             for view in self._views.values():
                 if is_whole or view.key not in self._slow_views:
                     view.draw(snapshot)
-                    frames.set(view.key, "keys", view.legend(snapshot))
+                    # It stays on screen at later steps, and must not pass for a picture of those.
+                    when = [Key("", "", f"step {run.n_steps:,}:")] * (view.key in self._dated_views)
+                    frames.set(view.key, "keys", [*when, *view.legend(snapshot)])
             self._draw_side(snapshot, is_whole)
         frames.set("page", "status", status.position(snapshot))
         frames.set("page", "caption", describe_run(run.dataset, run.recipe, run.n_steps))

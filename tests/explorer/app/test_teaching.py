@@ -11,7 +11,11 @@ from nbclient import NotebookClient
 from overprint import overprints
 
 from jumpforest.engine.analysis.explain import weight_flows
+from jumpforest.explorer.app.scene import parse_query
+from jumpforest.explorer.app.standalone.recording import RunRecorder
 from jumpforest.explorer.cli.main import main
+from jumpforest.explorer.session.history.run import Run
+from jumpforest.explorer.session.history.watcher import Focus
 from jumpforest.explorer.tabs.chain.inspector import jump
 from jumpforest.explorer.widgets.style import shorten_apart
 
@@ -152,6 +156,16 @@ def test_an_exported_lesson_plays_alone_and_shows_what_the_app_shows(open_app, t
     alone.press("Rerun with jumps")
     alone.button("Back to the first run").and_(alone.page.locator(":enabled")).wait_for()
     alone.until(lambda: alone.step > 0)
+
+
+def test_an_exported_view_that_is_seldom_drawn_says_which_step_it_shows():
+    scene = parse_query("data=wine&views=marginals,forest")[0]
+    opening = scene.opening()
+    recorder = RunRecorder(scene, Run(opening.dataset, opening.recipe), Focus())
+    tracks = recorder.record(15, 0, lambda _: None)["frames"]
+    [(steps, legends)] = [track[2:] for track in tracks if track[0] == "marginals"]
+    assert [legend[0][2] for legend in legends] == [f"step {step}:" for step in steps]
+    assert steps == [0, 10, 15]
 
 
 def test_the_site_has_every_page_and_its_links_lead_somewhere(tmp_path):
