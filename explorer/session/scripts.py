@@ -22,10 +22,12 @@ def data_source(dataset: Dataset, key: str, saved_name: str) -> tuple[str, str, 
             "likelihood": dataset.is_numeric and dataset.target.likelihood,
         } | {role: getattr(origin, role) for role in ("group", "weight", "exposure", "time")}
         extras = "".join(f", {name}={value!a}" for name, value in given.items() if value)
-        if own := dataset.likelihood:  # The user's class, which the script must import.
+        where = "the folder of the data file"
+        if own := dataset.likelihood:
+            where += f", after importing {type(own).__name__} from its plug-in"
             extras = extras.replace(f"likelihood={own.name!a}", f"likelihood={type(own).__name__}")
         call = f"read_dataset({dataset.name!a}, {origin.label!a}{extras})"
-        return "read_dataset", call, "the folder of the data file"
+        return "read_dataset", call, where
     if key in CATALOGUE:
         return "load_dataset", f"load_dataset({key!a})", "any folder"
     return "open_run", f"open_run({saved_name!a})[0]", "the folder of the saved run"

@@ -12,15 +12,26 @@ from click.testing import CliRunner
 from waiting import finish
 
 from jumpforest.engine import DataError, check_chain, read_dataset, select_features
+from jumpforest.engine.evaluation.cross_validation import Fold
 from jumpforest.engine.results.summary import better_baseline
+from jumpforest.engine.storage.saved import read_run
 from jumpforest.engine.targets.held_out import HeldOut
 from jumpforest.explorer.app.upload import listing
 from jumpforest.explorer.app.upload.reader import Reader
 from jumpforest.explorer.cli.main import main
+from jumpforest.explorer.tabs.results.plots import effect_keys
+from jumpforest.explorer.tabs.results.tables import importance_rows
 
 PLUGIN = str(Path(__file__).parents[2] / "examples" / "waiting_times.py")
 WaitingTime = runpy.run_path(PLUGIN)["WaitingTime"]
 QUICK = "--top", "2", "--folds", "2", "--chains", "2", "--steps", "20"
+DEAR_A = """
+from jumpforest.engine import CustomEnergy
+
+class DearA(CustomEnergy):
+    def value(self, state):
+        return 1e4 * any(self.dataset.feature_names[c] == "a" for t in state for c in t.columns)
+"""
 
 
 @pytest.fixture
@@ -63,6 +74,7 @@ def test_each_likelihood_goes_from_a_file_to_a_report_a_run_and_new_rows(name, r
     report = unescape(Path("report.html").read_text(encoding="utf-8"))
     assert f"likelihood “{name}”" in report
     assert "weight='w'" in report
+    assert ("after importing WaitingTime" in report) == is_own
     applied = pd.read_csv(io.StringIO(run("apply", "run", "t.csv", "--plugin", PLUGIN).stdout))
     assert np.abs(applied.predicted / mean - 1).median() < 0.1
     assert ("needs the likelihood “waiting_time”" in run("apply", "run", "t.csv").stderr) == is_own
@@ -191,3 +203,31 @@ def test_apply_warns_once_of_each_unfamiliar_column(rng):
     assert pd.read_csv(io.StringIO(done.stdout)).predicted[0] == pytest.approx(5, abs=0.1)
     assert "“smokes” count as “no”, in 1 row: a blank" in done.stderr
     assert "“a” (1 row outside" in done.stderr
+
+
+@pytest.mark.parametrize(("named", "fitted"), [("auto", "poisson"), ("normal", "normal")])
+def test_held_out_rows_have_no_say_in_the_likelihood(named, fitted, rng):
+    X = table(rng)
+    X["y"] = rng.poisson(np.exp(0.5 + 0.5 * X.a))
+    X.loc[0, "y"] = -1
+    data = read(X, "y", task="regression", likelihood=named)
+    training, _ = Fold(np.arange(60, 300), np.arange(60)).split(data)
+    assert (data.target.likelihood, training.target.likelihood) == ("normal", fitted)
+
+
+def test_the_command_selects_under_a_plug_ins_energy(rng):
+    X = table(rng)
+    X.assign(y=X.a + X.b + rng.normal(size=300)).to_csv("t.csv", index=False)
+    Path("dear.py").write_text(DEAR_A)
+    done = run("select", "t.csv", "--plugin", "dear.py", *QUICK, "--save", "run")
+    assert "with the plug-ins energy" in done.stdout + done.stderr
+    columns = read_run(Path("run").read_bytes()).result.ranking.input_columns
+    assert "a" not in columns or columns["a"].probability == 0
+    assert columns["b"].probability > 0.9
+
+
+def test_a_table_of_one_column_has_no_others_to_average_or_to_share_with(rng):
+    X = table(rng)[["a"]]
+    result = select(read(X.assign(y=X.a + rng.normal(size=300))))
+    assert effect_keys(result)[-1][2] == "with its 90% band"
+    assert [cell["text"] for cell in importance_rows(result)[1]] == ["a", "100%", "", ""]

@@ -15,7 +15,7 @@ from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import on_resize
 from jumpforest.explorer.widgets.style import Theme, plots_in
 
-_WHAT_RUNS = "A random search for columns, and products of them, that predict the {target}."
+_WHAT_RUNS = "A random search for columns and products that predict the {target}."
 _REWARDED = "These products grow by a reward that ignores the labels."
 
 
@@ -108,7 +108,7 @@ class LiveViews:
 def introduction(snapshot: Snapshot) -> list[list[str]]:
     settings = snapshot.settings
     what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
-    lines = [["plain", what, "New here? Take the first lesson.", "0-start", "Help", "help"]]
+    lines = [["plain", what, "First lesson", "0-start", "Help", "help"]]
     if "information_weight" not in settings.unused and settings.information_weight > 0:
         lines.append(["note", _REWARDED, "See why.", "10-labels"])
     return lines

@@ -15,6 +15,7 @@ from bokeh.models import (
     Spacer,
 )
 
+from jumpforest.engine.features.axes import input_columns
 from jumpforest.engine.results.result import Result
 from jumpforest.explorer.tabs.results.effects import effect_curve
 from jumpforest.explorer.widgets.drawing import frame_size
@@ -65,7 +66,8 @@ def effect_keys(result: Result) -> list[list[str]]:
     keys = [["━", class_colour(label), name] for label, name in enumerate(names)]
     if len(names) == 1:
         keys = [["━", _SELECTED, "probability of " * (not dataset.is_numeric) + names[0]]]
-    remark = result.lacks or "with its 90% band; the other columns are averaged"
+    has_others = len(input_columns(dataset)) > 1
+    remark = result.lacks or "with its 90% band" + "; the other columns are averaged" * has_others
     return [*keys[:_MOST_CLASSES_NAMED], ["", "", remark]]
 
 

@@ -109,7 +109,7 @@ def importance_rows(result: Result) -> Rows:
         return message("No column has an effect.")
     shares, rows = result.importances().head(_MOST_COLUMNS), []
     for name, share, low, high in shares[shares.importance >= 0.001].itertuples():
-        interval = "" if result.lacks else f"{100 * low:.0f}–{high:.0%}"
+        interval = "" if result.lacks or low == high else f"{100 * low:.0f}–{high:.0%}"
         numbers = cell(percent(share), "number"), _bar(share / shares.importance.max(), True)
         rows.append([cell(name, "wide"), *numbers, cell(interval, "number quiet")])
     return [[cell("Column", "wide"), cell("Share", "number"), cell(""), cell("")], *rows]
