@@ -1,6 +1,24 @@
 """What only a browser can show of the Fit view, the keys and a reload."""
 
+import base64
 from urllib.parse import parse_qs
+from xml.etree import ElementTree
+
+import pytest
+
+from jumpforest.explorer.widgets.components import asset
+
+WRITE_ADDRESSES = """script => {
+    window.written = []
+    history.replaceState = (state, title, address) => written.push(address)
+    const write = new Function(`${script}; return addressWriter()`)()
+    for (let step = 1; step <= 300; step++) write(`step=${step}`)
+}"""
+VIDEO_WIDTH = """data => new Promise((done, fail) => {
+    const video = document.createElement("video")
+    Object.assign(video, {onloadeddata: () => done(video.videoWidth), onerror: fail})
+    video.src = URL.createObjectURL(new Blob([Uint8Array.from(atob(data), c => c.charCodeAt(0))]))
+})"""
 
 
 def work_of(app):
@@ -37,3 +55,32 @@ def test_a_lecturer_edits_points_presses_keys_and_reloads(open_app):
     app.page.goto(app.page.url.replace("?", "?utm_source=a&"))
     app.until(lambda: "utm_source" not in app.ready().page.url)
     assert (work_of(app), app.step) == (work, step)
+
+
+def test_the_address_changes_no_more_often_than_safari_allows_and_ends_up_to_date(browser):
+    page = browser.new_page()
+    page.clock.install()
+    page.evaluate(WRITE_ADDRESSES, asset("browser_link.js").replace("export ", ""))
+    page.clock.run_for(20_000)
+    assert len(page.evaluate("written")) < 100
+    page.clock.run_for(11_000)
+    assert page.evaluate("written.at(-1)") == "?step=300"
+    page.close()
+
+
+@pytest.mark.slow
+def test_saved_pictures_have_no_controls_and_a_video_of_the_fit_is_drawn_large(open_app, tmp_path):
+    app = open_app("data=coal&step=20", size=(1280, 720))
+    app.until(lambda: app.step == 20)
+    pins = set(app.until(lambda: app.data("pins")["text"]))
+    for title, controls in (("Forest", pins), ("Cardinality |F|", {"Drag across to zoom"})):
+        app.press(f"Save as a picture: {title}")
+        words = "".join(ElementTree.parse(app.download("SVG", tmp_path)).getroot().itertext())
+        assert title in words
+        assert not any(control in words for control in controls)
+        app.page.keyboard.press("Escape")
+
+    app.press("Save as a picture: Fit")
+    app.page.get_by_label("First step").locator("visible=true").fill("17")
+    video = base64.b64encode(app.download("Video", tmp_path).read_bytes()).decode()
+    assert app.page.evaluate(VIDEO_WIDTH, video) == 1280 > app.model("fit", "outer_width")

@@ -1,19 +1,23 @@
 """Whatever replaces a run keeps it, and a run is the same run by every route."""
 
 import asyncio
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from pages import BRIEF, table_file
+from pages import BRIEF, OpenPage, table_file
 
-from jumpforest.engine import Settings
+from jumpforest.engine import CustomEnergy, Settings
 from jumpforest.engine.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.chain.recipe import Recipe
 from jumpforest.engine.storage.saved import read_run, resume_chain, run_file
 from jumpforest.explorer.app import page as page_module
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.limits import MOST_CHANGES
 from jumpforest.explorer.session.project import Opening
+from jumpforest.explorer.session.store import WorkspaceStore
+from jumpforest.explorer.tabs.lab.data_menus import TABLE
 from jumpforest.explorer.tabs.results.tables import ranking_rows
 
 
@@ -128,3 +132,28 @@ def test_results_name_the_columns_of_a_file_that_is_out_of_order(open_page):
     shown = page.tabs["results"]._board._ranking.table.rows
     assert shown == ranking_rows(result.ranking, result.dataset)
     assert shown != ranking_rows(result.ranking, page.workspace.project.dataset)
+
+
+def test_a_picture_from_the_lab_is_captioned_with_the_labs_own_rows(open_page):
+    page = open_page("data=wine&tab=density")
+    assert page.link.caption.startswith("Example: ")
+    assert "Wine" not in page.link.caption
+    page.tabs["density"]._rows.menus.edit("Rows", TABLE)
+    assert page.settle().link.caption == "Wine, seed 0; projection pursuit"
+
+
+def test_results_runs_the_servers_plug_ins():
+    class NoFirstColumn(CustomEnergy):
+        def value(self, state):
+            names = self.dataset.feature_names
+            return 1e4 * any(names[column] == "c0" for tree in state for column in tree.columns)
+
+    def first_columns_chance(plugins):
+        with closing(WorkspaceStore(None, plugins)) as store, closing(OpenPage(store)) as page:
+            page.upload("t.csv", table_file(n_columns=2)).show_tab("results")
+            asked = page.settle().tabs["results"]._request()
+            result = page.select(replace(BRIEF, plugins=asked.plugins))
+        return result.ranking.input_columns.get("c0", [0])[0]
+
+    assert first_columns_chance(Plugins.of((), [NoFirstColumn], None)) == 0
+    assert first_columns_chance(NO_PLUGINS) > 0.5

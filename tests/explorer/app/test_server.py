@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
 import pytest
 from bokeh.server.util import check_allowlist
 from click.testing import CliRunner
@@ -121,3 +122,19 @@ def test_behind_nginx_the_work_survives_a_lost_connection_and_a_reload(open_app,
     # The browser logs each request, and Bokeh each message, that finds the proxy gone.
     expected = re.compile("ERR_(CONNECTION|EMPTY_RESPONSE)|not connected so cannot send")
     app.faults[:] = [fault for fault in app.faults if not expected.search(fault)]
+
+
+@pytest.mark.slow
+def test_a_process_that_dies_is_reaped_and_logged_and_the_other_serves(caplog):
+    before = set(psutil.Process().children())
+    running = explore(processes=2)
+    try:
+        first, _ = set(psutil.Process().children()) - before
+        first.kill()
+        until(lambda: f"Server process {first.pid} ended" in caplog.text)
+        assert not first.is_running()
+        for _ in range(2):  # New browsers are dealt to the processes in turn.
+            assert build_opener(ProxyHandler({})).open(running.url).status == 200
+    finally:
+        running.stop()
+    assert caplog.text.count("Server process") == 1
