@@ -142,9 +142,9 @@ class Diagnosis:
         settings, records = self.ensemble.recipe.settings, self.ensemble.records
         if all(quantity.is_constant for quantity in self.quantities):
             reason = "the chains never moved"
-        elif (settings.has_jumps or objective_of(settings).has_posterior) and (
-            n_still := sum(not record.n_new_forests for record in records)
-        ):
+        elif not settings.has_jumps:
+            reason = "jumps are off, so the figures are of one forest's weights alone"
+        elif n_still := sum(not record.n_new_forests for record in records):
             reason = f"{n_still} of the {len(records)} chains kept one forest after the warm-up"
         else:
             return ""
@@ -172,8 +172,7 @@ class Diagnosis:
         if self.unexplored:
             return f"Not converged: {self.unexplored}."
         if self.converged:
-            is_fixed = not self.ensemble.recipe.settings.has_jumps
-            return "Jumps are off, so this is of one forest's weights alone. " * is_fixed + (
+            return (
                 f"No sign of trouble: every R-hat is at most {LARGEST_RHAT}, and every ESS at "
                 f"least {LEAST_ESS}. Chains can still all miss the same thing."
             )

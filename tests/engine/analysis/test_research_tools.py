@@ -119,6 +119,13 @@ def test_a_chain_that_never_moved_has_not_converged_and_a_sweep_says_where_time_
     assert table.filter(like="time_").sum(axis=1).tolist() == pytest.approx([1, 1])
 
 
+def test_weights_that_mix_well_in_one_forest_are_not_a_converged_chain():
+    fixed = Settings(jump_rate=0, sigma=0.4, subsets_per_step=4, subset_size=2)
+    diagnosis = diagnose(load_dataset("toy"), fixed, n_steps=1500)
+    assert not any(q.has_high_rhat or q.has_low_ess for q in diagnosis.quantities)
+    assert (diagnosis.converged, "jumps are off" in diagnosis.verdict) == (False, True)
+
+
 def test_a_record_is_diagnosed_and_arviz_opens_the_export(tmp_path):
     chain = Chain(load_dataset("toy"), Settings(sigma=0.3, first_jump_step=0), seed=0)
     diagnosis = diagnose(chain.run(5), n_steps=60, n_chains=2)
