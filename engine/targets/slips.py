@@ -8,6 +8,8 @@ LEAST_ROWS = 10
 _STRAY_SHARE = 0.05
 _FEWEST_ALIKE = 3
 _LEAST_CORRELATION = 0.3
+_STEEPEST_POWER, _TREND_SLACK = 4, 10.0
+"""Beyond the other rows, a trend may grow as this power, times this for its noise."""
 
 
 def strays(values: Floats, gap: float) -> Bools:
@@ -39,17 +41,26 @@ def _upper_fence(rising: Floats, gap: float) -> float:
 
 
 def _continue_a_trend(values: Floats, X: Floats, is_stray: Bools) -> Bools:
-    """The rows beyond all others in a column with which the target rises or falls, the same way."""
+    """The rows that lie far enough beyond all others in a column which the target follows."""
     is_usual = ~is_stray & np.isfinite(values)
     usual, centred = X[is_usual], values[is_usual] - values[is_usual].mean()
     spreads = usual.std(axis=0) * centred.std() * len(usual)
     correlations = centred @ usual / np.where(spreads > 0, spreads, np.inf)
     trends = np.sign(correlations) * (np.abs(correlations) > _LEAST_CORRELATION)
-    beyond = (X[is_stray] > usual.max(axis=0)) * 1 - (X[is_stray] < usual.min(axis=0))
-    ways = np.sign(values[is_stray] - values[is_usual].mean())
+    heights = _reach(values[is_stray, np.newaxis], values[is_usual, np.newaxis])
+    lengths = (_reach(X[is_stray], usual) * trends * np.sign(heights)).max(axis=1, initial=0)
+    # Some row is the last in each column, so being the last does not account for any value.
+    is_near = np.abs(heights[:, 0]) <= _TREND_SLACK * lengths**_STEEPEST_POWER
     found = np.zeros_like(is_stray)
-    found[is_stray] = (ways[:, np.newaxis] * beyond * trends > 0).any(axis=1)
+    found[is_stray] = (lengths > 1) & is_near
     return found
+
+
+def _reach(rows: Floats, usual: Floats) -> Floats:
+    """Signed distances from each column's mean, where 1 is that of its last usual value."""
+    centres = usual.mean(axis=0)
+    ends = np.where(rows > centres, usual.max(axis=0) - centres, centres - usual.min(axis=0))
+    return np.asarray((rows - centres) / np.where(ends > 0, ends, np.inf))
 
 
 def _share_a_rule(X: Floats, is_stray: Bools) -> Bools:

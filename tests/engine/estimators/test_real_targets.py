@@ -152,6 +152,17 @@ def test_a_slip_in_the_target_is_named_and_sways_nothing(rows, factor, groups, r
     assert model.predict(X).max() < 65
 
 
+@pytest.mark.parametrize("way", [1, -1])
+def test_the_last_row_of_a_column_is_a_slip_unless_its_trend_goes_that_far(way, rng):
+    X = table(rng)
+    y, last = 50 + 3 * X.a + rng.normal(size=400), (way * X.a).argmax()
+    y[last] *= 100 * way
+    with pytest.warns(UserWarning, match=f"on row {last}"):
+        assert regress(X, y).coefficients_[0] == pytest.approx(3, abs=0.2)
+    X.loc[last, "a"] = (y[last] - 50) / 3
+    assert not regress(X, y, "normal").dataset_.slips.any()
+
+
 def test_far_values_that_share_a_rule_are_no_slips(rng):
     X = table(rng)
     model = regress(X, X.a + 500 * (X.b > 2) + rng.normal(size=400), "normal")
