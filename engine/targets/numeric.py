@@ -15,7 +15,7 @@ from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.targets.base import Target, figure
 from jumpforest.engine.targets.held_out import Errors, HeldOut, Scores, fewest_as_good
 from jumpforest.engine.targets.measures import rank_correlation_p
-from jumpforest.engine.targets.slips import slips
+from jumpforest.engine.targets.slips import slips, stray_residuals, strays
 
 _RIDGE_PENALTIES = np.logspace(-3, 5, 9)
 
@@ -62,7 +62,10 @@ class Numbers(Target):
 
     def slips(self, X: Floats) -> Bools:
         values, gap = self.stray_scale()
-        return slips(values, X, gap)
+        is_stray = strays(values, gap)
+        if self.is_quadratic:  # Then the noise is alike on all rows, on the link's scale.
+            is_stray |= stray_residuals(self.linked, X, is_stray)
+        return slips(values, X, is_stray)
 
     def stray_scale(self) -> tuple[Floats, float]:
         """The values among which to look for strays, and the gap that makes one."""

@@ -3,9 +3,11 @@
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.targets.pilot import trimmed_residuals
 
 LEAST_ROWS = 10
 _STRAY_SHARE = 0.05
+_PILOT_ROWS, _RESIDUAL_GAP = (30, 20_000), 2.0
 _FEWEST_ALIKE = 3
 _LEAST_CORRELATION = 0.3
 _STEEPEST_POWER, _TREND_SLACK = 4, 10.0
@@ -20,15 +22,26 @@ def strays(values: Floats, gap: float) -> Bools:
     return (values > _upper_fence(rising, gap)) | (-values > _upper_fence(-rising[::-1], gap))
 
 
-def slips(values: Floats, X: Floats, gap: float) -> Bools:
+def stray_residuals(values: Floats, X: Floats, is_known: Bools) -> Bools:
+    """The rows far from what their columns suggest, though they may be near other values.
+
+    Among many rows one of these has no sway, and nor has a miss that is small beside the target.
+    """
+    found, rows = np.zeros_like(is_known), np.flatnonzero(~is_known)
+    if _PILOT_ROWS[0] <= len(rows) <= _PILOT_ROWS[1] and np.ptp(values[rows]):
+        residuals = trimmed_residuals(X[rows], values[rows])
+        found[rows] = strays(residuals, _RESIDUAL_GAP) & (np.abs(residuals) > values[rows].std())
+    return found
+
+
+def slips(values: Floats, X: Floats, is_stray: Bools) -> Bools:
     """The strays of a target that the columns do not account for.
 
     A forest can isolate any one row, and would gain more by that than by any true rule.
     """
-    is_slip = strays(values, gap)
-    if is_slip.any():
-        is_slip &= ~_continue_a_trend(values, X, is_slip) & ~_share_a_rule(X, is_slip)
-    return is_slip
+    if not is_stray.any():
+        return is_stray
+    return is_stray & ~_continue_a_trend(values, X, is_stray) & ~_share_a_rule(X, is_stray)
 
 
 def _upper_fence(rising: Floats, gap: float) -> float:

@@ -13,6 +13,7 @@ from jumpforest.engine.targets.amounts import Gamma, LogNormal, Tweedie
 from jumpforest.engine.targets.base import KINDS
 from jumpforest.engine.targets.counts import NegativeBinomial, Poisson
 from jumpforest.engine.targets.numeric import Numbers
+from jumpforest.engine.targets.pilot import additive_basis
 from jumpforest.engine.targets.regression import Responses
 
 LIKELIHOODS = {
@@ -22,7 +23,7 @@ LIKELIHOODS = {
 
 _LEAST_SKEW, _LEAST_ZEROS, _FEWEST_ROWS = 0.75, 0.05, 30
 _LARGE_COUNT, _MOSTLY_EXPLAINED, _MOST_EXCESS = 1000, 0.75, 1.5
-_PILOT_ROWS, _PILOT_COLUMNS = 3000, 12
+_PILOT_ROWS = 3000
 _LEADS = {Numbers: 0.05, Poisson: 0.015, LogNormal: 0.03}
 """In log likelihood for each row, by which another must beat these simpler ones."""
 _REASONS: dict[type[Numbers], str] = {
@@ -78,6 +79,8 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
     y, has_exposure = dataset.y[rows], exposure is not None
     if dataset.y.min() < 0 and has_exposure:
         raise DataError("An exposure needs counts or amounts, but the target has negative values.")
+    if dataset.y.max() <= 0 < np.ptp(y) and stats.skew(y) < -_LEAST_SKEW:
+        return Numbers, "the target is negative. To fit it as a skewed amount, change its sign"
     if dataset.y.min() < 0:
         return Numbers, "the target has negative values, and so is no count and no amount"
     is_whole, zeros = not (dataset.y % 1).any(), np.mean(y == 0)
@@ -94,7 +97,10 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
         few = "there are too few rows to tell the shape of the noise"
         return Numbers, few if kinds else "the target is neither a count nor clearly skewed"
     kinds = kinds or [Tweedie]
-    basis, own_exposure = _basis(dataset.X[rows], y), None if exposure is None else exposure[rows]
+    basis, own_exposure = (
+        additive_basis(dataset.X[rows], y),
+        None if exposure is None else exposure[rows],
+    )
     kinds = kinds if has_exposure else [Numbers, *kinds]
     kind = max(
         kinds,
@@ -124,20 +130,6 @@ def _adds_up(y: Floats, basis: Floats) -> bool:
             errors[place] += np.square(y[new] - y.mean() * target.forecasts(scores.T)).sum()
     is_explained = errors[0] < (1 - _MOSTLY_EXPLAINED) * len(y) * y.var()
     return bool(is_explained and errors[1] > _MOST_EXCESS * errors[0])
-
-
-def _basis(X: Floats, y: Floats) -> Floats:
-    """The best few columns, with squares and hinges, as orthogonal rows of variance 1."""
-    X = X[:, np.ptp(X, axis=0) > 0].astype(np.float64)
-    if not X.size:
-        return np.zeros((0, len(y)))
-    codes, ranks = stats.zscore(X, axis=0).clip(-4, 4), stats.zscore(stats.rankdata(y))
-    merits = np.maximum(np.abs(ranks @ codes), np.abs(ranks @ np.abs(codes)))
-    best = codes[:, np.argsort(-merits, kind="stable")[: min(_PILOT_COLUMNS, 1 + len(y) // 50)]]
-    hinges = [np.maximum(best - knot, 0) for knot in np.quantile(best, [0.25, 0.5, 0.75], axis=0)]
-    columns = np.hstack([best, np.square(best), *hinges])
-    vectors, lengths, _ = np.linalg.svd(columns - columns.mean(axis=0), full_matrices=False)
-    return np.asarray(vectors[:, lengths > 1e-6 * lengths[0]].T * math.sqrt(len(y)))
 
 
 def _pilot(target: Numbers, basis: Floats) -> float:

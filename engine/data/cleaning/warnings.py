@@ -51,7 +51,7 @@ def slip_warning(dataset: Dataset) -> str:
     origin = dataset.origin
     found = (f"{dataset.y[row]:g} on {dataset.row_name(row)}" for row in rows.tolist())
     return (
-        f"Far from all other values of {dataset.target.name}, for no reason that the columns give: "
+        f"Far from any value that the columns suggest for {dataset.target.name}: "
         f"{listed(found)}{'' if origin else ' (counting from 0)'}. The fit and its errors leave "
         "such a row out, as a slip. If it is right, set ignore_slips=False in the settings."
     )

@@ -163,6 +163,26 @@ def test_the_last_row_of_a_column_is_a_slip_unless_its_trend_goes_that_far(way, 
     assert not regress(X, y, "normal").dataset_.slips.any()
 
 
+@pytest.mark.parametrize("is_amount", [False, True])
+def test_a_slip_that_is_far_only_for_its_own_row_is_named_too(is_amount, rng):
+    X = table(rng)
+    X.loc[7, "a"] = -1.0
+    noise = 0.2 * rng.normal(size=400)
+    truth = np.exp(X.a + noise) if is_amount else 50 + 10 * (X.a + noise / 2)
+    y = truth * np.where(X.index == 7, 100 if is_amount else 2, 1)
+    with pytest.warns(UserWarning, match="on row 7"):
+        model = regress(X, y)
+    assert np.flatnonzero(model.dataset_.slips).tolist() == [7]
+    assert model.predict(X).mean() == pytest.approx(truth.mean(), rel=0.06)
+    assert model.predict(X)[7] < 1.5 * truth[7]
+
+
+def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
+    X = table(rng)
+    model = regress(X, -np.exp(X.a + rng.normal(size=400) / 2))
+    assert "change its sign" in model.likelihood_reason_
+
+
 def test_far_values_that_share_a_rule_are_no_slips(rng):
     X = table(rng)
     model = regress(X, X.a + 500 * (X.b > 2) + rng.normal(size=400), "normal")

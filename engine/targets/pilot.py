@@ -1,0 +1,36 @@
+"""A quick additive model of a number, for what must be decided before any chain runs."""
+
+import math
+
+import numpy as np
+from scipy import stats
+
+from jumpforest.engine.arrays import Floats
+
+_PILOT_COLUMNS = 12
+_KEPT_SHARE = 0.95
+
+
+def additive_basis(X: Floats, y: Floats) -> Floats:
+    """The best few columns, with squares and hinges, as orthogonal rows of variance 1."""
+    X = X[:, np.ptp(X, axis=0) > 0].astype(np.float64)
+    if not X.size:
+        return np.zeros((0, len(y)))
+    codes, ranks = stats.zscore(X, axis=0).clip(-4, 4), stats.zscore(stats.rankdata(y))
+    merits = np.maximum(np.abs(ranks @ codes), np.abs(ranks @ np.abs(codes)))
+    best = codes[:, np.argsort(-merits, kind="stable")[: min(_PILOT_COLUMNS, 1 + len(y) // 50)]]
+    hinges = [np.maximum(best - knot, 0) for knot in np.quantile(best, [0.25, 0.5, 0.75], axis=0)]
+    columns = np.hstack([best, np.square(best), *hinges])
+    vectors, lengths, _ = np.linalg.svd(columns - columns.mean(axis=0), full_matrices=False)
+    return np.asarray(vectors[:, lengths > 1e-6 * lengths[0]].T * math.sqrt(len(y)))
+
+
+def trimmed_residuals(X: Floats, y: Floats) -> Floats:
+    """Of a second fit, which leaves out the rows that the first fitted worst."""
+    basis, centred = additive_basis(X, y), y - y.mean()
+    misses = np.abs(centred - basis @ centred @ basis / len(y))
+    is_kept, design = (
+        misses <= np.quantile(misses, _KEPT_SHARE),
+        np.vstack([np.ones(len(y)), basis]).T,
+    )
+    return np.asarray(centred - design @ np.linalg.lstsq(design[is_kept], centred[is_kept])[0])
