@@ -11,8 +11,8 @@ _PILOT_COLUMNS = 12
 _KEPT_SHARE = 0.95
 
 
-def additive_basis(X: Floats, y: Floats) -> Floats:
-    """The best few columns, with squares and hinges, as orthogonal rows of variance 1."""
+def additive_basis(X: Floats, y: Floats, *, bends: bool = True) -> Floats:
+    """The best few columns, with squares and hinges if it `bends`, as orthogonal rows of variance 1."""
     X = X[:, np.ptp(X, axis=0) > 0].astype(np.float64)
     if not X.size:
         return np.zeros((0, len(y)))
@@ -20,7 +20,7 @@ def additive_basis(X: Floats, y: Floats) -> Floats:
     merits = np.maximum(np.abs(ranks @ codes), np.abs(ranks @ np.abs(codes)))
     best = codes[:, np.argsort(-merits, kind="stable")[: min(_PILOT_COLUMNS, 1 + len(y) // 50)]]
     hinges = [np.maximum(best - knot, 0) for knot in np.quantile(best, [0.25, 0.5, 0.75], axis=0)]
-    columns = np.hstack([best, np.square(best), *hinges])
+    columns = np.hstack([best, np.square(best), *hinges]) if bends else best
     vectors, lengths, _ = np.linalg.svd(columns - columns.mean(axis=0), full_matrices=False)
     return np.asarray(vectors[:, lengths > 1e-6 * lengths[0]].T * math.sqrt(len(y)))
 

@@ -106,30 +106,37 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
         kinds,
         key=lambda kind: _pilot(kind(y, exposure=own_exposure), basis) + _LEADS.get(kind, 0.0),
     )
-    if kind is not Numbers and not has_exposure and _adds_up(y, basis):
+    if kind is not Numbers and not has_exposure and _adds_up(dataset.X[rows], y):
         return Numbers, "the columns explain most of the target, and do so better by adding"
     return kind, _REASONS[kind]
 
 
-def _adds_up(y: Floats, basis: Floats) -> bool:
+def _adds_up(X: Floats, y: Floats) -> bool:
     """Whether sums predict held-out rows well, and clearly better than products do.
 
     The noise then matters less than the link, which would make the largest predictions too large.
+    Needless bends do that too, so each link is judged by the better of two models.
     """
-    errors, turns = np.zeros(2), np.argsort(np.argsort(y)) % 5
+    bases = [additive_basis(X, y, bends=bends) for bends in (True, False)]
+    by_sums, by_products = (
+        min(_held_out_error(kind, y / y.mean(), basis) for basis in bases)
+        for kind in (Numbers, Poisson)
+    )
+    return by_sums < 1 - _MOSTLY_EXPLAINED and by_products > _MOST_EXCESS * by_sums
+
+
+def _held_out_error(kind: type[Numbers], y: Floats, basis: Floats) -> float:
+    """1 − R², over five folds."""
+    squares, turns = 0.0, np.argsort(np.argsort(y)) % 5
     for turn in range(5):
         known, new = turns != turn, turns == turn
-        for place, target in enumerate(
-            (Numbers(y[known] / y.mean()), Poisson(y[known] / y.mean()))
-        ):
-            with np.errstate(all="ignore"):
-                fit = Responses(target.responses(), np.ones(known.sum()), target, 1.0).fit(
-                    basis[:, known]
-                )
-            scores = fit.coefficients[:, :1] + fit.coefficients[:, 1:] @ basis[:, new]
-            errors[place] += np.square(y[new] - y.mean() * target.forecasts(scores.T)).sum()
-    is_explained = errors[0] < (1 - _MOSTLY_EXPLAINED) * len(y) * y.var()
-    return bool(is_explained and errors[1] > _MOST_EXCESS * errors[0])
+        target = kind(y[known])
+        responses = Responses(target.responses(), np.ones(known.sum()), target, 1.0)
+        with np.errstate(all="ignore"):
+            fit = responses.fit(basis[:, known])
+        scores = fit.coefficients[:, :1] + fit.coefficients[:, 1:] @ basis[:, new]
+        squares += np.square(y[new] - target.forecasts(scores.T)).sum()
+    return float(squares / len(y) / y.var())
 
 
 def _pilot(target: Numbers, basis: Floats) -> float:

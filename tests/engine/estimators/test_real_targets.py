@@ -10,11 +10,13 @@ from sklearn.datasets import load_diabetes, load_digits
 
 from jumpforest.engine import (
     DataError,
+    Dataset,
     JumpDiffusionClassifier,
     JumpDiffusionRegressor,
     JumpDiffusionSelector,
 )
 from jumpforest.engine.data.cleaning.amounts import are_amounts
+from jumpforest.engine.data.cleaning.likelihoods import with_likelihood
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SHORT = {"n_chains": 4, "n_steps": 20, "random_state": 0}
@@ -175,6 +177,18 @@ def test_a_slip_that_is_far_only_for_its_own_row_is_named_too(is_amount, rng):
     assert np.flatnonzero(model.dataset_.slips).tolist() == [7]
     assert model.predict(X).mean() == pytest.approx(truth.mean(), rel=0.06)
     assert model.predict(X)[7] < 1.5 * truth[7]
+
+
+@pytest.mark.parametrize("name", ["poisson", "lognormal"])
+def test_a_small_table_with_little_noise_keeps_its_log_link(name, rng):
+    def chosen():
+        X = rng.normal(size=(100, 5))
+        mean = np.exp(2 + X[:, 0])
+        y = rng.poisson(mean) if name == "poisson" else mean * rng.lognormal(0, 0.3, 100)
+        data = Dataset("table", X, y.astype(float), tuple("abcde"), ())
+        return with_likelihood(data, "auto").target.likelihood
+
+    assert sum(chosen() == name for _ in range(60)) >= 57
 
 
 def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
