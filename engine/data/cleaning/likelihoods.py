@@ -97,10 +97,8 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
         few = "there are too few rows to tell the shape of the noise"
         return Numbers, few if kinds else "the target is neither a count nor clearly skewed"
     kinds = kinds or [Tweedie]
-    basis, own_exposure = (
-        additive_basis(dataset.X[rows], y),
-        None if exposure is None else exposure[rows],
-    )
+    basis = additive_basis(dataset.X[rows], y, tails=True)
+    own_exposure = None if exposure is None else exposure[rows]
     kinds = kinds if has_exposure else [Numbers, *kinds]
     kind = max(
         kinds,

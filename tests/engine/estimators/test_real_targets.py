@@ -191,6 +191,15 @@ def test_a_small_table_with_little_noise_keeps_its_log_link(name, rng):
     assert sum(chosen() == name for _ in range(60)) >= 57
 
 
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_target_that_is_skewed_only_by_its_column_is_normal(is_whole, rng):
+    for _ in range(10):
+        X = rng.lognormal(size=(1000, 5))
+        y = 50 + 20 * X[:, 0] + rng.normal(0, 5, 1000)
+        data = Dataset("table", X, y.round(0 if is_whole else 3), tuple("abcde"), ())
+        assert with_likelihood(data, "auto").target.likelihood == "normal"
+
+
 def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
     X = table(rng)
     model = regress(X, -np.exp(X.a + rng.normal(size=400) / 2))
