@@ -45,7 +45,9 @@ class RulePrior(Prior):
         self.family_odds: Floats = np.zeros((n_variables, 2))
         """Of each variable's discrete contrasts and discrete conditions."""
         if settings.corrected_law:
-            self.family_odds = _family_odds(vocabulary)
+            if RulePrior not in vocabulary.shared:  # Each slice of a fit makes its prior anew.
+                vocabulary.shared[RulePrior] = _family_odds(vocabulary)
+            self.family_odds = vocabulary.shared[RulePrior]
         self.subsets = sparsity.subset_table(
             n_variables if settings.sparse_columns else 0, self.size_odds
         )
