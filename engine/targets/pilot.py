@@ -35,8 +35,6 @@ def trimmed_residuals(X: Floats, y: Floats) -> Floats:
     """Of a second fit, which leaves out the rows that the first fitted worst."""
     basis, centred = additive_basis(X, y), y - y.mean()
     misses = np.abs(centred - basis @ centred @ basis / len(y))
-    is_kept, design = (
-        misses <= np.quantile(misses, _KEPT_SHARE),
-        np.vstack([np.ones(len(y)), basis]).T,
-    )
+    is_kept = misses <= np.quantile(misses, _KEPT_SHARE)
+    design = np.vstack([np.ones(len(y)), basis]).T
     return np.asarray(centred - design @ np.linalg.lstsq(design[is_kept], centred[is_kept])[0])
