@@ -201,7 +201,8 @@ class Dataset:
     @cached_property
     def slips(self) -> Bools:
         """The rows whose target lies far beyond all the others, for no reason that X gives."""
-        return self.target.slips(self.X)
+        has_gaps = self.unfilled is not None and np.asarray(np.isnan(self.unfilled).any(axis=1))
+        return self.target.slips(self.X, has_gaps)
 
     def fitted_target(self, ignore_slips: bool) -> Target:
         """The `target`, as a chain fits it.

@@ -75,7 +75,7 @@ class Target(ABC):
     def offsets(self) -> Floats | float:
         return 0.0 if self.exposure is None else np.log(self.exposure)
 
-    def slips(self, X: Floats) -> Bools:
+    def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
         """The rows whose target is so far out, and so unlike its neighbours', that it is wrong."""
         return np.zeros(len(self.y), dtype=bool)
 

@@ -60,11 +60,12 @@ class Numbers(Target):
     def cells(self) -> Any:
         return self.y
 
-    def slips(self, X: Floats) -> Bools:
+    def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
         values, gap = self.stray_scale()
         is_stray = strays(values, gap)
-        if self.is_quadratic:  # Then the noise is alike on all rows, on the link's scale.
-            is_stray |= stray_residuals(self.linked, X, is_stray)
+        # Only then is the noise alike on all rows, and a filled gap is no guide to its row.
+        if self.is_quadratic:
+            is_stray |= stray_residuals(self.linked, X, is_stray | has_gaps)
         return slips(values, X, is_stray)
 
     def stray_scale(self) -> tuple[Floats, float]:

@@ -22,12 +22,12 @@ def strays(values: Floats, gap: float) -> Bools:
     return (values > _upper_fence(rising, gap)) | (-values > _upper_fence(-rising[::-1], gap))
 
 
-def stray_residuals(values: Floats, X: Floats, is_known: Bools) -> Bools:
+def stray_residuals(values: Floats, X: Floats, is_skipped: Bools) -> Bools:
     """The rows far from what their columns suggest, though they may be near other values.
 
     Among many rows one of these has no sway, and nor has a miss that is small beside the target.
     """
-    found, rows = np.zeros_like(is_known), np.flatnonzero(~is_known)
+    found, rows = np.zeros_like(is_skipped), np.flatnonzero(~is_skipped)
     if _PILOT_ROWS[0] <= len(rows) <= _PILOT_ROWS[1] and np.ptp(values[rows]):
         residuals = trimmed_residuals(X[rows], values[rows])
         found[rows] = strays(residuals, _RESIDUAL_GAP) & (np.abs(residuals) > values[rows].std())

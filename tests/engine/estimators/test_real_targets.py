@@ -200,6 +200,13 @@ def test_a_target_that_is_skewed_only_by_its_column_is_normal(is_whole, rng):
         assert with_likelihood(data, "auto").target.likelihood == "normal"
 
 
+def test_a_row_is_no_slip_for_lacking_the_column_that_explains_it(rng):
+    X = table(rng)
+    y = 10 * X.a + rng.normal(size=400) / 4
+    X.loc[X.a.abs().idxmax(), "a"] = np.nan
+    assert not regress(X, y).dataset_.slips.any()
+
+
 def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
     X = table(rng)
     model = regress(X, -np.exp(X.a + rng.normal(size=400) / 2))
