@@ -134,7 +134,8 @@ def test_a_process_that_dies_is_reaped_and_logged_and_the_other_serves(caplog):
         until(lambda: f"Server process {first.pid} ended" in caplog.text)
         assert not first.is_running()
         for _ in range(2):  # New browsers are dealt to the processes in turn.
-            assert build_opener(ProxyHandler({})).open(running.url).status == 200
+            with build_opener(ProxyHandler({})).open(running.url) as page:
+                assert b"jumpforest" in page.read()
     finally:
         running.stop()
     assert caplog.text.count("Server process") == 1
