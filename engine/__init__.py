@@ -3,29 +3,29 @@
 The names in `__all__` are the public interface. The modules below are not part of it.
 """
 
-from jumpforest.engine.analysis.checks.check import check_chain
-from jumpforest.engine.analysis.diagnostics.studies import diagnose, sweep
-from jumpforest.engine.chain.chain import Chain
-from jumpforest.engine.chain.events import Jump, Move, Step
-from jumpforest.engine.chain.plugins.custom import CustomEnergy, CustomLoss, CustomMove
-from jumpforest.engine.chain.plugins.errors import PluginError
-from jumpforest.engine.chain.plugins.likelihoods import CustomLikelihood
-from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.data.datasets.catalogue import load_dataset
-from jumpforest.engine.data.tables import read_dataset
 from jumpforest.engine.density.classifier import DensityClassifier
 from jumpforest.engine.density.discriminant.estimator import ProjectionPursuitDiscriminant
 from jumpforest.engine.density.kernels.parzen import ParzenDensity
 from jumpforest.engine.density.kernels.support_vector import SupportVectorDensity
 from jumpforest.engine.density.pursuit.estimator import ProjectionPursuitDensity
-from jumpforest.engine.estimators.classifier import JumpDiffusionClassifier
-from jumpforest.engine.estimators.regressor import JumpDiffusionRegressor
-from jumpforest.engine.estimators.selector import JumpDiffusionSelector
-from jumpforest.engine.features.trees import Forest, Tree
-from jumpforest.engine.fitting.objective_choice import suggest_settings
-from jumpforest.engine.results.select import select_features
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.forest.chain.chain import Chain
+from jumpforest.engine.forest.chain.events import Jump, Move, Step
+from jumpforest.engine.forest.checks.check import check_chain
+from jumpforest.engine.forest.diagnostics.studies import diagnose, sweep
+from jumpforest.engine.forest.features.trees import Forest, Tree
+from jumpforest.engine.forest.plugins.custom import CustomEnergy, CustomLoss, CustomMove
+from jumpforest.engine.forest.plugins.errors import PluginError
+from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.selection.estimators.classifier import JumpDiffusionClassifier
+from jumpforest.engine.selection.estimators.regressor import JumpDiffusionRegressor
+from jumpforest.engine.selection.estimators.selector import JumpDiffusionSelector
+from jumpforest.engine.selection.fitting.objective_choice import suggest_settings
+from jumpforest.engine.selection.results.select import select_features
 from jumpforest.engine.storage.saved import open_run, resume_chain
+from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.datasets.catalogue import load_dataset
+from jumpforest.engine.tables.reading import read_dataset
 
 __all__ = [
     "Chain",

@@ -27,7 +27,7 @@ from timing import time_targets
 
 from jumpforest.engine import DataError, JumpDiffusionClassifier, JumpDiffusionSelector
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.data.datasets.generated import make_synthetic
+from jumpforest.engine.tables.datasets.generated import make_synthetic
 
 OURS: dict[str, dict[str, Any]] = {
     "jumpforest": {},

@@ -31,10 +31,10 @@ from jumpforest.engine import (
     JumpDiffusionSelector,
     Settings,
 )
-from jumpforest.engine.analysis.checks.laws import RuleLaw
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.objectives.evidence.noise import DEGREES
-from jumpforest.engine.objectives.evidence.normal_model import LinearModel
+from jumpforest.engine.forest.checks.laws import RuleLaw
+from jumpforest.engine.forest.evidence.models.noise import DEGREES
+from jumpforest.engine.forest.evidence.models.normal import LinearModel
 
 _LENGTHS = {"default": None, "one step": 1}
 _CURVE = Path(__file__).parents[2] / "docs" / "pictures" / "reliability.png"

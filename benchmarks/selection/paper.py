@@ -21,8 +21,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from jumpforest.engine import Chain, DataError, Dataset, Settings, load_dataset
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.chain.occupation import LeafSet, OccupationStats
-from jumpforest.engine.data.datasets.generated import make_synthetic
+from jumpforest.engine.forest.chain.occupation import LeafSet, OccupationStats
+from jumpforest.engine.tables.datasets.generated import make_synthetic
 
 SYNTHETIC = Settings(information_weight=400, score="zero_one")
 FACES = Settings(
@@ -54,23 +54,23 @@ class PaperRun(NamedTuple):
     times: Floats
     losses: Floats
     sizes: Floats
-    ledger: OccupationStats
+    occupation: OccupationStats
 
     def heaviest(self, count: int) -> list[LeafSet]:
-        features = self.ledger.features
-        return [features[place] for place in np.argsort(-self.ledger.mean_weights)[:count]]
+        features = self.occupation.features
+        return [features[place] for place in np.argsort(-self.occupation.mean_weights)[:count]]
 
 
 def run_both(dataset: Dataset, settings: Settings, n_steps: int, seed: int) -> dict[str, PaperRun]:
     runs = {}
     for name, variant in (("OFW", replace(settings, jump_rate=0.0)), ("jump diffusion", settings)):
-        chain, ledger, trace = Chain(dataset, variant, seed=seed), OccupationStats(), []
+        chain, occupation, trace = Chain(dataset, variant, seed=seed), OccupationStats(), []
         for number in range(n_steps):
             step = chain.step()
             trace.append((step.time, step.loss, len(step.forest)))
             if 2 * number >= n_steps:
-                ledger.add(step)
-        runs[name] = PaperRun(*np.array(trace).T, ledger)
+                occupation.add(step)
+        runs[name] = PaperRun(*np.array(trace).T, occupation)
     return runs
 
 
@@ -80,7 +80,9 @@ def synthetic(folder: Path, seeds: range) -> None:
     pictures.errors(folder / "paper-figure-3.png", curves, "Synthetic: error of a subset")
     rows = []
     for name, run in runs[0].items():
-        features = [run.ledger.features[place] for place in np.argsort(-run.ledger.occupations)]
+        features = [
+            run.occupation.features[place] for place in np.argsort(-run.occupation.occupations)
+        ]
         rows.append(
             {
                 "method": name,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.data.dataset import EdgeMap
+from jumpforest.engine.tables.dataset import EdgeMap
 
 _COLOURS = {"OFW": "#e69f00", "jump diffusion": "#0072b2"}
 _WINDOW = 25

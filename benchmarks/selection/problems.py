@@ -10,9 +10,9 @@ from sklearn.model_selection import RepeatedStratifiedKFold, train_test_split
 
 from jumpforest.engine import DataError, load_dataset
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.data.datasets.downloads import find_local
-from jumpforest.engine.data.datasets.faces import TEST, load_faces
-from jumpforest.engine.data.datasets.generated import make_synthetic
+from jumpforest.engine.tables.datasets.downloads import find_local
+from jumpforest.engine.tables.datasets.faces import TEST, load_faces
+from jumpforest.engine.tables.datasets.generated import make_synthetic
 
 LABEL_NOISE = 0.1
 

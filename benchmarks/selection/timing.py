@@ -20,7 +20,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
 
 from jumpforest.engine import Chain, JumpDiffusionSelector
-from jumpforest.engine.objectives.subsets.losses.named import named_loss
+from jumpforest.engine.forest.subsets.losses.named import named_loss
 
 _SHAPES = ((200, 5000), (200, 50_000), (20_000, 200), (200_000, 200))
 

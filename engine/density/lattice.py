@@ -8,7 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints, inner_kernel, kernel
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.compiling.kernels import inner_kernel, kernel
 
 REACH = 8.0
 SPACING = 1 / 32

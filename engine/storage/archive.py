@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.data.dataset import DataError
-from jumpforest.engine.data.limits import zip_members
-from jumpforest.engine.data.readers.formats import RUN_HEADER
+from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.tables.limits import zip_members
+from jumpforest.engine.tables.readers.formats import RUN_HEADER
 
 FORMAT = 3
 

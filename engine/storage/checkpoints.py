@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 
-from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.data.datasets.downloads import cache_folder
-from jumpforest.engine.data.tables import read_file
-from jumpforest.engine.results.state import SelectionState
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.records import fingerprint
 from jumpforest.engine.storage.saved import SUFFIX, checkpoint_file, read_checkpoint
+from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.datasets.downloads import cache_folder
+from jumpforest.engine.tables.reading import read_file
 
 _SECONDS_APART = 2.0
 

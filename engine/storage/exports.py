@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from jumpforest.engine.data.readers.columns import unique_names
-from jumpforest.engine.data.readers.numerals import is_number
-from jumpforest.engine.results.result import Result
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.tables.readers.columns import unique_names
+from jumpforest.engine.tables.readers.numerals import is_number
 
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.chain.chain import ChainState
-from jumpforest.engine.chain.occupation import OccupationStats
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.dataset import DataError, Dataset, EdgeMap, Input, Origin
-from jumpforest.engine.data.limits import check_shape
-from jumpforest.engine.features.leaves import Leaf, Shape
-from jumpforest.engine.features.shapes import KINDS
-from jumpforest.engine.features.trees import MAX_LEAVES, RuleTree, Tree
-from jumpforest.engine.objectives.evidence.noise import DEGREES
-from jumpforest.engine.objectives.kinds import objective_of
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.occupation import OccupationStats
+from jumpforest.engine.forest.chain.progress import ChainProgress
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.evidence.models.noise import DEGREES
+from jumpforest.engine.forest.features.leaves import Leaf, Shape
+from jumpforest.engine.forest.features.shapes import KINDS
+from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
+from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
+from jumpforest.engine.tables.limits import check_shape
 
 Record = dict[str, Any]
 
@@ -125,7 +125,7 @@ def write_chain(chain: ChainProgress) -> Record:
         "added_steps": chain.added_steps,
         "state": state and _write_state(state),
         "draws": [_write_state(draw) for draw in chain.draws],
-        "ledger": chain.ledger.to_arrays(),
+        "ledger": chain.occupation.to_arrays(),
     }
 
 
@@ -156,7 +156,7 @@ def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) ->
     if state:
         require(all(bool(tree.leaves) == has_rules for tree in state.trees))
         require(has_rules or bool(state.trees))
-    ledger = OccupationStats.from_arrays(record["ledger"])
+    occupation = OccupationStats.from_arrays(record["ledger"])
     require(are_within(-1, n_columns - 1, record["ledger"]["leaves"]))
     require(
         all(are_within(0, np.inf, record["ledger"][k]) for k in ("weights", "presence", "time"))
@@ -164,7 +164,7 @@ def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) ->
     length, burn_in = int(record["length"]), int(record["burn_in"])
     added_steps = int(record.get("added_steps", 0))
     require(added_steps >= 0 and 0 <= burn_in <= length - added_steps)
-    return ChainProgress(recipe, length, burn_in, state, ledger, draws, added_steps)
+    return ChainProgress(recipe, length, burn_in, state, occupation, draws, added_steps)
 
 
 def _write_state(state: ChainState) -> Record:

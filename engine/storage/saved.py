@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from jumpforest.engine.chain.chain import Chain, ChainState
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.plugins.files import gather_plugins
-from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.chain.recipe import Branch, Recipe
-from jumpforest.engine.data.dataset import DataError, Dataset, with_columns
-from jumpforest.engine.data.tables import FilePath, read_file
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.state import SelectionState
+from jumpforest.engine.forest.chain.chain import Chain, ChainState
+from jumpforest.engine.forest.chain.progress import ChainProgress
+from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage import records
 from jumpforest.engine.storage.archive import pack, unpack
 from jumpforest.engine.storage.selections import read_selection, write_selection
+from jumpforest.engine.tables.dataset import DataError, Dataset, with_columns
+from jumpforest.engine.tables.reading import FilePath, read_file
 
 SUFFIX = ".jumpforest"
 
@@ -91,7 +91,7 @@ def _pack(dataset: Dataset, result: Result | None, **parts: Any) -> bytes:
 
 
 def _document(fingerprint: str, state: SelectionState | None) -> dict[str, Any]:
-    chains = state.ranking.courses if state and state.ranking else ()
+    chains = state.ranking.chains if state and state.ranking else ()
     return dict.fromkeys(("data", "live", "history", "columns")) | {
         "written_by": f"jumpforest {version('jumpforest')}",
         "fingerprint": fingerprint,

@@ -4,16 +4,15 @@ from dataclasses import asdict, fields, replace
 
 import numpy as np
 
-from jumpforest.engine.chain.progress import ChainProgress
-from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.evaluation.cross_validation import curve_sizes
-from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.fitting.fit import FitProgress
-from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.posterior.ensemble import DrawnFunctions
-from jumpforest.engine.posterior.estimates import Estimate
-from jumpforest.engine.posterior.products import Products
-from jumpforest.engine.results.state import FoldPredictions, Request, SelectionState
+from jumpforest.engine.forest.chain.progress import ChainProgress
+from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
+from jumpforest.engine.selection.fitting.fit import FitProgress
+from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
+from jumpforest.engine.selection.posterior.estimates import Estimate
+from jumpforest.engine.selection.posterior.products import Products
+from jumpforest.engine.selection.results.state import FoldPredictions, Request, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
     are_within,
@@ -24,6 +23,7 @@ from jumpforest.engine.storage.records import (
     require,
     write_chain,
 )
+from jumpforest.engine.tables.dataset import Dataset
 
 _MOST_SHARE = 1 + 1e-6
 
@@ -49,7 +49,7 @@ def write_selection(state: SelectionState) -> Record:
         },
         "folds": [vars(fold) for fold in state.folds],
         "progress": progress
-        and (vars(progress) | {"courses": [write_chain(c) for c in progress.courses]}),
+        and (vars(progress) | {"chains": [write_chain(c) for c in progress.chains]}),
     }
 
 
@@ -85,8 +85,8 @@ def read_selection(
             functions=ranking.get("functions") and _read_functions(ranking["functions"], dataset),
         )
     if progress := record["progress"]:
-        running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["courses"])
-        progress = FitProgress(**(progress | {"courses": running}))
+        running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["chains"])
+        progress = FitProgress(**(progress | {"chains": running}))
     folds = tuple(_fold(fold, len(curve_sizes(request.top)), dataset) for fold in record["folds"])
     return SelectionState(request, ranking, folds, progress)
 

@@ -1,1 +1,1 @@
-"""The page around the tabs, its links, and the server."""
+"""The page around the tabs, with its links and lessons."""

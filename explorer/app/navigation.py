@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import parse_qsl
 
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
-from jumpforest.engine.data.datasets.catalogue import CATALOGUE
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.session.player import Frame

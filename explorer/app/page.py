@@ -33,8 +33,8 @@ from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES, AppContext, Tab, build_tab
 from jumpforest.explorer.tabs.chain.tab import ChainTab, PageActions
-from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS
-from jumpforest.explorer.tabs.chain.views.fit import FitChoice
+from jumpforest.explorer.views.catalogue import PAPERS_VIEWS
+from jumpforest.explorer.views.fit import FitChoice
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme
 

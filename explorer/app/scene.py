@@ -9,21 +9,21 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from jumpforest.engine import DataError, Dataset, Settings, load_dataset
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.recipe import Branch, Recipe
-from jumpforest.engine.data.datasets.catalogue import CATALOGUE
-from jumpforest.engine.data.datasets.classics import Edit, with_edits
+from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.settings import FIXED_IN_A_RUN, changed_values
 from jumpforest.engine.registry import MOVES
-from jumpforest.engine.settings import FIXED_IN_A_RUN, changed_values
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
+from jumpforest.engine.tables.datasets.classics import Edit, with_edits
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.watcher import Focus
 from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, MOST_CHANGES
 from jumpforest.explorer.session.player import DEFAULT_SPEED, changed
 from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
-from jumpforest.explorer.tabs.chain.knobs import KNOBS
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, usual_views
-from jumpforest.explorer.tabs.chain.views.fit import FitChoice
+from jumpforest.explorer.views.catalogue import KEYS, usual_views
+from jumpforest.explorer.views.fit import FitChoice
+from jumpforest.explorer.views.knobs import KNOBS
 
 # A link names only what differs from its data set's opening, so these must never change.
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jumpforest.engine import DataError
-from jumpforest.engine.chain.plugins.files import gather_plugins
-from jumpforest.engine.data.tables import open_table, read_file
-from jumpforest.engine.results.applying import apply_result
+from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.selection.results.applying import apply_result
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.engine.storage.saved import read_run
+from jumpforest.engine.tables.reading import open_table, read_file
 from jumpforest.explorer.cli.output import check_outputs, tell, write
 
 

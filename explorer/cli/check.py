@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from jumpforest.engine import Settings, load_dataset, read_dataset
-from jumpforest.engine.analysis.checks.check import Checker
-from jumpforest.engine.chain.plugins.files import gather_plugins
-from jumpforest.engine.data.datasets.catalogue import CATALOGUE
+from jumpforest.engine.forest.checks.check import Checker
+from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 
 
 def run(

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from jumpforest.explorer.app.notebook import start_explorer
-from jumpforest.explorer.app.options import ServerOptions
-from jumpforest.explorer.app.running import SWITCH_SECONDS
+from jumpforest.explorer.serving.notebook import start_explorer
+from jumpforest.explorer.serving.options import ServerOptions
+from jumpforest.explorer.serving.running import SWITCH_SECONDS
 
 _Command = Callable[..., None]
 
@@ -300,7 +300,7 @@ def serve(
         options = ServerOptions(address, port, origins, prefix, processes)
     except ValueError as error:
         raise click.UsageError(str(error)) from error
-    from jumpforest.engine.chain.plugins.files import gather_plugins
+    from jumpforest.engine.forest.plugins.files import gather_plugins
     from jumpforest.explorer.cli.serve import read_opening
 
     plugins = gather_plugins(plugin_files)

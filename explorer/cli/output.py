@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from jumpforest.engine import DataError, Dataset
-from jumpforest.engine.results.summary import data_summary
+from jumpforest.engine.selection.results.summary import data_summary
 from jumpforest.engine.storage.archive import write_atomically
 
 

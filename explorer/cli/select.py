@@ -11,13 +11,17 @@ import click
 from tqdm import tqdm
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.chain.plugins.bundle import Plugins
-from jumpforest.engine.chain.plugins.files import gather_plugins
-from jumpforest.engine.fitting.text import likely_columns, likely_interactions, ranking_lines
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.select import prepare, run_selection
-from jumpforest.engine.results.state import Request, SelectionState
-from jumpforest.engine.results.summary import provenance
+from jumpforest.engine.forest.plugins.bundle import Plugins
+from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.selection.fitting.text import (
+    likely_columns,
+    likely_interactions,
+    ranking_lines,
+)
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.select import prepare, run_selection
+from jumpforest.engine.selection.results.state import Request, SelectionState
+from jumpforest.engine.selection.results.summary import provenance
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv
 from jumpforest.engine.storage.saved import result_file

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from jumpforest.engine import DataError
-from jumpforest.engine.chain.plugins.bundle import Plugins
-from jumpforest.engine.data.tables import read_file
+from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.storage.archive import is_run
 from jumpforest.engine.storage.saved import SUFFIX, read_run
+from jumpforest.engine.tables.reading import read_file
 from jumpforest.explorer.cli.output import describe
 from jumpforest.explorer.cli.tables import read_given
 from jumpforest.explorer.session.project import Opening

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jumpforest.engine import Dataset, read_dataset
-from jumpforest.engine.chain.plugins.bundle import Plugins
+from jumpforest.engine.forest.plugins.bundle import Plugins
 
 TABLE_OPTIONS = tuple(signature(read_dataset).parameters)[1:]
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from jumpforest.engine import Dataset, Settings
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.settings import changed_values
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.settings import changed_values
 
 
 def describe_settings(recipe: Recipe, n_steps: int = 0) -> str:

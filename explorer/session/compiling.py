@@ -21,9 +21,9 @@ from jumpforest.engine import (
     Settings,
     load_dataset,
 )
-from jumpforest.engine.kernel_cache import is_cached
-from jumpforest.engine.objectives.evidence.local.verdicts import sweep
-from jumpforest.engine.objectives.kinds import objective_of
+from jumpforest.engine.compiling.kernel_cache import is_cached
+from jumpforest.engine.forest.evidence.local.verdicts import sweep
+from jumpforest.engine.forest.objectives.kinds import objective_of
 
 
 class _Listener(event.Listener):

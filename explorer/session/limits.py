@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from jumpforest.engine import Settings
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.settings import changed_values
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.settings import changed_values
 
 LARGEST_SEED = 2**32 - 1
 FURTHEST_STEP = 10**7

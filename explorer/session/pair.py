@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Concatenate, ParamSpec
 
 from jumpforest.engine import Settings, Step, Tree
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.chain.chain import ChainState
-from jumpforest.engine.objectives.kinds import objective_of
-from jumpforest.engine.settings import FIXED_IN_A_RUN
+from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.forest.settings import FIXED_IN_A_RUN
 from jumpforest.explorer.session.compiling import warm_up
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot

@@ -7,13 +7,13 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from jumpforest.engine import Dataset, load_dataset, suggest_settings
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.recipe import Branch, Recipe
-from jumpforest.engine.data.datasets.catalogue import CATALOGUE
-from jumpforest.engine.data.datasets.classics import Edit
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.state import Request, SelectionState
+from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.state import Request, SelectionState
 from jumpforest.engine.storage.saved import SavedRun
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
+from jumpforest.engine.tables.datasets.classics import Edit
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_recipe, lowering
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 
 from jumpforest.engine import Dataset, Settings
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.datasets.catalogue import CATALOGUE
-from jumpforest.engine.settings import changed_values
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.settings import changed_values
 from jumpforest.engine.storage.saved import SUFFIX
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.session.captions import file_stem
 
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from jumpforest.engine.chain.plugins.bundle import Plugins
-from jumpforest.engine.results.select import prepare, run_selection
-from jumpforest.engine.results.state import Request, SelectionState
+from jumpforest.engine.forest.plugins.bundle import Plugins
+from jumpforest.engine.selection.results.select import prepare, run_selection
+from jumpforest.engine.selection.results.state import Request, SelectionState
 from jumpforest.explorer.session.compiling import wait_for_kernels
 from jumpforest.explorer.session.project import Project, SelectionTask
 from jumpforest.explorer.session.worker import CancelledError, Worker

@@ -4,7 +4,7 @@ import secrets
 import threading
 from dataclasses import dataclass, field
 
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.workspace import Workspace
 

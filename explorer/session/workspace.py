@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import count
 
 from jumpforest.engine import DataError, Settings, load_dataset
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.recipe import Branch
-from jumpforest.engine.data.datasets.classics import with_edit, with_edits
-from jumpforest.engine.data.phrases import listed
+from jumpforest.engine.forest.chain.recipe import Branch
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.storage.saved import run_file
+from jumpforest.engine.tables.datasets.classics import with_edit, with_edits
+from jumpforest.engine.tables.phrases import listed
 from jumpforest.explorer.session.history.snapshot import Timeline
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.session.project import OWN, Opening, Project
@@ -122,7 +122,7 @@ class Workspace:
 
         def prepare() -> Project:
             assert project.result
-            progress = project.result.ranking.courses[0]
+            progress = project.result.ranking.chains[0]
             if missing := set(project.result.work.request.plugins) - set(self.plugins.names):
                 raise DataError(
                     f"Its chains need plug-ins that are not loaded: {listed(sorted(missing))}."

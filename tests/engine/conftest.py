@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from jumpforest.engine import select_features
-from jumpforest.engine.data.tables import read_table
+from jumpforest.engine.tables.reading import read_table
 
 
 @pytest.fixture(scope="session")

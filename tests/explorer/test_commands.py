@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from scipy.stats import norm
 
 from jumpforest.engine import DataError
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
 from jumpforest.explorer.cli.main import main
 from jumpforest.explorer.cli.serve import read_opening
 
@@ -61,7 +61,7 @@ def test_select_writes_a_ranking_a_report_and_a_run_that_can_be_applied_and_repe
     assert (applied.predicted == pd.read_csv(FILE).iloc[:, -1]).mean() > 0.85
     _, _, step, result, *_ = read_opening(Path("run"), NO_PLUGINS)
     assert result.verdict() == repeated.verdict()
-    assert step == repeated.ranking.courses[0].length
+    assert step == repeated.ranking.chains[0].length
 
 
 @pytest.mark.slow
@@ -156,7 +156,7 @@ def test_a_run_that_is_killed_and_then_interrupted_ends_as_an_unbroken_one():
     # A checkpoint after every slice, so that this does not depend on the machine's speed.
     program = (
         "from jumpforest.engine.storage import checkpoints; checkpoints._SECONDS_APART = 0;"
-        "from jumpforest.engine.fitting import scheduler; scheduler._ROUND_SECONDS = 0.005;"
+        "from jumpforest.engine.forest.chain import scheduler; scheduler._ROUND_SECONDS = 0.005;"
         "from jumpforest.explorer.cli.main import main; main()"
     )
     command = [sys.executable, "-c", program, *arguments]

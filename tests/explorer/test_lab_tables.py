@@ -11,9 +11,9 @@ from jumpforest.engine.density.display.comparison import compare_kernel_fits
 from jumpforest.engine.density.examples import EXAMPLES, in_two_dimensions
 from jumpforest.engine.density.pursuit.frames import PursuitFrame
 from jumpforest.engine.density.steps import finish
-from jumpforest.engine.features.leaves import Leaf, Shape
-from jumpforest.engine.features.trees import RuleTree
-from jumpforest.explorer.tabs.lab import datasets as datasets
+from jumpforest.engine.forest.features.leaves import Leaf, Shape
+from jumpforest.engine.forest.features.trees import RuleTree
+from jumpforest.explorer.tabs.lab import datasets
 from jumpforest.explorer.tabs.lab.recorded_fits import record_discriminant, record_pursuit
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import load_dataset
-from jumpforest.engine.features.typed import find_columns
-from jumpforest.engine.screening.screen import product_tree
+from jumpforest.engine.forest.features.typed import find_columns
+from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.history.run import Run

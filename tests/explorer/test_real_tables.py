@@ -12,10 +12,10 @@ from click.testing import CliRunner
 from waiting import finish
 
 from jumpforest.engine import DataError, check_chain, read_dataset, select_features
-from jumpforest.engine.evaluation.cross_validation import Fold
-from jumpforest.engine.results.summary import better_baseline
+from jumpforest.engine.selection.evaluation.cross_validation import Fold
+from jumpforest.engine.selection.results.summary import better_baseline
 from jumpforest.engine.storage.saved import read_run
-from jumpforest.engine.targets.held_out import HeldOut
+from jumpforest.engine.tables.targets.held_out import HeldOut
 from jumpforest.explorer.app.upload import listing
 from jumpforest.explorer.app.upload.reader import Reader
 from jumpforest.explorer.cli.main import main

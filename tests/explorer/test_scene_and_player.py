@@ -7,9 +7,9 @@ import pytest
 from waiting import settled
 
 from jumpforest.engine import Chain, DataError, Settings, load_dataset
-from jumpforest.engine.chain.events import Basis, Terms
-from jumpforest.engine.chain.moves import move_types
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.events import DecidedBy, Terms
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.moves import move_types
 from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.player import changed
@@ -17,7 +17,7 @@ from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.worker import Worker
 from jumpforest.explorer.session.workspace import Workspace
 from jumpforest.explorer.tabs.chain.inspector.sentences import basis_of_verdict, verdict
-from jumpforest.explorer.tabs.chain.knobs import KNOBS, odds_knob
+from jumpforest.explorer.views.knobs import KNOBS, odds_knob
 from jumpforest.explorer.widgets.style import shorten
 
 QUICK = Settings(subset_size=2, subsets_per_step=4, first_jump_step=20, max_leaves=2, sigma=0.2)
@@ -165,7 +165,7 @@ def test_wide_letters_take_more_room(name, shown):
 def test_terms_that_cancel_are_not_given_as_the_reason():
     dataset = load_dataset("wine")
     chain = Chain(dataset, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
-    jump = next(jump for jump in chain.step().jumps if jump.basis != Basis.IMPOSSIBLE)
+    jump = next(jump for jump in chain.step().jumps if jump.basis != DecidedBy.IMPOSSIBLE)
     terms = Terms(error=-1.8, odds=-0.5, jacobian=2.4, reference=-2.4)
     sentence = verdict(replace(jump, terms=terms, accepted=False), Names(dataset).tree, Settings())
     assert sentence.endswith("mainly because it raises the error.")
@@ -179,10 +179,10 @@ def test_a_verdict_is_one_sentence_that_says_what_it_rests_on():
         )
         found |= {jump.basis: jump for _ in range(100) for jump in chain.step().jumps}
     for basis, words in (
-        (Basis.BOUND, "Decided by the bound"),
-        (Basis.UNRESOLVED, "Unresolved at the cap"),
-        (Basis.ESTIMATE, "from 6 pairs"),
-        (Basis.IMPOSSIBLE, "impossible"),
+        (DecidedBy.BOUND, "Decided by the bound"),
+        (DecidedBy.UNRESOLVED, "Unresolved at the cap"),
+        (DecidedBy.ESTIMATE, "from 6 pairs"),
+        (DecidedBy.IMPOSSIBLE, "impossible"),
     ):
         jump = found[basis]
         assert words in basis_of_verdict(jump, Settings())

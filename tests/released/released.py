@@ -96,7 +96,7 @@ def handed_out():
         "selector.recipes_[0]": selector.recipes_[0],
         "selector.ledgers_[0]": selector.ledgers_[0],
         "progress": seen[0],
-        "progress.courses[0]": seen[0].courses[0],
+        "progress.chains[0]": seen[0].chains[0],
         "open_run()[1]": engine.open_run(SAVED_CHAIN)[1],
         "result": result,
         "result.errors": result.errors,

@@ -16,8 +16,8 @@ from jumpforest.engine import (
     resume_chain,
     select_features,
 )
-from jumpforest.engine.chain.plugins.files import gather_plugins
-from jumpforest.engine.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.storage.archive import unpack
 from jumpforest.engine.storage.saved import read_run, run_file
 from jumpforest.explorer.cli.main import main
@@ -160,7 +160,7 @@ def result_of(result, path):
         "table": result.table().to_dict("list"),
         "p_value": result.ranking.p_value,
         "interactions": {" ".join(k): v for k, v in result.ranking.interactions.items()},
-        "chains": [recipe_of(each.recipe) for each in result.ranking.courses],
+        "chains": [recipe_of(each.recipe) for each in result.ranking.chains],
         "transformed": result.ranking.transform(result.dataset.X[:5]),
         "applied": pd.read_csv(io.StringIO(applied)).to_dict("list"),
     }

@@ -2,7 +2,8 @@
 
 import math
 
-from jumpforest.engine.arrays import Floats, kernel
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.compiling.kernels import kernel
 
 
 @kernel

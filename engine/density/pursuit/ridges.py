@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from jumpforest.engine.arrays import Floats, kernel
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.compiling.kernels import kernel
 from jumpforest.engine.density.lattice import NODES, SPACING, smooth
 from jumpforest.engine.density.pursuit.indices import ridge_ratio
 

@@ -12,8 +12,8 @@ from typing import Any
 from jinja2 import Environment
 
 from jumpforest.engine import DataError
-from jumpforest.engine.features.typed import TypedFeature
-from jumpforest.engine.screening.screen import product_tree
+from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.explorer.app.lessons import Lesson
 from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.app.shell import page_colours

@@ -7,9 +7,9 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.models import LayoutDOM, Plot
 
-from jumpforest.engine.analysis.history.steps import JumpSummary
-from jumpforest.engine.features.axes import input_columns
-from jumpforest.engine.objectives.kinds import objective_of
+from jumpforest.engine.forest.analysis.history.steps import JumpSummary
+from jumpforest.engine.forest.features.axes import input_columns
+from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.standalone.tracks import Tracks
 from jumpforest.explorer.session.captions import describe_run
@@ -21,17 +21,17 @@ from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage
 from jumpforest.explorer.tabs.chain.inspector.jump import JumpPage
 from jumpforest.explorer.tabs.chain.inspector.law import LawPage
 from jumpforest.explorer.tabs.chain.inspector.step import StepPage
-from jumpforest.explorer.tabs.chain.views.base import Actions
-from jumpforest.explorer.tabs.chain.views.catalogue import (
+from jumpforest.explorer.views.base import Actions
+from jumpforest.explorer.views.catalogue import (
     FIT_SHARE,
     KEYS,
     STRIP_PIXELS,
     VIEWS,
     arrange,
 )
-from jumpforest.explorer.tabs.chain.views.data import DataView
-from jumpforest.explorer.tabs.chain.views.fit import FitView
-from jumpforest.explorer.tabs.chain.views.jumps import lane_groups
+from jumpforest.explorer.views.data import DataView
+from jumpforest.explorer.views.fit import FitView
+from jumpforest.explorer.views.jumps import lane_groups
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import assume_size

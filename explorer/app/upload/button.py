@@ -5,7 +5,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from jumpforest.engine.data.limits import LARGEST_UPLOAD
+from jumpforest.engine.tables.limits import LARGEST_UPLOAD
 from jumpforest.explorer.widgets.buttons import SMALL
 
 

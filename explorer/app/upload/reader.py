@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.data.assembly import Preview
-from jumpforest.engine.data.cleaning.labels import Task
-from jumpforest.engine.data.cleaning.likelihoods import LIKELIHOODS
-from jumpforest.engine.data.cleaning.roles import PLAIN_MODELLING, Modelling
-from jumpforest.engine.data.dataset import DataError
-from jumpforest.engine.data.limits import LARGEST_UPLOAD
-from jumpforest.engine.data.parsed_table import Table
-from jumpforest.engine.data.readers.label_files import LabelFile
-from jumpforest.engine.data.tables import read_table
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.storage.archive import is_run
 from jumpforest.engine.storage.saved import SUFFIX, SavedRun, read_run
+from jumpforest.engine.tables.assembly import Preview
+from jumpforest.engine.tables.cleaning.labels import Task
+from jumpforest.engine.tables.cleaning.likelihoods import LIKELIHOODS
+from jumpforest.engine.tables.cleaning.roles import PLAIN_MODELLING, Modelling
+from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.tables.limits import LARGEST_UPLOAD
+from jumpforest.engine.tables.parsed_table import Table
+from jumpforest.engine.tables.readers.label_files import LabelFile
+from jumpforest.engine.tables.reading import read_table
 from jumpforest.explorer.session.worker import Worker
 
 _MOST_OFFERED = 100

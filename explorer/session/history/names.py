@@ -3,10 +3,10 @@
 import re
 from functools import cached_property, lru_cache
 
-from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.data.phrases import figure
-from jumpforest.engine.features.rules import leaf_rule, tree_name
-from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.forest.features.rules import leaf_rule, tree_name
+from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.phrases import figure
 
 _SPACED_SIGN = re.compile(r" ([=≠<>≤≥]) ")
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumpforest.engine.analysis.exact_law import ForestOccupation
-from jumpforest.engine.analysis.history.draws import Draw
-from jumpforest.engine.analysis.history.steps import StepSummary
-from jumpforest.engine.analysis.history.trace import Trace
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.chain.chain import ChainState
-from jumpforest.engine.chain.events import Step
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.dataset import Dataset
-from jumpforest.engine.features.table import FeatureTable
-from jumpforest.engine.screening.screen import Screen
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.forest.analysis.exact_law import ForestOccupation
+from jumpforest.engine.forest.analysis.history.draws import Draw
+from jumpforest.engine.forest.analysis.history.steps import StepSummary
+from jumpforest.engine.forest.analysis.history.trace import Trace
+from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import Step
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.features.table import FeatureTable
+from jumpforest.engine.forest.screening.screen import Screen
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.explorer.session.history.standings import Standings
 from jumpforest.explorer.session.history.summary import Summary
 

@@ -6,23 +6,23 @@ from functools import cached_property
 
 import numpy as np
 
-from jumpforest.engine.analysis.balance import Balance
-from jumpforest.engine.analysis.data_picture import DataPicture
-from jumpforest.engine.analysis.exact_law import LawComparison
-from jumpforest.engine.analysis.explain import ValuesByClass
-from jumpforest.engine.analysis.history.breakpoints import Stop
-from jumpforest.engine.analysis.history.draws import Draw
-from jumpforest.engine.analysis.history.steps import JumpSummary, StepSummary
-from jumpforest.engine.analysis.history.trace import Trace
-from jumpforest.engine.analysis.live_fit import LiveFit
-from jumpforest.engine.analysis.warnings import ChainWarning, find_warnings
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.chain.plugins.bundle import MoveKind
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.dataset import Dataset
 from jumpforest.engine.density.tracker import Marginals
-from jumpforest.engine.features.trees import Tree
-from jumpforest.engine.settings import Settings
+from jumpforest.engine.forest.analysis.balance import Balance
+from jumpforest.engine.forest.analysis.data_picture import DataPicture
+from jumpforest.engine.forest.analysis.exact_law import LawComparison
+from jumpforest.engine.forest.analysis.explain import ValuesByClass
+from jumpforest.engine.forest.analysis.history.breakpoints import Stop
+from jumpforest.engine.forest.analysis.history.draws import Draw
+from jumpforest.engine.forest.analysis.history.steps import JumpSummary, StepSummary
+from jumpforest.engine.forest.analysis.history.trace import Trace
+from jumpforest.engine.forest.analysis.live_fit import LiveFit
+from jumpforest.engine.forest.analysis.warnings import ChainWarning, find_warnings
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.forest.plugins.bundle import MoveKind
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.standings import N_RANKED
 from jumpforest.explorer.session.history.summary import Summary

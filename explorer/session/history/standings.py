@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from jumpforest.engine.analysis.history.steps import StepSummary
-from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.forest.analysis.history.steps import StepSummary
+from jumpforest.engine.forest.features.trees import Tree
 
 N_RANKED = 8
 

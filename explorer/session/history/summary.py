@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 
-from jumpforest.engine.analysis.exact_law import ForestOccupation, forest_number
-from jumpforest.engine.analysis.history.draws import Sample
-from jumpforest.engine.analysis.history.steps import JumpSummary, StepSummary, Tally
-from jumpforest.engine.analysis.history.trace import Trace
-from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.forest.analysis.exact_law import ForestOccupation, forest_number
+from jumpforest.engine.forest.analysis.history.draws import Sample
+from jumpforest.engine.forest.analysis.history.steps import JumpSummary, StepSummary, Tally
+from jumpforest.engine.forest.analysis.history.trace import Trace
+from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.explorer.session.history.standings import Standings
 
 _N_LATEST = 2

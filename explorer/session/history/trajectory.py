@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jumpforest.engine import Tree
-from jumpforest.engine.analysis.history.steps import StepSummary
-from jumpforest.engine.analysis.ternary import to_plane
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.chain.events import AnyMove
+from jumpforest.engine.forest.analysis.history.steps import StepSummary
+from jumpforest.engine.forest.analysis.ternary import to_plane
+from jumpforest.engine.forest.chain.events import AnyMove
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.analysis.balance import Balance, check_balance
-from jumpforest.engine.analysis.data_picture import DataPicture
-from jumpforest.engine.analysis.exact_law import (
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.density.tracker import Marginals, MarginalTracker
+from jumpforest.engine.forest.analysis.balance import Balance, check_balance
+from jumpforest.engine.forest.analysis.data_picture import DataPicture
+from jumpforest.engine.forest.analysis.exact_law import (
     ForestOccupation,
     GibbsLaw,
     LawComparison,
     forest_number,
     obstacle,
 )
-from jumpforest.engine.analysis.explain import ValuesByClass
-from jumpforest.engine.analysis.history.breakpoints import Stop
-from jumpforest.engine.analysis.history.draws import Draw
-from jumpforest.engine.analysis.live_fit import LiveFit
-from jumpforest.engine.analysis.size_prior import size_prior
-from jumpforest.engine.arrays import Floats
-from jumpforest.engine.density.tracker import Marginals, MarginalTracker
-from jumpforest.engine.features.leaves import product_values
-from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.forest.analysis.explain import ValuesByClass
+from jumpforest.engine.forest.analysis.history.breakpoints import Stop
+from jumpforest.engine.forest.analysis.history.draws import Draw
+from jumpforest.engine.forest.analysis.live_fit import LiveFit
+from jumpforest.engine.forest.analysis.size_prior import size_prior
+from jumpforest.engine.forest.features.leaves import product_values
+from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.run import WINDOW, Run
 from jumpforest.explorer.session.history.snapshot import Snapshot, Zoom

@@ -1,8 +1,8 @@
 """The fields that say when a playing chain should pause."""
 
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.chain.events import AnyMove
-from jumpforest.engine.features.typed import TypedFeature
+from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.forest.chain.events import AnyMove
+from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.widgets.form import Field

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from jumpforest.engine import Dataset, Settings, suggest_settings
-from jumpforest.engine.features.axes import input_columns
-from jumpforest.engine.objectives.kinds import OBJECTIVES, objective_of
+from jumpforest.engine.forest.features.axes import input_columns
+from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
-from jumpforest.explorer.tabs.chain.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
-from jumpforest.explorer.tabs.chain.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
-from jumpforest.explorer.tabs.chain.views.fit import FitChoice, FitView
+from jumpforest.explorer.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
+from jumpforest.explorer.views.fit import FitChoice, FitView
+from jumpforest.explorer.views.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
 from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 

@@ -7,9 +7,9 @@ from jumpforest.engine import Tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
-from jumpforest.explorer.tabs.chain.views.base import Actions, View
-from jumpforest.explorer.tabs.chain.views.catalogue import PAPERS_VIEWS, VIEWS, arrange
-from jumpforest.explorer.tabs.chain.views.fit import FitChoice, FitView
+from jumpforest.explorer.views.base import Actions, View
+from jumpforest.explorer.views.catalogue import PAPERS_VIEWS, VIEWS, arrange
+from jumpforest.explorer.views.fit import FitChoice, FitView
 from jumpforest.explorer.widgets.cards import CARD_STYLE, Card, CardGrid
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import on_resize

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import panel as pn
 
-from jumpforest.engine.features.typed import TypedFeature
-from jumpforest.engine.objectives.kinds import objective_of
-from jumpforest.engine.screening.screen import product_tree
+from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Frame, Player
 from jumpforest.explorer.tabs.base import Tab
@@ -18,7 +18,7 @@ from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.inspector.share import PageMaker
 from jumpforest.explorer.tabs.chain.live import LiveViews
 from jumpforest.explorer.tabs.chain.transport import Transport
-from jumpforest.explorer.tabs.chain.views.fit import FitChoice
+from jumpforest.explorer.views.fit import FitChoice
 from jumpforest.explorer.widgets.components import Scrubber
 from jumpforest.explorer.widgets.record import set_params
 from jumpforest.explorer.widgets.style import Theme

@@ -6,14 +6,14 @@ import numpy as np
 import panel as pn
 from bokeh.models import Line, VSpan
 
-from jumpforest.engine.chain.recipe import Branch
+from jumpforest.engine.forest.chain.recipe import Branch
 from jumpforest.explorer.session.captions import describe_differences
 from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
 from jumpforest.explorer.session.pair import Pair, PairWorker
 from jumpforest.explorer.tabs.base import AppContext, Tab
-from jumpforest.explorer.tabs.chain.views.base import Actions
-from jumpforest.explorer.tabs.chain.views.forest import ForestView
 from jumpforest.explorer.tabs.diagnostics.plots import CHAIN_STYLES
+from jumpforest.explorer.views.base import Actions
+from jumpforest.explorer.views.forest import ForestView
 from jumpforest.explorer.widgets.cards import Arrangement, Card, CardGrid, Key
 from jumpforest.explorer.widgets.components import Lines, Scrubber
 from jumpforest.explorer.widgets.drawing import (

@@ -7,8 +7,8 @@ import holoviews as hv
 import numpy as np
 from bokeh.models import NumeralTickFormatter, Plot
 
-from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis, Quantity
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis, Quantity
 from jumpforest.explorer.widgets.drawing import Layer, canvas, text
 from jumpforest.explorer.widgets.style import GREY, shorten_apart
 

@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 import panel as pn
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis
-from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble, Tracked
-from jumpforest.engine.analysis.diagnostics.studies import grid_points, mixing
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.features.typed import TypedFeature
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis
+from jumpforest.engine.forest.diagnostics.ensemble import Ensemble, Tracked
+from jumpforest.engine.forest.diagnostics.studies import grid_points, mixing
+from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.captions import describe_settings, file_stem
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.limits import affordable
 from jumpforest.explorer.tabs.base import AppContext, Tab
-from jumpforest.explorer.tabs.chain.knobs import KNOBS, odds_knob
 from jumpforest.explorer.tabs.diagnostics import plots
+from jumpforest.explorer.views.knobs import KNOBS, odds_knob
 from jumpforest.explorer.widgets.buttons import Download
 from jumpforest.explorer.widgets.cards import CARD_STYLE, Arrangement, Card, CardGrid
 from jumpforest.explorer.widgets.components import Lines

@@ -5,8 +5,8 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from jumpforest.engine.analysis.diagnostics.diagnosis import LARGEST_RHAT, LEAST_ESS, Diagnosis
-from jumpforest.engine.analysis.diagnostics.export import obstacle
+from jumpforest.engine.forest.diagnostics.diagnosis import LARGEST_RHAT, LEAST_ESS, Diagnosis
+from jumpforest.engine.forest.diagnostics.export import obstacle
 from jumpforest.explorer.session.captions import describe_settings, file_stem
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.base import AppContext, Tab

@@ -1,9 +1,9 @@
 """Runs the chains of the diagnostics on a thread of their own."""
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.analysis.diagnostics.diagnosis import Diagnosis
-from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis
+from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
 from jumpforest.explorer.session.worker import Worker
 
 

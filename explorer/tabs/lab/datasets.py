@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.data.dataset import DataError, Dataset
-from jumpforest.engine.data.phrases import counted
 from jumpforest.engine.density.columns import independent_columns, scaled
 from jumpforest.engine.density.distant import inlying
 from jumpforest.engine.density.examples import Example
-from jumpforest.engine.features.leaves import product_values
-from jumpforest.engine.features.rules import tree_name
-from jumpforest.engine.features.scores import f_test_order
-from jumpforest.engine.features.table import FeatureTable
-from jumpforest.engine.features.trees import Tree
+from jumpforest.engine.forest.features.leaves import product_values
+from jumpforest.engine.forest.features.rules import tree_name
+from jumpforest.engine.forest.features.scores import f_test_order
+from jumpforest.engine.forest.features.table import FeatureTable
+from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.phrases import counted
 
 MAX_ROWS = 5000
 MAX_COLUMNS = 40

@@ -8,9 +8,9 @@ from bokeh.events import Tap
 from bokeh.models import Spacer
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.rows import account_of
+from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.rows import account_of
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.widgets.cards import Card
 from jumpforest.explorer.widgets.components import Lines, TextTable

@@ -15,8 +15,8 @@ from bokeh.models import (
     Spacer,
 )
 
-from jumpforest.engine.features.axes import input_columns
-from jumpforest.engine.results.result import Result
+from jumpforest.engine.forest.features.axes import input_columns
+from jumpforest.engine.selection.results.result import Result
 from jumpforest.explorer.tabs.results.effects import effect_curve
 from jumpforest.explorer.widgets.drawing import frame_size
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, SINGLE_COLOURS, class_colour

@@ -6,8 +6,8 @@ import jinja2
 from bokeh.embed import json_item
 from bokeh.resources import Resources
 
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.summary import data_summary, provenance
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.summary import data_summary, provenance
 from jumpforest.engine.storage.records import fingerprint
 from jumpforest.explorer.tabs.results import plots, tables
 from jumpforest.explorer.tabs.results.script import python_script
@@ -24,7 +24,7 @@ def report_html(result: Result, key: str = "") -> str:
     # Bokeh defines a model where it first occurs, so the keys must not be sorted.
     environment.policies["json.dumps_kwargs"] = {}
     template = environment.from_string(asset("report.html"))
-    settings = result.ranking.courses[0].recipe.settings
+    settings = result.ranking.chains[0].recipe.settings
     return template.render(
         result=result,
         dataset=result.dataset,

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from jumpforest.engine.results.result import Result
+from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.explorer.session.scripts import data_source, settings_source
 
@@ -12,7 +12,7 @@ def file_name(result: Result, ending: str) -> str:
     """A name for a download that tells the data and the request, such as wine-…-ranking.csv."""
     request, data = result.work.request, re.sub(r"\W+", "_", PurePath(result.dataset.name).stem)
     parts = [data[:60], result.ranking.objective]
-    counts = vars(request) | {"chains": len(result.ranking.courses)}
+    counts = vars(request) | {"chains": len(result.ranking.chains)}
     parts += [f"{name}{counts[name]}" for name in ("top", "chains", "folds", "seed")]
     parts += ["singles"] * (not request.products) + ["custom"] * (request.settings is not None)
     parts += ["timed"] * (request.max_time is not None)

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.data.phrases import figure
-from jumpforest.engine.features.leaves import Feature
-from jumpforest.engine.fitting.ranking import Ranking
-from jumpforest.engine.fitting.text import effect_text, items, likely_columns, likely_interactions
-from jumpforest.engine.posterior.estimates import Estimate
-from jumpforest.engine.results.result import Result
-from jumpforest.engine.results.rows import RowAccount
+from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.text import (
+    effect_text,
+    items,
+    likely_columns,
+    likely_interactions,
+)
+from jumpforest.engine.selection.posterior.estimates import Estimate
+from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.selection.results.rows import RowAccount
+from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS, percent
 
 Cell = dict[str, Any]
@@ -69,7 +74,7 @@ def _named(rank: int, feature: Feature, style: str = "") -> list[Cell]:
 
 
 def _visits(ranking: Ranking) -> tuple[list[str], Rows]:
-    heaviest, n_chains = max(f.weight for f in ranking.features), len(ranking.courses)
+    heaviest, n_chains = max(f.weight for f in ranking.features), len(ranking.chains)
     rows = [
         [
             cell("chain", "number quiet"),

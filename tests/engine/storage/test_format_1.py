@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import DataError, open_run, resume_chain
-from jumpforest.engine.data.dataset import Origin
-from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.evaluation.cross_validation import curve_sizes
-from jumpforest.engine.results.applying import apply_result
-from jumpforest.engine.results.state import Request
+from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
+from jumpforest.engine.selection.results.applying import apply_result
+from jumpforest.engine.selection.results.state import Request
 from jumpforest.engine.storage.archive import unpack
 from jumpforest.engine.storage.saved import read_run
+from jumpforest.engine.tables.dataset import Origin
+from jumpforest.engine.tables.reading import read_table
 
 RESULT = Path(__file__).with_name("format-1-result.jumpforest")
 CHAIN = Path(__file__).with_name("format-1-chain.jumpforest")
@@ -60,14 +60,14 @@ def test_the_sizes_that_the_rows_of_guesses_stand_for():
 
 
 def test_the_chains_of_the_result(saved):
-    first, second = saved.ranking.courses
+    first, second = saved.ranking.chains
     assert (first.recipe.seed, second.recipe.seed) == (1826077032, 1838233708)
     assert (first.n_steps, first.length, first.burn_in) == (60, 60, 30)
     assert [tree.columns for tree in first.state.trees] == [(2, 3), (0,), (4,)]
     written = unpack(RESULT.read_bytes())["chains"][0]["settings"]
     assert len(written) == 34
     assert written.items() <= asdict(first.recipe.settings).items()
-    pair = [c.ledger.mean_weights[c.ledger.features.index((2, 3))] for c in (first, second)]
+    pair = [c.occupation.mean_weights[c.occupation.features.index((2, 3))] for c in (first, second)]
     assert np.mean(pair) == pytest.approx(0.597, abs=1e-3)
 
 

@@ -12,16 +12,16 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 from jumpforest.engine import Chain, DataError, Settings, load_dataset, open_run, resume_chain
-from jumpforest.engine.chain.progress import ChainProgress, advance
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.fitting import scheduler
-from jumpforest.engine.results.select import run_selection
-from jumpforest.engine.results.state import SelectionState
+from jumpforest.engine.forest.chain import scheduler
+from jumpforest.engine.forest.chain.progress import ChainProgress, advance
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.selection.results.select import run_selection
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
 from jumpforest.engine.storage.saved import read_run, result_file, run_file
+from jumpforest.engine.tables.reading import read_table
 
 FORMAT_1 = Path(__file__).with_name("format-1-result.jumpforest")
 
@@ -80,7 +80,7 @@ def test_one_file_holds_a_live_chain_and_a_result_on_reordered_columns(result, f
     run = read_run(run_file(data, recipe, chain.state, None, result))
     assert (run.dataset.feature_names, *run.opening[1:]) == (data.feature_names, recipe, 1)
     assert transformed_csv(run.result) == transformed_csv(result)
-    assert run.result.ranking.courses[0].recipe == result.ranking.courses[0].recipe
+    assert run.result.ranking.chains[0].recipe == result.ranking.chains[0].recipe
 
 
 def test_any_changed_or_added_byte_is_refused():

@@ -1,7 +1,7 @@
 import pytest
 from pages import OpenPage
 
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
 from jumpforest.explorer.session.store import WorkspaceStore
 
 

@@ -10,10 +10,10 @@ import pytest
 from waiting import finish
 
 from jumpforest.engine import Chain, CustomEnergy, Settings, load_dataset
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.plugins.files import gather_plugins
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.storage.saved import read_run
-from jumpforest.explorer.app.notebook import _opening
+from jumpforest.explorer.serving.notebook import _opening
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 PLUGINS = gather_plugins([EXAMPLES / "swap_leaf.py", EXAMPLES / "costly_columns.py"])

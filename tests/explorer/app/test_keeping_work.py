@@ -7,7 +7,7 @@ from pages import table_file
 from waiting import finish, until
 
 from jumpforest.engine import Settings, load_dataset
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.storage.saved import read_run, run_file
 from jumpforest.explorer.session import store
 from jumpforest.explorer.session.project import Opening

@@ -11,8 +11,8 @@ from pages import table_file
 from waiting import finish, until
 
 from jumpforest.engine import Settings, load_dataset
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.explorer.app.scene import OPENINGS, parse_query
 from jumpforest.explorer.session.project import Opening
 
@@ -55,7 +55,7 @@ def test_the_boxes_show_the_table_and_the_seed_that_selection_uses(open_page):
     result = page.select()
     page.workspace.watch_result(page.workspace.project)
     page.settle()
-    assert page.snapshot.recipe == replace(result.ranking.courses[0].recipe, by_name=True)
+    assert page.snapshot.recipe == replace(result.ranking.chains[0].recipe, by_name=True)
     assert page.picker.seed.value == page.workspace.project.seed == 5
     assert str(page.snapshot.recipe.seed) in str(page.picker.about.lines)
     page.picker.seed.value = 8

@@ -8,9 +8,9 @@ import pytest
 from pages import BRIEF, OpenPage, table_file
 
 from jumpforest.engine import CustomEnergy, Settings
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.storage.saved import read_run, resume_chain, run_file
 from jumpforest.explorer.app import page as page_module
 from jumpforest.explorer.app.scene import parse_query

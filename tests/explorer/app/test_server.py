@@ -18,8 +18,8 @@ from pages import table_file
 from waiting import until
 
 from jumpforest.explorer import explore
-from jumpforest.explorer.app.options import ServerOptions
 from jumpforest.explorer.cli.main import main
+from jumpforest.explorer.serving.options import ServerOptions
 
 MANUAL = Path(__file__).parents[3] / "docs/limits.md"
 

@@ -102,7 +102,7 @@ class ExplorerMachine(RuleBasedStateMachine):
     @rule()
     def watch_the_result(self):
         self.page.workspace.watch_result(self.page.workspace.project)
-        self.expected.step = self.expected.result.ranking.courses[0].n_steps
+        self.expected.step = self.expected.result.ranking.chains[0].n_steps
         self.expected.change = 0, {}
 
     @precondition(lambda self: self.page.workspace.project.branches)

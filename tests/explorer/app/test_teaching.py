@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from nbclient import NotebookClient
 from overprint import overprints
 
-from jumpforest.engine.analysis.explain import weight_flows
+from jumpforest.engine.forest.analysis.explain import weight_flows
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.app.standalone.recording import RunRecorder
 from jumpforest.explorer.cli.main import main

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import Dataset, Settings, load_dataset, suggest_settings
-from jumpforest.engine.analysis.exact_law import TREES, GibbsLaw
-from jumpforest.engine.analysis.ternary import VERTICES
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.features.trees import leaf_table
-from jumpforest.engine.objectives.subsets.losses.named import named_loss
-from jumpforest.engine.objectives.subsets.objective import all_subsets
+from jumpforest.engine.forest.analysis.exact_law import TREES, GibbsLaw
+from jumpforest.engine.forest.analysis.ternary import VERTICES
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.features.trees import leaf_table
+from jumpforest.engine.forest.subsets.losses.named import named_loss
+from jumpforest.engine.forest.subsets.objective import all_subsets
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.watcher import Focus, Watcher
 

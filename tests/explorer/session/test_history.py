@@ -5,18 +5,18 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import Chain, Move, Settings, Tree, load_dataset
-from jumpforest.engine.analysis.explain import (
+from jumpforest.engine.forest.analysis.explain import (
     ValuesByClass,
     causes,
     step_path,
     weight_shifts,
 )
-from jumpforest.engine.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.analysis.history.steps import StepSummary
-from jumpforest.engine.analysis.ternary import VERTICES, to_plane
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.datasets.generated import make_synthetic
-from jumpforest.engine.features.typed import TypedFeature, find_columns
+from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
+from jumpforest.engine.forest.analysis.history.steps import StepSummary
+from jumpforest.engine.forest.analysis.ternary import VERTICES, to_plane
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.features.typed import TypedFeature, find_columns
+from jumpforest.engine.tables.datasets.generated import make_synthetic
 from jumpforest.explorer.session.history import run as run_module
 from jumpforest.explorer.session.history.run import WINDOW, Run
 from jumpforest.explorer.session.history.standings import Standings

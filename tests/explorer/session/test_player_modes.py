@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 from waiting import finish, settled, until
 
 from jumpforest.engine import Settings, load_dataset
-from jumpforest.engine.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.workspace import Workspace

@@ -5,10 +5,10 @@ from sklearn.naive_bayes import GaussianNB
 from waiting import finish, settled
 
 from jumpforest.engine import JumpDiffusionSelector, load_dataset
-from jumpforest.engine.analysis.diagnostics.ensemble import Ensemble
-from jumpforest.engine.chain.plugins.bundle import NO_PLUGINS
-from jumpforest.engine.results.state import Request
-from jumpforest.explorer.app import notebook
+from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.selection.results.state import Request
+from jumpforest.explorer.serving import notebook
 from jumpforest.explorer.session import selection
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.workspace import Workspace

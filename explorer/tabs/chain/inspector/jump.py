@@ -7,10 +7,10 @@ from itertools import accumulate
 from bokeh.models import HBar, Scatter, Segment, VSpan
 
 from jumpforest.engine import Jump, Settings, Step
-from jumpforest.engine.analysis.explain import weight_shifts
-from jumpforest.engine.chain.events import Basis
-from jumpforest.engine.chain.moves import type_of
-from jumpforest.engine.data.phrases import figure
+from jumpforest.engine.forest.analysis.explain import weight_shifts
+from jumpforest.engine.forest.chain.events import DecidedBy
+from jumpforest.engine.forest.moves import type_of
+from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import (
@@ -26,7 +26,7 @@ from jumpforest.explorer.tabs.chain.inspector.sentences import (
     verdict,
     wording,
 )
-from jumpforest.explorer.tabs.chain.views.trees import TreeShape
+from jumpforest.explorer.views.trees import TreeShape
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,
@@ -117,7 +117,7 @@ class JumpPage(InspectorPage):
         self.show(jump, heading, names, settings)
 
     def show(self, jump: Jump, heading: str, names: Names, settings: Settings) -> None:
-        is_possible, now = jump.basis != Basis.IMPOSSIBLE, time.monotonic()
+        is_possible, now = jump.basis != DecidedBy.IMPOSSIBLE, time.monotonic()
         if jump is not self._shown:
             self._shown, self._began = jump, now
         is_slow = self._is_slow and is_possible
@@ -128,7 +128,7 @@ class JumpPage(InspectorPage):
             line = ["verdict", verdict(jump, names.tree, settings)]
             line += ["Watch it slowly.", "watch"] * (is_possible and self.offers_motion)
         self._summary.lines = [["heading", heading], line]
-        kind = "warning" if jump.basis == Basis.UNRESOLVED else "note"
+        kind = "warning" if jump.basis == DecidedBy.UNRESOLVED else "note"
         self._basis.lines = [[kind, basis_of_verdict(jump, settings)]] * is_decided
         self._still.visible, self._moving.visible = not is_slow, is_slow
         self._trees.visible, self._sums.visible = is_possible, is_possible and is_decided
@@ -189,7 +189,7 @@ class JumpPage(InspectorPage):
         self._sums.below[0].bounds = (low - 0.05 * width, low + 1.05 * width)
         names = [*terms, "sum", f"log u (u = {figure(math.exp(draw), 2)})"]
         values = [figure(value, sign="+") for value in (*terms.values(), totals[-1], draw)]
-        if jump.basis == Basis.BOUND:
+        if jump.basis == DecidedBy.BOUND:
             values[0] = "not needed"
         self._names.put([start] * len(names), range(len(names)), names)
         self._values.put([end] * len(names), range(len(names)), values)

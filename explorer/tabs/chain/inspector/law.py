@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from bokeh.models import FixedTicker, HBar, Line, LogScale, Scatter, Segment, VSpan
 
-from jumpforest.engine.analysis.balance import Balance
-from jumpforest.engine.analysis.exact_law import forest_trees
-from jumpforest.engine.data.phrases import figure
+from jumpforest.engine.forest.analysis.balance import Balance
+from jumpforest.engine.forest.analysis.exact_law import forest_trees
+from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.controls import knob_field
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage, paragraphs, plot_pane
-from jumpforest.explorer.tabs.chain.knobs import KNOBS
+from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.drawing import Layer, canvas, round_up, set_span, text, themed
 from jumpforest.explorer.widgets.form import FLUSH, Form
 from jumpforest.explorer.widgets.style import ALARM, GREY, PRODUCT_COLOURS

@@ -6,9 +6,9 @@ from typing import Any
 from bokeh.models import Scatter, Segment
 
 from jumpforest.engine import Jump
-from jumpforest.engine.analysis.explain import weight_flows, weight_shifts
+from jumpforest.engine.forest.analysis.explain import weight_flows, weight_shifts
 from jumpforest.explorer.session.history.names import Names
-from jumpforest.explorer.tabs.chain.views.trees import TreeShape
+from jumpforest.explorer.views.trees import TreeShape
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,

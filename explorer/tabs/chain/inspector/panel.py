@@ -6,8 +6,8 @@ from typing import Any, cast
 import panel as pn
 
 from jumpforest.engine import Jump, Settings, Tree
-from jumpforest.engine.analysis.history.steps import JumpSummary
-from jumpforest.engine.chain.events import Basis
+from jumpforest.engine.forest.analysis.history.steps import JumpSummary
+from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
@@ -86,7 +86,7 @@ class Inspector:
             return None
         jumps = [jump for jump in step.jumps if jump.accepted][-1:]
         jumps = jumps if number is None or self.showing == "step" else [step.jumps[number]]
-        return next((jump for jump in jumps if jump.basis != Basis.IMPOSSIBLE), None)
+        return next((jump for jump in jumps if jump.basis != DecidedBy.IMPOSSIBLE), None)
 
     def is_animating(self) -> bool:
         return bool(self.showing) and self.pages[self.showing].is_animating()

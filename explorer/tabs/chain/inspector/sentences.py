@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from jumpforest.engine import Jump, Settings, Step, Tree
-from jumpforest.engine.analysis.explain import causes
-from jumpforest.engine.analysis.history.steps import JumpSummary
-from jumpforest.engine.chain.events import Basis
-from jumpforest.engine.data.phrases import figure
-from jumpforest.engine.objectives.kinds import objective_of
+from jumpforest.engine.forest.analysis.explain import causes
+from jumpforest.engine.forest.analysis.history.steps import JumpSummary
+from jumpforest.engine.forest.chain.events import DecidedBy
+from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.tables.phrases import figure
 
 Namer = Callable[[Tree], str]
 
@@ -46,16 +46,16 @@ _WORDINGS = {
         "information": Wording(""),  # The evidence has no such term.
     },
 }
-_BASES = {
-    Basis.IMPOSSIBLE: "An impossible proposal is a rejection: a redraw would change the ratio.",
-    Basis.BOUND: "Decided by the bound: no ΔE_err could change the verdict, so none was estimated.",
-    Basis.EXACT: "ΔE_err was summed exactly, over {n_losses} subsets.",
-    Basis.ESTIMATE: "The error term is an estimate: {estimate}.",
-    Basis.UNRESOLVED: (
+_DECISIONS = {
+    DecidedBy.IMPOSSIBLE: "An impossible proposal is a rejection: a redraw would change the ratio.",
+    DecidedBy.BOUND: "A bound decided: no ΔE_err could change the outcome, so none was estimated.",
+    DecidedBy.EXACT: "ΔE_err was summed exactly, over {n_losses} subsets.",
+    DecidedBy.ESTIMATE: "The error term is an estimate: {estimate}.",
+    DecidedBy.UNRESOLVED: (
         "Unresolved at the cap: the error term, {estimate}, was still too uncertain. "
         "The verdict may be wrong."
     ),
-    Basis.SCREENED: (
+    DecidedBy.SCREENED: (
         "It failed a quick test, on a quadratic approximation of the evidence, so the exact one "
         "was not made. The chain allows for that test, and its law stays exact."
     ),
@@ -80,7 +80,7 @@ def action(jump: Jump | JumpSummary, name: Namer) -> str:
 
 
 def verdict(jump: Jump, name: Namer, settings: Settings, tense: str = "was") -> str:
-    if jump.basis == Basis.IMPOSSIBLE:
+    if jump.basis == DecidedBy.IMPOSSIBLE:
         return f"Rejected at once: {jump.obstacle}."
     outcome = "accepted" if jump.accepted else "rejected"
     outcome = f"The proposal to {action(jump, name)} {tense} {outcome}"
@@ -99,8 +99,8 @@ def basis_of_verdict(jump: Jump, settings: Settings) -> str:
     """How the change in energy was found."""
     estimate = f"{figure(jump.terms.error, sign='+')} ± {figure(jump.error_spread, 2)}"
     estimate += f", from {jump.n_losses // 2} pairs of subsets"
-    sentence = _BASES[jump.basis].format(estimate=estimate, n_losses=jump.n_losses)
-    if not objective_of(settings).uses_loss and jump.basis == Basis.EXACT:
+    sentence = _DECISIONS[jump.basis].format(estimate=estimate, n_losses=jump.n_losses)
+    if not objective_of(settings).uses_loss and jump.basis == DecidedBy.EXACT:
         sentence = "The evidence was computed from all the rows: no subset was drawn."
     is_greedy = settings.temperature == 0
     return sentence + " At σ = 0 any fall in energy is accepted, and no u is drawn." * is_greedy

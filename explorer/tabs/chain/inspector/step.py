@@ -8,9 +8,9 @@ import numpy as np
 from bokeh.models import Arrow, HBar, NormalHead, Patch, Rect, Scatter, Segment, VSpan
 
 from jumpforest.engine import Step, Tree
-from jumpforest.engine.analysis.explain import step_path, weights_in_stages
-from jumpforest.engine.analysis.ternary import VERTICES
-from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.forest.analysis.explain import step_path, weights_in_stages
+from jumpforest.engine.forest.analysis.ternary import VERTICES
+from jumpforest.engine.forest.moves import type_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import (
     InspectorPage,

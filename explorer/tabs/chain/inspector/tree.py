@@ -4,12 +4,12 @@ import numpy as np
 from bokeh.models import Line, MultiLine, NumeralTickFormatter, VBar
 
 from jumpforest.engine import Tree
-from jumpforest.engine.analysis.explain import ValuesByClass
-from jumpforest.engine.chain.moves import type_of
+from jumpforest.engine.forest.analysis.explain import ValuesByClass
+from jumpforest.engine.forest.moves import type_of
 from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage, paragraphs, plot_pane
 from jumpforest.explorer.tabs.chain.inspector.sentences import action
-from jumpforest.explorer.tabs.chain.views.base import ChangeMarks
+from jumpforest.explorer.views.base import ChangeMarks
 from jumpforest.explorer.widgets.drawing import Layer, canvas, round_up, set_span, text
 from jumpforest.explorer.widgets.style import HIGHLIGHT, class_colour, shorten
 

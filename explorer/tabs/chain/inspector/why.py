@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jumpforest.engine import Jump, Settings
-from jumpforest.engine.analysis.history.features import FeatureEvent, FeatureHistory, trial_jump
-from jumpforest.engine.data.phrases import counted
-from jumpforest.engine.features.typed import TypedFeature
+from jumpforest.engine.forest.analysis.history.features import (
+    FeatureEvent,
+    FeatureHistory,
+    trial_jump,
+)
+from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.tables.phrases import counted
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import ShowExample, TextPage
 from jumpforest.explorer.tabs.chain.inspector.sentences import verdict, wording
-from jumpforest.explorer.tabs.chain.knobs import KNOBS
+from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.form import FLUSH, Field, Form
 
 _MOST_LINKS = 12

@@ -3,9 +3,9 @@
 import pytest
 
 from jumpforest.engine import Chain, Settings, load_dataset
-from jumpforest.engine.chain.events import Basis
-from jumpforest.engine.data.phrases import figure
-from jumpforest.explorer.tabs.chain.knobs import KNOBS
+from jumpforest.engine.forest.chain.events import DecidedBy
+from jumpforest.engine.tables.phrases import figure
+from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.drawing import assume_size
 from jumpforest.explorer.widgets.form import Form
 from jumpforest.explorer.widgets.style import Theme, shorten
@@ -91,7 +91,9 @@ def test_a_numeric_target_is_shown_by_its_quartiles(open_tab):
 @pytest.mark.parametrize("data", ["rules", "friedman"])
 def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
     app = open_tab(f"data={data}&step=40&p_bud=0.2&p_cut=0.2")
-    kinds = {(m.move.name[:3], m.basis == Basis.IMPOSSIBLE): m for m in app.snapshot.marks[::-1]}
+    kinds = {
+        (m.move.name[:3], m.basis == DecidedBy.IMPOSSIBLE): m for m in app.snapshot.marks[::-1]
+    }
     kinds |= {(m.basis, m.accepted): m for m in app.snapshot.marks[::-1]}
     for mark in kinds.values():
         app.tab.inspector.show_jump(mark)
@@ -99,7 +101,7 @@ def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
         said = app.inspector_text()
         assert ("was accepted" in said) == mark.accepted
         assert "subsets" not in said
-        if mark.basis != Basis.IMPOSSIBLE:
+        if mark.basis != DecidedBy.IMPOSSIBLE:
             *terms, total = app.data("terms")["value"]
             jump = app.player.recalled[0].jumps[mark.number]
             assert sum(terms) == pytest.approx(total) == sum(jump.terms)

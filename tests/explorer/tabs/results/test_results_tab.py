@@ -6,9 +6,9 @@ import pytest
 from waiting import finish, settled
 
 from jumpforest.engine import Settings, load_dataset
-from jumpforest.engine.chain.recipe import Recipe
-from jumpforest.engine.data.tables import read_table
-from jumpforest.engine.results import select
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.selection.results import select
+from jumpforest.engine.tables.reading import read_table
 from jumpforest.explorer.session.project import OWN, Opening
 from jumpforest.explorer.session.workspace import Workspace
 from jumpforest.explorer.tabs.base import AppContext
@@ -99,7 +99,7 @@ def test_the_result_names_its_data_and_request_and_goes_with_its_table(desk):
 def test_the_chain_tabs_settings_are_run_and_the_script_repeats_them(desk):
     desk.form.follows_chain.value = True
     result = desk.select()
-    assert result.ranking.courses[0].recipe.settings == WARM
+    assert result.ranking.chains[0].recipe.settings == WARM
     assert (desk.form.objective.value, desk.form.objective.disabled) == ("subsets", True)
     exec(python_script(result, "toy"), repeated := {})
     assert repeated["result"].work.request == result.work.request

@@ -1,0 +1,1 @@
+"""How numba compiles and caches the kernels."""

@@ -1,0 +1,1 @@
+"""Gadat's jump diffusion on forests of features: its chain, objectives, moves and checks."""

@@ -1,0 +1,134 @@
+"""The vocabulary as a sweep needs it, and blind draws of one leaf."""
+
+import math
+
+import numpy as np
+
+from jumpforest.engine.arrays import Ints
+from jumpforest.engine.compiling.kernels import inner_kernel
+from jumpforest.engine.forest.evidence.local.layout import Leaves, Record, Trees
+from jumpforest.engine.forest.evidence.rules.leaf_table import (
+    CELL_SIZE,
+    FIRST_KNOT,
+    FORM,
+    OFFSET_BITS,
+    OFFSET_MASK,
+    VARIABLE,
+)
+from jumpforest.engine.forest.evidence.rules.prior import log_leaf_odds
+from jumpforest.engine.forest.evidence.rules.vocabulary import Vocabulary
+
+_COPIED, _USED_VARIABLE = 0.2, 0.45
+"""The odds of a leaf of another tree, and of a new leaf on its variable. The rest: the prior's."""
+_MOST_RELATED, _LEAST_CORRELATION = 4, 0.5
+_CORRELATED_ROWS, _MOST_CORRELATED_VARIABLES = 1000, 2000
+
+
+def leaves_of(vocabulary: Vocabulary) -> Leaves:
+    if Leaves not in vocabulary.shared:
+        whole, odds = vocabulary.definitions[2], np.exp(vocabulary.log_odds)
+        first_cells = [cells.start for cells in vocabulary.by_variable] + [len(whole)]
+        first_knots = np.cumsum([0, *(len(own.knots) for own in vocabulary.thresholds)])
+        totals = [odds[cells.start : cells.stop].cumsum() for cells in vocabulary.by_variable]
+        firsts = np.flatnonzero(whole[:, FORM] == 0)
+        vocabulary.shared[Leaves] = Leaves(
+            *vocabulary.definitions,
+            np.column_stack([first_cells, first_knots]),
+            np.concatenate([[], *totals]),
+            firsts.repeat(whole[firsts, CELL_SIZE]).astype(np.int32),
+            _related(vocabulary.definitions[0]),
+            int(whole[:, FORM].max(initial=0)) + 1,
+        )
+    leaves: Leaves = vocabulary.shared[Leaves]
+    return leaves
+
+
+def _related(ranks: Ints) -> Ints:
+    """Pairs in which each variable is among the few that are most correlated with the other."""
+    related = np.zeros((len(ranks), _MOST_RELATED + 1), dtype=np.int64)
+    if len(ranks) > _MOST_CORRELATED_VARIABLES:
+        return related
+    # Sums of whole numbers are exact, so every processor finds the same pairs.
+    sample = ranks[:, :_CORRELATED_ROWS].astype(np.float64)
+    sums = sample.sum(axis=1)
+    covariances = sample.shape[1] * (sample @ sample.T) - np.outer(sums, sums)
+    spreads = np.sqrt(covariances.diagonal().clip(1))
+    strengths = np.abs(covariances) / np.outer(spreads, spreads) - np.eye(len(ranks))
+    nearest = np.argsort(-strengths, axis=1, kind="stable")[:, :_MOST_RELATED].tolist()
+    for own, others in enumerate(nearest):
+        close = [o for o in others if own in nearest[o] and strengths[own, o] > _LEAST_CORRELATION]
+        related[own, : len(close)] = np.add(close, 1) * np.sign(covariances[own, close])
+        related[own, -1] = len(close)
+    return related
+
+
+@inner_kernel
+def uniform_below(end: int, rng: np.random.Generator) -> int:
+    return int(end * rng.random())
+
+
+@inner_kernel
+def variable_of(leaf: int, table: Leaves) -> int:
+    return int(table.whole[leaf >> OFFSET_BITS, VARIABLE])
+
+
+@inner_kernel
+def knot_of(leaf: int, table: Leaves) -> int:
+    return int(table.whole[leaf >> OFFSET_BITS, FIRST_KNOT] + (leaf & OFFSET_MASK))
+
+
+@inner_kernel
+def leaf_at(knot: int, form: int, table: Leaves) -> int:
+    cell = table.cell_of_knot[knot] + form
+    return int(cell << OFFSET_BITS | knot - table.whole[cell, FIRST_KNOT])
+
+
+@inner_kernel
+def draw_from_variable(variable: int, table: Leaves, rng: np.random.Generator) -> int:
+    """By the prior."""
+    cell, last, level = (
+        table.variables[variable, 0],
+        table.variables[variable + 1, 0] - 1,
+        rng.random(),
+    )
+    while cell < last:
+        middle = (cell + last) // 2
+        cell, last = (middle + 1, last) if table.totals[middle] <= level else (cell, middle)
+    return int(cell << OFFSET_BITS | uniform_below(table.whole[cell, CELL_SIZE], rng))
+
+
+@inner_kernel
+def draw_leaf(
+    skipped: int, table: Leaves, trees: Trees, status: Record, rng: np.random.Generator
+) -> int:
+    """Like the leaves of the trees other than `skipped`, or else from the prior."""
+    n_others, choice = status.n_leaves - trees.sizes[skipped], rng.random()
+    if n_others == 0 or choice >= _COPIED + _USED_VARIABLE:
+        return draw_from_variable(uniform_below(len(trees.uses), rng), table, rng)
+    left, place = uniform_below(n_others, rng), 1
+    while place == skipped or left >= trees.sizes[place]:
+        left -= 0 if place == skipped else trees.sizes[place]
+        place += 1
+    leaf = int(trees.leaves[place, left])
+    return leaf if choice < _COPIED else draw_from_variable(variable_of(leaf, table), table, rng)
+
+
+@inner_kernel
+def leaf_chance(leaf: int, skipped: int, table: Leaves, trees: Trees, status: Record) -> float:
+    """The probability that `draw_leaf` gives it."""
+    variable, odds = (
+        variable_of(leaf, table),
+        math.exp(log_leaf_odds(leaf, table.whole, table.real)),
+    )
+    n_others = status.n_leaves - trees.sizes[skipped]
+    if n_others == 0:
+        return odds / len(trees.uses)
+    n_uses, n_copies = trees.uses[variable], 0
+    for place in range(1, status.n_trees + 1 if n_uses else 0):
+        for own in range(trees.sizes[place]):
+            if place != skipped:
+                n_copies += trees.leaves[place, own] == leaf
+            elif variable_of(trees.leaves[place, own], table) == variable:
+                n_uses -= 1
+    like_others = (_COPIED * n_copies + _USED_VARIABLE * n_uses * odds) / n_others
+    return float(like_others + (1 - _COPIED - _USED_VARIABLE) * odds / len(trees.uses))

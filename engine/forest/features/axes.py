@@ -1,0 +1,66 @@
+"""The values over which one input column is varied, for a curve or a map."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.targets.slips import strays
+
+_MOST_LEVELS = 12
+
+
+class ColumnAxis(NamedTuple):
+    name: str
+    positions: Floats
+    """Evenly spaced or, for a few values or levels, one for each."""
+    labels: tuple[str, ...]
+    """A category's levels. Their positions count from 0."""
+    features: Mapping[int, Floats]
+    """The value at each position of each column of X that the input column gives."""
+    is_discrete: bool
+
+    @staticmethod
+    def of(dataset: Dataset, name: str, n_points: int) -> "ColumnAxis":
+        own = {
+            place: level for place, (column, level) in enumerate(dataset.inputs) if column == name
+        }
+        if None not in own.values():
+            levels = [*filter(None, [dataset.reference_levels.get(name)]), *own.values()]
+            levels = [None] * (len(levels) == 1) + levels
+            marks = {
+                p: np.array([each == level for each in levels], float) for p, level in own.items()
+            }
+            labels = tuple("other" if each is None else each or "missing" for each in levels)
+            return ColumnAxis(name, np.arange(len(levels), dtype=float), labels, marks, True)
+        values = dataset.X[:, next(p for p in own if own[p] is None)].astype(np.float64)
+        labels, positions = dataset.ordered_levels.get(name, ()), np.unique(values)
+        is_discrete = bool(labels) or len(positions) <= _MOST_LEVELS
+        if labels:
+            positions = np.arange(len(labels), dtype=float)
+        elif not is_discrete:
+            usual = values[~strays(values, 1.0)]
+            positions = np.linspace(usual.min(), usual.max(), n_points)
+        features = {p: positions if level is None else 0 * positions for p, level in own.items()}
+        return ColumnAxis(name, positions, labels, features, is_discrete)
+
+    def of_rows(self, X: Floats) -> Floats:
+        """Where rows lie along it."""
+        for place, values in self.features.items():
+            if values is self.positions:
+                return X[:, place].astype(np.float64)
+        marks = np.array(list(self.features.values()))
+        return np.asarray(X[:, list(self.features)] @ marks.argmax(axis=1), dtype=np.float64)
+
+
+def crossed(axes: Sequence[ColumnAxis]) -> dict[int, Floats]:
+    """The columns of X at every combination of positions. The first axis varies fastest."""
+    places = np.meshgrid(*(np.arange(len(axis.positions)) for axis in axes))
+    pairs = zip(axes, places, strict=True)
+    return {p: values[own.ravel()] for axis, own in pairs for p, values in axis.features.items()}
+
+
+def input_columns(dataset: Dataset) -> list[str]:
+    return list(dict.fromkeys(source.column for source in dataset.inputs))

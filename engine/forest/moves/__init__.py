@@ -1,0 +1,32 @@
+"""The moves, with one file for each reversible pair. A new file here needs no other edit.
+
+Whatever lists moves (lanes, sliders, tallies, breakpoints, links) does so from the run's own
+list, `Recipe.move_types`, which adds the user's.
+"""
+
+from functools import cache
+
+from jumpforest.engine.forest.chain.events import AnyMove
+from jumpforest.engine.forest.moves.base import MoveType
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.registry import MOVES, import_modules
+
+import_modules(__name__)
+
+
+def move_types(objective: str) -> list[type[MoveType]]:
+    """The kinds of move that an objective has, in their order on screen."""
+    return [MOVES[name] for name in _defaults(objective).odds_by_move]
+
+
+@cache
+def _defaults(objective: str) -> Settings:
+    return Settings(objective=objective)
+
+
+def type_of(move: AnyMove) -> type[MoveType]:
+    """What makes a move. For a plug-in it is the `CustomMove`, which has the same attributes."""
+    kind: type[MoveType] = getattr(move, "kind", None) or next(
+        kind for kind in MOVES.values() if move in kind.variants
+    )
+    return kind

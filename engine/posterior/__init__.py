@@ -1,1 +1,0 @@
-"""What the chains' draws say: probabilities, predictions, and a short list of features."""

@@ -1,0 +1,102 @@
+"""A fitted function, explained by trying it on changed rows. Any model can be, if slowly."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.forest.evidence.rules.vocabulary import row_order
+from jumpforest.engine.tables.dataset import DataError, Dataset
+
+_N_ORDERS = 16
+
+
+class Explainer(ABC):
+    """Its X has only the `columns` of the data set's. All that it gives is on the link's scale."""
+
+    has_bands = False
+    n_background, n_redrawn, n_points, n_map_points = 60, 200, 30, 12
+
+    def __init__(self, dataset: Dataset, columns: Sequence[int]) -> None:
+        self.dataset, self.columns = dataset, list(columns) or [0]
+        self.inputs: dict[str, list[int]] = {}
+        """The places in X of what each input column gives."""
+        for place, column in enumerate(self.columns):
+            self.inputs.setdefault(dataset.inputs[column].column, []).append(place)
+
+    @abstractmethod
+    def mean(self, X: Floats) -> Floats:
+        """Shape (n_responses, n_rows)."""
+
+    def draws(self, X: Floats) -> Floats:
+        """Shape (n_responses, n_draws, n_rows)."""
+        return self.mean(X)[:, np.newaxis]
+
+    def spread(self, X: Floats, coverage: float, exposure: Floats | float = 1.0) -> Floats:
+        """For each row, a new observation's standard deviation and its interval's ends."""
+        raise DataError(
+            "This result keeps no posterior draws, so it has no intervals. Select features again."
+        )
+
+    @cached_property
+    def total_effects(self) -> dict[str, Floats]:
+        """Half the mean squared change when a column is redrawn: of the mean, then of each draw."""
+        rng, order = np.random.default_rng(0), row_order(len(self.dataset.y))
+        X = self.dataset.X[np.resize(order, self.n_redrawn)][:, self.columns]
+        others, effects = X[rng.permutation(len(X))], {}
+        for name, places in self.inputs.items():
+            changed = X.copy()
+            changed[:, places] = others[:, places]
+            effects[name] = np.square(self._change(X, changed, places)).sum(axis=0).mean(axis=1) / 2
+        return effects
+
+    def dependence(self, grid: Mapping[int, Floats]) -> tuple[Floats, Floats]:
+        """The `mean` and the `draws` at some values of a few columns, averaged over the others."""
+        n_points, rows = len(next(iter(grid.values()))), self.background
+        X = np.tile(rows, (n_points, 1))
+        for place, column in enumerate(self.columns):
+            if column in grid:
+                X[:, place] = grid[column].repeat(len(rows))
+        means = self.mean(X).reshape(-1, n_points, len(rows)).mean(axis=2)
+        return means, means[:, np.newaxis]
+
+    def parts(self, X: Floats) -> tuple[Floats, dict[str, Floats]]:
+        """The baseline of each response, and Shapley values of shape (n_responses, n_rows).
+
+        Here they are estimated, from a few orders of the columns. They still add up exactly.
+        """
+        rng, names, rows = np.random.default_rng(0), list(self.inputs), self.background[:_N_ORDERS]
+        mixed = np.tile(rows, (len(X), 1, 1))
+        ranks = np.array([rng.permutation(len(names)) for _ in rows])
+        last = np.tile(self.mean(rows)[:, np.newaxis], (1, len(X), 1))
+        baseline, totals = last[:, 0].mean(axis=1), np.zeros((len(names), len(last), len(X)))
+        for turn in ranks.T:
+            for order, number in enumerate(turn):
+                mixed[:, order, self.inputs[names[number]]] = X[:, self.inputs[names[number]]]
+            now = self.mean(mixed.reshape(-1, X.shape[1])).reshape(last.shape)
+            np.add.at(totals, turn, (now - last).transpose(2, 0, 1) / len(rows))
+            last = now
+        return baseline, dict(zip(names, totals, strict=True))
+
+    @cached_property
+    def background(self) -> Floats:
+        rows: Ints = row_order(len(self.dataset.y))[: self.n_background]
+        return self.dataset.X[rows][:, self.columns].astype(np.float64)
+
+    def _change(self, X: Floats, changed: Floats, places: Sequence[int]) -> Floats:
+        return (self.draws(changed) - self.draws(X)).repeat(2, axis=1)  # Its one draw is its mean.
+
+
+class ForecastExplainer(Explainer):
+    """Of a model that has no posterior. `forecast` gives class probabilities, or numbers."""
+
+    def __init__(
+        self, dataset: Dataset, columns: Sequence[int], forecast: Callable[[Floats], Floats]
+    ) -> None:
+        super().__init__(dataset, columns)
+        self._forecast = forecast
+
+    def mean(self, X: Floats) -> Floats:
+        return self.dataset.target.scores(self._forecast(X)).T

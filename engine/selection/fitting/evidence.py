@@ -1,0 +1,118 @@
+"""A fit under the evidence: its chains sample a posterior, and the features are read from that."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.progress import ChainProgress, advance
+from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.forest.objectives.kinds import EVIDENCE
+from jumpforest.engine.forest.screening.problem import Problem
+from jumpforest.engine.forest.screening.screen import Screen
+from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.selection.fitting.budget import Costs
+from jumpforest.engine.selection.fitting.strategy import Strategy
+from jumpforest.engine.selection.posterior.draws import Posterior
+from jumpforest.engine.selection.short_list.from_posterior import short_list
+
+_FIRST_BLOCK, _WARM_UP_SHARE, _JUMP_RATE = 20, 0.4, 10.0
+_STEADY_ERROR = 0.05
+"""A fit ends once no set's probability has a larger Monte Carlo error."""
+_USUAL_TREES = 20
+"""The size of forest for which a fit is planned, before any chain has run."""
+_LOCAL_SECONDS, _LOCAL_RATIOS = 6e-4, (8, 250)
+"""Local jumps get this long for each informed one: three times what that costs in Python."""
+_CHAIN_COUNTS, _CHAINS_TIMES_COST = (8, 24), 7e-4
+"""A chain can keep one of several equally good forests for all of its run, so many short chains
+err less than a few long ones. Where jumps are dear, fewer chains get far enough to fit well."""
+_NARROW_COLUMNS, _WIDEST = 200, 3.0
+"""Among more columns a blind jump seldom finds a rule, so informed ones take their place."""
+_FEWEST_CHAINS = 4
+_CAPPED_CHAINS, _CAPPED_STEPS = 4, 30
+
+
+class EvidenceStrategy(Strategy):
+    objective = EVIDENCE
+
+    def default_chains(self, problem: Problem) -> int:
+        costs = Costs(problem.dataset, _USUAL_TREES)
+        count = int(np.clip(round(_CHAINS_TIMES_COST / costs.local_jump), *_CHAIN_COUNTS))
+        if not self.options.n_steps:
+            return count
+        settings, n_steps = self.plan(problem)
+        return int(np.clip(costs.affordable_steps(settings) // n_steps, _FEWEST_CHAINS, count))
+
+    def plan(self, problem: Problem) -> tuple[Settings, int]:
+        options, n_steps = self.options, self.options.n_steps or _FIRST_BLOCK
+        width = float(np.clip(problem.dataset.X.shape[1] / _NARROW_COLUMNS, 1, _WIDEST))
+        ratio = round(_LOCAL_SECONDS / width**2 / Costs(problem.dataset, _USUAL_TREES).local_jump)
+        chosen: dict[str, Any] = {
+            "objective": self.objective.name,
+            "max_leaves": 4 if options.compose else 1,
+            "warm_up_steps": int(_WARM_UP_SHARE * n_steps),
+            "jump_rate": float(round(_JUMP_RATE * width)),
+            # A user's energy is Python, and so makes a local jump as dear as an informed one.
+            "local_ratio": 2.0
+            if options.plugins.energies
+            else float(np.clip(ratio, *_LOCAL_RATIOS)),
+        }
+        return Settings(**(chosen | options.overrides)), n_steps
+
+    def prepare(self, screen: Screen, settings: Settings) -> None:
+        if settings.screen_interactions:
+            _ = screen.interacting_triples
+
+    def more_steps(self, problem: Problem, chains: Sequence[ChainProgress]) -> int:
+        if self.options.n_steps:
+            return 0
+        posterior, n_steps = Posterior(problem.dataset, chains), chains[0].n_steps
+        excess = posterior.items.largest_error / _STEADY_ERROR
+        if excess <= 1:
+            return 0
+        n_trees = float(np.mean([len(state.trees) for state in posterior.draws]))
+        affordable = Costs(problem.dataset, n_trees).affordable_steps(posterior.settings)
+        most = affordable // min(len(chains), self.default_chains(problem))
+        wanted = min(int(n_steps * min(max(excess**2, 1.3), 2)), most)
+        return wanted - n_steps if wanted > 1.1 * n_steps else 0
+
+    def summarise(
+        self,
+        problem: Problem,
+        chains: Sequence[ChainProgress],
+        count: int | None,
+        seed: int,
+        deadline: float,
+    ) -> tuple[tuple[Feature, ...], Posterior]:
+        posterior = Posterior(problem.dataset, chains)
+        small = _capped_draws(problem, chains, count, deadline) if count else []
+        features = short_list(posterior, count, problem.screen, deadline, small)
+        # Programs from before there was a choice of objective count on some feature.
+        if not features and self.options.objective == "auto":
+            features = short_list(posterior, 1, problem.screen, deadline)
+        return features, posterior
+
+
+def _capped_draws(
+    problem: Problem, chains: Sequence[ChainProgress], count: int, deadline: float
+) -> list[ChainState]:
+    """Forests of at most `count` trees, if the posterior's are larger.
+
+    The best few rules need not be among the best many: a dense sum of columns can beat them.
+    """
+    sizes = [len(chain.state.trees) for chain in chains if chain.state]
+    if np.median(sizes) <= count:
+        return []
+    draws: list[ChainState] = []
+    for chain in chains[:_CAPPED_CHAINS]:
+        n_steps = min(chain.n_steps, _CAPPED_STEPS)
+        warm_up = int(_WARM_UP_SHARE * n_steps)
+        settings = replace(chain.recipe.settings, most_trees=count, warm_up_steps=warm_up)
+        capped = ChainProgress(replace(chain.recipe, settings=settings), n_steps, n_steps // 2)
+        if time.monotonic() < deadline:
+            capped = advance(capped.recipe.start(problem.dataset, problem.screen), capped)
+            draws += [state for state in capped.draws if state.n_steps > capped.burn_in]
+    return draws

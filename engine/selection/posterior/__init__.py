@@ -1,0 +1,1 @@
+"""What the chains' draws say: probabilities and predictions."""

@@ -1,0 +1,171 @@
+"""The draws of a fit, from which its probabilities, predictions and features are read."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import chain as chained
+
+import numpy as np
+
+from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.progress import ChainProgress
+from jumpforest.engine.forest.evidence.rules.prior import RulePrior
+from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of
+from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.selection.posterior.copies import near_copies
+from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
+from jumpforest.engine.selection.posterior.estimates import Estimate
+from jumpforest.engine.selection.posterior.frequencies import Frequencies
+from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.phrases import counted
+
+InputSet = tuple[str, ...]
+"""Names of input columns, in the order of the table. A category's indicators count as one."""
+
+ROUGH_ERROR = 0.085
+"""With a larger Monte Carlo error, another seed can move a probability by 0.3."""
+
+_ENSEMBLE_DRAWS = 200
+
+
+class Posterior:
+    """Each chain's draws after its burn-in. Every chain counts alike."""
+
+    def __init__(self, dataset: Dataset, chains: Sequence[ChainProgress]) -> None:
+        self.dataset, self.chains = dataset, [chain for chain in chains if chain.state]
+        self.settings = chains[0].recipe.settings
+        self.target = dataset.fitted_target(self.settings.ignore_slips)
+        warm = [c for c in self.chains if c.n_steps > self.settings.warm_up_steps]
+        self.is_warm = bool(warm)
+        """False if every chain was stopped in its warm-up, so that none sampled the posterior."""
+        self.by_chain = [_kept(chain) for chain in warm or self.chains]
+        """In order and evenly spaced, as an estimate of the Monte Carlo error needs them."""
+        self._sets: dict[tuple[int, ...], InputSet] = {}
+
+    def set_of(self, tree: Tree) -> InputSet:
+        if (held := self._sets.get(columns := tree.columns)) is None:
+            held = self._sets[columns] = self._in_order(
+                self.dataset.inputs[c].column for c in columns
+            )
+        return held
+
+    def item_of(self, tree: Tree) -> InputSet:
+        """Its set, in which the first of a group of near copies stands for any of them."""
+        return self._merged(self.set_of(tree))
+
+    def _merged(self, held: InputSet) -> InputSet:
+        if self._leaders.keys().isdisjoint(held):
+            return held
+        return self._in_order(self._leaders.get(name, name) for name in held)
+
+    def _in_order(self, names: Iterable[str]) -> InputSet:
+        return tuple(sorted(set(names), key=self._places.__getitem__))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, (name, _) in reversed([*enumerate(self.dataset.inputs)])}
+
+    @cached_property
+    def copies(self) -> dict[InputSet, Estimate]:
+        """Each group of near copies, with the probability that one of them is in some tree."""
+        held = [[set().union(*sets) for sets in chain] for chain in self._held_sets]
+        groups = near_copies(self.dataset, self.columns.probabilities, list(chained(*held)))
+        present = [[[g for g in groups if not own.isdisjoint(g)] for own in c] for c in held]
+        return Frequencies(present).estimates
+
+    @cached_property
+    def _leaders(self) -> dict[str, str]:
+        return {name: group[0] for group in self.copies for name in group[1:]}
+
+    @cached_property
+    def items(self) -> Frequencies[InputSet]:
+        """As `sets`, but with any one of some near copies in place of the first."""
+        if not self.copies:
+            return self.sets
+        return Frequencies([[set(map(self._merged, own)) for own in c] for c in self._held_sets])
+
+    @cached_property
+    def sets(self) -> Frequencies[InputSet]:
+        """That some tree has exactly these input columns."""
+        return Frequencies(self._held_sets)
+
+    @cached_property
+    def columns(self) -> Frequencies[str]:
+        """That an input column is in some tree."""
+        return Frequencies([[set().union(*sets) for sets in chain] for chain in self._held_sets])
+
+    @cached_property
+    def _held_sets(self) -> list[list[set[InputSet]]]:
+        return [[set(map(self.set_of, s.trees)) for s in states] for states in self.by_chain]
+
+    @cached_property
+    def interactions(self) -> dict[InputSet, float]:
+        """The probabilities of the `sets`, likeliest first."""
+        entries = self.sets.probabilities.items()
+        return dict(sorted(entries, key=lambda entry: (-entry[1], len(entry[0]), entry[0])))
+
+    @property
+    def column_prior(self) -> float:
+        """The probability that a column is in some tree, before any data is seen."""
+        vocabulary = vocabulary_of(self.dataset, self.settings)
+        return RulePrior(self.settings, vocabulary).column_probability()
+
+    def doubt(self) -> str:
+        """Sentences on what cannot be trusted, and what can. Empty if the chains converged."""
+        if not self.is_warm:
+            return (
+                "The chains were stopped in their warm-up, before they sampled the posterior. "
+                "True features may be missing, and no probability can be trusted."
+            )
+        estimates = self.items.estimates
+        sets = [held for held in estimates if self.items.errors[held] > ROUGH_ERROR]
+        if not sets:
+            return ""
+        worst = max(sets, key=self.items.errors.__getitem__)
+        columns = [name for name, error in self.columns.errors.items() if error > ROUGH_ERROR]
+        firm = "Those of the other sets, and of "
+        firm += f"all but {counted(len(columns), 'column')}" if columns else "every column"
+        return (
+            f"The chains disagree about {counted(len(sets), 'set')} of columns, such as "
+            f"({', '.join(worst)}) at {estimates[worst]}, so those probabilities are rough. "
+            f"{firm}, have errors below {ROUGH_ERROR}. Predictions vary far less than either."
+        )
+
+    @cached_property
+    def draws(self) -> list[ChainState]:
+        """Few enough to predict with, evenly spaced, and as many from each chain."""
+        count = min(math.ceil(_ENSEMBLE_DRAWS / len(self.by_chain)), *map(len, self.by_chain))
+        return [
+            states[place]
+            for states in self.by_chain
+            for place in np.linspace(len(states) - 1, 0, count).round().astype(int)[::-1]
+        ]
+
+    @cached_property
+    def ensemble(self) -> DrawnFunctions:
+        """What predicts new rows."""
+        return DrawnFunctions.of(self.dataset.X, self.target, self.draws)
+
+    def feature(self, tree: Tree) -> Feature:
+        """A tree, as yet unnamed, with what the chains saw of its input columns."""
+        held, sets = self.item_of(tree), self.items
+        probability, error = sets.probabilities.get(held, 0.0), sets.errors.get(held, 0.0)
+        visits = self._weights[held], probability, sets.agreement.get(held, 0.0)
+        return Feature("", tree.leaves, *visits, probability=probability, error=error)
+
+    @cached_property
+    def _weights(self) -> dict[InputSet, float]:
+        weights: dict[InputSet, float] = defaultdict(float)
+        for state in self.draws:
+            for tree, weight in zip(state.trees, state.weights.tolist(), strict=True):
+                weights[self.item_of(tree)] += weight / len(self.draws)
+        return weights
+
+
+def _kept(chain: ChainProgress) -> list[ChainState]:
+    """The second half, also of a lengthened chain. One stopped before it gives its last state."""
+    assert chain.state
+    first = max(chain.burn_in, chain.n_steps // 2)
+    return [state for state in chain.draws if state.n_steps > first] or [chain.state]

@@ -1,0 +1,1 @@
+"""Greedy selection of a few features from all that the chains visited."""

@@ -1,0 +1,127 @@
+"""From a table's target, its treated columns and those with a role, to a data set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.tables.cleaning.amounts import are_amounts
+from jumpforest.engine.tables.cleaning.encoder import Encoder
+from jumpforest.engine.tables.cleaning.gaps import fill_gaps
+from jumpforest.engine.tables.cleaning.groups import (
+    default_group,
+    read_groups,
+    repeating_identifiers,
+)
+from jumpforest.engine.tables.cleaning.labels import Task, read_target
+from jumpforest.engine.tables.cleaning.leaks import leaking_columns, leaking_numbers
+from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
+from jumpforest.engine.tables.cleaning.outliers import suspect_cells
+from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
+from jumpforest.engine.tables.cleaning.roles import ROLES, read_role
+from jumpforest.engine.tables.cleaning.treatments import Treatment, summarise
+from jumpforest.engine.tables.cleaning.warnings import slip_warning, table_warnings
+from jumpforest.engine.tables.dataset import DataError, Dataset, Origin
+from jumpforest.engine.tables.phrases import lines, listed, quoted
+from jumpforest.engine.tables.readers.columns import Column, Places
+
+_ROLE_NOTES = {
+    "weight": "Rows are weighted by {}.",
+    "exposure": "The exposure is {}: effects are on the target for one unit of it.",
+    "time": "Rows are in the order of {}. Each fold predicts later rows from earlier ones.",
+}
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a choice of label makes of a table."""
+
+    treatments: list[Treatment]
+    leaks: list[str]
+    dataset: Dataset | None
+    problem: str = ""
+    """Why there is no data set."""
+
+
+class Assembly:
+    """Call `read_target`, and then `preview` with the treatments of the rows that it gives."""
+
+    def __init__(
+        self, label: Column, roles: Mapping[str, Column], places: Places, notes: Sequence[str]
+    ) -> None:
+        self._label, self._roles, self._places, self._first_notes = label, roles, places, notes
+
+    def read_target(self, task: Task) -> Bools:
+        """The rows that have a target, and some weight."""
+        self._task, self._notes = task, list(self._first_notes)
+        target = read_target(self._label, self._places, task, self._notes)
+        if "weight" in self._roles and (is_out := self._roles["weight"].numbers == 0).any():
+            where = lines(self._places.numbers[is_out], self._places.unit)
+            self._notes.append(f"Left out, with a weight of 0: {where}.")
+            target = replace(target, rows=target.rows & ~is_out, y=target.y[~is_out[target.rows]])
+        self._target = target
+        return target.rows
+
+    def preview(
+        self, name: str, origin: Origin, treatments: list[Treatment], likelihood: Any
+    ) -> Preview:
+        rows, label = self._target.rows, self._label
+        places, roles = self._places.select(rows), self._roles
+        if clashes := [role for role, column in roles.items() if column is label]:
+            raise DataError(f"{quoted(label.name)} cannot be both the target and the {clashes[0]}.")
+        repeating = [] if "group" in roles else repeating_identifiers(treatments)
+        grouping = roles["group"].select(rows) if "group" in roles else default_group(repeating)
+        group = grouping.name if grouping else None
+        treatments = [each for each in treatments if each.column.name != group]
+        encoder, X = encoded(treatments, places)
+        X, unfilled = fill_gaps(X)
+        if self._holds_amounts(X):
+            self.read_target("regression")
+            self._notes.append(
+                f"The whole numbers in {quoted(label.name)} are taken as amounts. If they are "
+                "classes, make the task classification (task= or --task)."
+            )
+        target, notes = self._target, self._notes
+        notes += [f"Dropped: {listed(map(quoted, origin.dropped))}."] if origin.dropped else []
+        groups = read_groups(grouping, notes) if grouping else None
+        named: dict[str, Any] = {role: roles[role].name for role in ROLES if role in roles}
+        values = {role: read_role(role, roles[role].select(rows), places) for role in named}
+        notes += [_ROLE_NOTES[role].format(quoted(column)) for role, column in named.items()]
+        dataset = Dataset(
+            name,
+            X,
+            target.y,
+            encoder.feature_names,
+            target.class_names,
+            (*notes, *summarise(treatments)),
+            unfilled=unfilled,
+            origin=replace(origin, inputs=encoder.inputs, group=group, **named),
+            reference_levels=encoder.reference_levels,
+            ordered_levels=encoder.ordered_levels,
+            groups=groups,
+            weights=values.get("weight"),
+            times=values.get("time"),
+        )
+        dataset = with_likelihood(dataset, likelihood, values.get("exposure"))
+
+        leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
+        suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
+        slips = slip_warning(dataset)
+        if dataset.is_numeric and not slips and (cells := suspect_cells(label, self._places)):
+            suspects = {label.name: cells} | suspects
+        repeating = [each for each in repeating if each.column.name != group]
+        warnings = *table_warnings(leaks, repeating, suspects, rows), *filter(None, [slips])
+        return Preview(treatments, leaks, with_repeats_grouped(replace(dataset, warnings=warnings)))
+
+    def _holds_amounts(self, X: Floats) -> bool:
+        label, numbers = self._label, self._label.numbers[self._target.rows]
+        is_open = self._task == "auto" and self._target.class_names and not label.declared
+        return bool(is_open and np.isfinite(numbers).all() and are_amounts(numbers, X))
+
+
+def encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:
+    encoder = Encoder.learn(treatments)
+    columns = {each.column.name: each.column for each in treatments if each.levels}
+    return encoder, encoder.encode(columns, places)[0]

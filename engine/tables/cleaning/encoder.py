@@ -1,0 +1,117 @@
+"""From the columns of a table to the numbers that a chain takes.
+
+A file, a data frame and new rows of either all go through `Encoder.encode`.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.tables.cleaning.treatments import Treatment, ordinal_places, summarise
+from jumpforest.engine.tables.dataset import GAP, DataError, Dataset, Input
+from jumpforest.engine.tables.limits import check_shape
+from jumpforest.engine.tables.phrases import counted, listed, quoted
+from jumpforest.engine.tables.readers.columns import Column, Places, unique_names
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What each feature is made from. A data set keeps these fields, so a saved one has it too."""
+
+    inputs: tuple[Input, ...]
+    reference_levels: Mapping[str, str]
+    ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @staticmethod
+    def learn(treatments: Sequence[Treatment]) -> "Encoder":
+        if problems := [treatment.problem for treatment in treatments if treatment.problem]:
+            raise DataError(problems[0])
+        # The marks of missing numbers come last, so that the other features keep their places.
+        marks = [Input(t.column.name, GAP) for t in treatments if list(t.levels) == [None, GAP]]
+        every = (Input(t.column.name, level) for t in treatments for level in t.levels)
+        inputs = tuple(sorted(every, key=set(marks).__contains__))
+        if not inputs:
+            advice = "Add a column of measurements or categories."
+            raise DataError(
+                " ".join(["No feature column is left.", *summarise(treatments), advice])
+            )
+        references = {t.column.name: t.reference for t in treatments if t.reference}
+        orders = {t.column.name: t.column.order for t in treatments if t.kind == "ordered"}
+        return Encoder(inputs, references, orders)
+
+    @staticmethod
+    def of(dataset: Dataset) -> "Encoder":
+        return Encoder(dataset.inputs, dataset.reference_levels, dataset.ordered_levels)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return unique_names(source.name for source in self.inputs)
+
+    def encode(
+        self, columns: Mapping[str, Column], places: Places, used: Sequence[int] | None = None
+    ) -> tuple[Floats, list[str]]:
+        """The `used` features or else all, and notes. A missing number stays NaN.
+
+        A column that `columns` lacks is all zeros, as in a sparse file.
+        """
+        inputs = self.inputs if used is None else [self.inputs[feature] for feature in used]
+        check_shape(len(places.numbers), len(inputs))
+        X, notes = np.zeros((len(places.numbers), len(inputs)), order="F"), []
+        features: defaultdict[str, list[int]] = defaultdict(list)
+        for feature, source in enumerate(inputs):
+            features[source.column].append(feature)
+        known_levels = self.known_levels
+        for name, column in columns.items():
+            if name in known_levels:
+                cells = column.as_levels(known_levels[name])
+                notes += self._unknown_levels(name, cells)
+            if name in known_levels and name not in self.ordered_levels:
+                for feature in features[name]:
+                    X[:, feature] = cells == inputs[feature].level
+                continue
+            order = self.ordered_levels.get(name)
+            numbers = ordinal_places(column, order) if order else _numbers(column, places)
+            for feature in features[name]:
+                X[:, feature] = numbers if inputs[feature].level is None else np.isnan(numbers)
+        return np.ascontiguousarray(X), notes
+
+    @cached_property
+    def known_levels(self) -> dict[str, list[str]]:
+        """For each column of categories, those that the training rows taught."""
+        known = {name: list(levels) for name, levels in self.ordered_levels.items()}
+        numeric = {name for name, level in self.inputs if level is None}
+        for name, level in (*self.inputs, *self.reference_levels.items()):
+            if level is not None and name not in numeric:
+                known.setdefault(name, []).append(level)
+        return known
+
+    def _unknown_levels(self, name: str, cells: pd.Categorical) -> list[str]:
+        known, is_ordered = self.known_levels[name], name in self.ordered_levels
+        is_unknown = ~cells.isin(known + [GAP] * is_ordered)
+        # Of two categories, a gap can be the one that has no indicator.
+        if len(known) == 1:
+            is_unknown &= cells != GAP
+        if not is_unknown.any():
+            return []
+        values = (quoted(each) if each else "a blank" for each in sorted(set(cells[is_unknown])))
+        reference = self.reference_levels.get(name)
+        taken = quoted(reference) if reference else "none of the known ones"
+        return [
+            f"New or rare values of {quoted(name)} count as {'missing' if is_ordered else taken}, "
+            f"in {counted(is_unknown.sum(), 'row')}: {listed(values)}."
+        ]
+
+
+def _numbers(column: Column, places: Places) -> Floats:
+    column = column.as_truth_values() or column
+    if (words := column.word_rows()).size:
+        raise DataError(
+            f"Column {quoted(column.name)} held numbers, but {places.name(words[0])} has "
+            f"{quoted(column.text(words[0]))}. Write a number there, or leave the cell empty."
+        )
+    return column.numbers

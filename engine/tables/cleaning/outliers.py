@@ -1,0 +1,52 @@
+"""Pointing at cells that lie far from the rest of their column: slips, and missing-value codes."""
+
+import re
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.tables.phrases import lines
+from jumpforest.engine.tables.readers.columns import Column, Places
+from jumpforest.engine.tables.targets.slips import LEAST_ROWS, strays
+
+_CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|8{3,}|7{3,})|-[178]")
+_MOST_SHOWN = 3
+# Strays lie beyond a gap of this many times the range of the other values. Skew alone leaves such
+# a gap in about 1 of 100 columns as wild as a log-normal with σ = 2.
+_STRAY_GAP = 8.0
+# A code needs less of a gap, and may fill any share of the rows.
+_CODE_GAP = 0.5
+_LEAST_OTHER_VALUES = 2
+
+
+def _are_codes(values: Floats) -> Bools:
+    """Which of the sorted, distinct values look like 999 or −9, and stand apart from the others."""
+    is_code = np.zeros(len(values), bool)
+    for end in {*range(min(3, len(values))), *range(max(len(values) - 3, 0), len(values))}:
+        is_code[end] = bool(_CODE.fullmatch(f"{values[end]:.15g}"))
+    others = values[~is_code]
+    if not is_code.any() or len(others) < _LEAST_OTHER_VALUES:
+        return np.zeros(len(values), bool)
+    gaps = np.maximum(others[0] - values, values - others[-1])
+    step = np.median(np.diff(others))
+    # Among values that are never negative, a negative one stands out at a few steps.
+    is_apart = (gaps > _CODE_GAP * np.ptp(others)) | ((values < 0) & (others[0] >= 0))
+    return np.asarray(is_code & is_apart & (gaps > 3 * step))
+
+
+def suspect_cells(column: Column, places: Places) -> str:
+    """The suspect values of a column of numbers, with their places, or "" if there is none."""
+    numbers = column.numbers
+    rising = np.sort(numbers[np.isfinite(numbers)])
+    if len(rising) < LEAST_ROWS:
+        return ""
+    values = rising[np.append(True, np.diff(rising) > 0)]
+    is_code = _are_codes(values)
+    is_stray = np.isin(values, rising[strays(rising, _STRAY_GAP)])
+    suspects = values[is_code | is_stray]
+    found = [
+        f"{value:g} on {lines(places.numbers[numbers == value], places.unit)}"
+        for value in suspects[:_MOST_SHOWN]
+    ]
+    n_more = len(suspects) - len(found)
+    return "; ".join(found) + (f"; and {n_more:,} more" if n_more else "")

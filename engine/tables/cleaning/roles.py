@@ -1,0 +1,56 @@
+"""The columns that say how a table's rows are to be modelled, and that are no features."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.tables.phrases import quoted
+from jumpforest.engine.tables.readers.columns import Column, Places
+
+ROLES = "weight", "exposure", "time"
+
+
+class Modelling(NamedTuple):
+    """The arguments of `read_dataset` that have these names."""
+
+    likelihood: Any = "auto"
+    weight: str | None = None
+    exposure: str | None = None
+    time: str | None = None
+    keep: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By their roles."""
+        return {role: name for role in ROLES if (name := getattr(self, role))}
+
+
+PLAIN_MODELLING = Modelling()
+
+
+def read_role(role: str, column: Column, places: Places) -> Floats:
+    """A weight may be 0, which leaves its row out."""
+    if role == "time":
+        values, wanted = _times(column), "a number, or a date such as 2024-01-31"
+        is_right = np.isfinite(values)
+    else:
+        values, wanted = column.numbers, "a number above 0"
+        is_right = np.isfinite(values) & (values >= 0 if role == "weight" else values > 0)
+    if not is_right.all():
+        row = int(is_right.argmin())
+        found = quoted(column.text(row)) if column.text(row) else "nothing"
+        raise DataError(
+            f"The {role} column {quoted(column.name)} has {found} on {places.name(row)}. "
+            f"Write {wanted} there."
+        )
+    return values
+
+
+def _times(column: Column) -> Floats:
+    if not column.word_rows().size:
+        return column.numbers
+    dates = pd.to_datetime(pd.Series(column.cells()), format="ISO8601", errors="coerce", utc=True)
+    return np.asarray(dates.rank(method="dense"), dtype=np.float64)

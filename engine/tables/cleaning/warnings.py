@@ -1,0 +1,57 @@
+"""What may make a result from a table misleading, a sentence or two each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools
+from jumpforest.engine.tables.cleaning.treatments import Treatment
+from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.phrases import listed, quoted
+
+_HOW_TO_GROUP = "group by it (group= in Python, --group on the command line, or in the preview)"
+
+
+def table_warnings(
+    leaks: Sequence[str],
+    repeating: Sequence[Treatment],
+    suspects: Mapping[str, str],
+    is_labelled: Bools,
+) -> Iterator[str]:
+    if leaks:
+        yield (
+            f"The label can be told almost without fail from: {listed(map(quoted, leaks))}. "
+            "Drop any such column that was made from the label, or is known only after it. If one "
+            "names patients or the like, group by it."
+        )
+    if repeating:
+        counts = {each.column.name: each.column.count_values() for each in repeating}
+        found = (f"{quoted(c)} ({n:,} values in {rows:,} rows)" for c, (n, rows) in counts.items())
+        yield (
+            f"These may name subjects, and their values repeat: {listed(found)}. If rows that "
+            f"share one are related, the error will look too low unless you {_HOW_TO_GROUP}."
+        )
+    if suspects:
+        found = (f"{quoted(name)} ({cells})" for name, cells in suspects.items())
+        yield (
+            f"Used as they are, though far from the rest of their column: {listed(found)}. "
+            "If such a cell is a slip or a code for a missing value, leave it empty."
+        )
+    if 2 * is_labelled.sum() < len(is_labelled):
+        yield (
+            f"Only {is_labelled.sum():,} of {len(is_labelled):,} rows have a label, and the others "
+            "are left out. If a label stands for the rows below it too, write it in each."
+        )
+
+
+def slip_warning(dataset: Dataset) -> str:
+    """Empty if the target has no slips."""
+    if not len(rows := np.flatnonzero(dataset.slips)):
+        return ""
+    origin = dataset.origin
+    found = (f"{dataset.y[row]:g} on {dataset.row_name(row)}" for row in rows.tolist())
+    return (
+        f"Far from any value that the columns suggest for {dataset.target.name}: "
+        f"{listed(found)}{'' if origin else ' (counting from 0)'}. The fit and its errors leave "
+        "such a row out, as a slip. If it is right, set ignore_slips=False in the settings."
+    )

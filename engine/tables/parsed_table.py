@@ -1,0 +1,279 @@
+"""A parsed table, and the data set that a choice of target makes of it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import get_args
+
+import numpy as np
+
+from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.tables.assembly import Assembly, Preview, encoded
+from jumpforest.engine.tables.cleaning.gaps import fill_gaps
+from jumpforest.engine.tables.cleaning.labels import (
+    MOST_EXAMINED,
+    Task,
+    holds_classes,
+    holds_measurements,
+    is_named_target,
+    likely_targets,
+    obstacle,
+)
+from jumpforest.engine.tables.cleaning.likelihoods import check_likelihood
+from jumpforest.engine.tables.cleaning.outliers import suspect_cells
+from jumpforest.engine.tables.cleaning.roles import PLAIN_MODELLING, Modelling
+from jumpforest.engine.tables.cleaning.treatments import (
+    GAPS_MARKED,
+    Treatment,
+    is_numbering,
+    summarise,
+    treat,
+)
+from jumpforest.engine.tables.dataset import DataError, Dataset, Origin
+from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.tables.readers import transposing
+from jumpforest.engine.tables.readers.columns import (
+    IDENTIFIER_NAME,
+    Column,
+    Grid,
+    tidy,
+    unique_names,
+)
+from jumpforest.engine.tables.readers.label_files import LabelFile
+
+_ALL = slice(None)
+_WORDS = "text", "true/false", "ordered"
+
+
+class Table:
+    """A parsed table whose label is yet to be chosen. It knows nothing of file formats."""
+
+    def __init__(
+        self, name: str, grid: Grid, labels: LabelFile | None = None, *, transpose: bool = False
+    ) -> None:
+        self.name, self.grid, self.labels = name, grid, labels
+        self.is_transposed = not grid.is_transposed and (
+            transpose or bool(labels and labels.names_the_columns(grid))
+        )
+        if self.is_transposed:
+            grid = transposing.transpose(grid)
+        self.places, self.notes = grid.places, list(grid.notes)
+        if self.is_transposed:
+            self.notes.append("Transposed: each column of the file is a sample.")
+        added, notes = labels.columns_for(grid) if labels else ([], [])
+        self.notes += notes
+        # Spreadsheets pad a table with columns that have neither a name nor a value.
+        given = [(i, c) for i, c in enumerate([*grid.columns, *added]) if c.name or not c.is_empty]
+        self.columns = unique_names(column.name or f"column {i + 1}" for i, column in given)
+        self._columns: dict[str, Column] = {}
+        self._reasons: dict[tuple[str, Task], str] = {}
+        self._added: list[str] = []
+        self._features: list[str] = []
+        """The columns that may give features. Annotations, and a file of labels, give none."""
+        renamed, is_leading = [], True
+        for (place, column), own_name in zip(given, self.columns, strict=True):
+            is_leading = is_leading and not column.name
+            if is_leading and column.numbers_the_rows:
+                column = replace(column, declared="identifier")
+            elif own_name != column.name:
+                renamed.append(quoted(own_name))
+            self._columns[own_name] = replace(column, name=own_name)
+            if place >= len(grid.columns):
+                self._added.append(own_name)
+            elif place not in grid.annotations:
+                self._features.append(own_name)
+        if renamed:
+            self.notes.append(f"Blank or repeated column names became: {listed(renamed)}.")
+        self._annotations = [self.columns[place] for place in sorted(grid.annotations)]
+        if self._annotations:
+            names = listed(map(quoted, self._annotations))
+            self.notes.append(f"These describe the samples, and are not features: {names}.")
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.places.numbers)
+
+    def guess_label(self, task: Task = "auto", taken: Sequence[str] = ()) -> tuple[str, str]:
+        """The likeliest target of those not `taken`, and a warning if that is only a guess."""
+        # The samples of an expression matrix have their label elsewhere, and never in a gene.
+        names = (
+            self._added or (self._annotations if self.grid.is_transposed else []) or self.columns
+        )
+        unwanted = {self.column(name).name for name in taken}
+        columns = [self._columns[name] for name in names if name not in unwanted]
+        if not columns:
+            raise DataError("No column is left to be the target.")
+        likely, is_clear = likely_targets(columns, task)
+        label = likely[0] if likely else columns[-1].name
+        last, passed = columns[-1], ""
+        if label != last.name and last.count_values()[0] == 1 and not is_named_target(label):
+            passed = f" The last column, {quoted(last.name)}, has one value only."
+        if (is_clear and not passed) or len(columns) == 1:
+            return label, ""
+        others = f" It could also be {listed(map(quoted, likely[1:]))}." if likely[1:] else ""
+        return label, (
+            f"The target {quoted(label)} is a guess.{passed}{others} Name the one that you mean "
+            f"(target= in Python, --target on the command line, or in the preview).{self._advice()}"
+        )
+
+    @property
+    def suggested_label(self) -> str:
+        return self.guess_label()[0]
+
+    def why_not_label(self, name: str, task: Task) -> str:
+        """A few words on why a column cannot be the target, or "" if it can."""
+        if (name, task) not in self._reasons:
+            found = obstacle(self.column(name), self.places, task)
+            self._reasons[name, task] = found.reason if found else ""
+        return self._reasons[name, task]
+
+    def find(self, name: str) -> Column | None:
+        """The column of this name, in any case if that leaves no doubt."""
+        if name in self._columns:
+            return self._columns[name]
+        wanted = tidy(name).casefold()
+        alike = [column for own, column in self._columns.items() if own.casefold() == wanted]
+        return alike[0] if len(alike) == 1 else None
+
+    def column(self, name: str) -> Column:
+        if column := self.find(name):
+            return column
+        close = get_close_matches(name, self.columns, 1)
+        hint = f"Did you mean {quoted(close[0])}? " if close else ""
+        choices = listed(map(quoted, self.columns))
+        raise DataError(f"There is no column {quoted(name)}. {hint}The columns are {choices}.")
+
+    def treatments(
+        self, skipped: Iterable[str], rows: Bools | None = None, kept: Sequence[str] = ()
+    ) -> list[Treatment]:
+        rows = np.ones(self.n_rows, dtype=bool) if rows is None else rows
+        unwanted = {self.column(name).name for name in skipped}
+        columns = (self._columns[name] for name in self._features if name not in unwanted)
+        return [self._treat(column, rows, column.name in kept) for column in columns]
+
+    def _treat(self, column: Column, rows: Bools, is_kept: bool) -> Treatment:
+        # A numbering is judged on all rows, since those left out would leave gaps in it.
+        if is_numbering(column):
+            column = replace(column, declared="identifier")
+        treatment = treat(column, rows, self.places, is_kept)
+        if treatment.kind == "number":
+            treatment.suspects = suspect_cells(treatment.column, self.places.select(rows))
+        return treatment
+
+    def row_names(
+        self, treatments: Sequence[Treatment], rows: Bools | slice = _ALL
+    ) -> tuple[str, list[str]]:
+        """A heading, and each row's identifier or else its place in the file."""
+        identifiers = [each.column for each in treatments if each.kind == "identifier"]
+        if identifiers:
+            column = max(identifiers, key=Column.count_values)
+            return column.name, column.cells()
+        return self.places.unit, [str(number) for number in self.places.numbers[rows]]
+
+    def preview(
+        self,
+        label: str,
+        drop: Sequence[str] = (),
+        task: Task = "auto",
+        group: str | None = None,
+        modelling: Modelling = PLAIN_MODELLING,
+    ) -> Preview:
+        """The data set that these choices give, or else what stands in its way."""
+        if task not in get_args(Task):
+            raise DataError(f"The task must be one of {listed(get_args(Task))}, not {task!r}.")
+        check_likelihood(modelling.likelihood)
+        label, dropped = self.column(label).name, tuple(self.column(name).name for name in drop)
+        if len(self.columns) == 1:
+            problem = (
+                "The file has one column only. It needs a label and at least one feature, "
+                "separated by commas, semicolons, tabs or spaces."
+            )
+            return Preview([], [], None, problem)
+        roles = {role: self.column(name) for role, name in modelling.columns.items()}
+        roles |= {} if group is None else {"group": self.column(group)}
+        kept = tuple(self.column(name).name for name in modelling.keep)
+        unused = [label, *dropped, *(set(modelling.columns.values()) - set(modelling.keep))]
+        if task == "auto" and (modelling.likelihood != "auto" or modelling.exposure):
+            task = "regression"
+        assembly = Assembly(self.column(label), roles, self.places, self.notes)
+        treatments = None
+        try:
+            rows = assembly.read_target(task)
+            treatments = self.treatments(unused, rows, kept)
+            if not any(each.levels or each.problem for each in treatments):
+                numberings = (t.column.name for t in treatments if _may_be_measured(t.column))
+                treatments = self.treatments(unused, rows, (*kept, *numberings))
+            heading, row_names = self.row_names(treatments, rows)
+            source = label, self.labels.name if self.labels else None, self.is_transposed, dropped
+            origin = Origin(*source, (), heading, tuple(row_names), kept=kept)
+            return assembly.preview(self.name, origin, treatments, modelling.likelihood)
+        except DataError as error:
+            if treatments is not None:
+                return Preview(treatments, [], None, str(error))
+            return Preview(
+                self.treatments(unused, None, kept), [], None, f"{error}{self._advice()}"
+            )
+
+    def _advice(self) -> str:
+        examined = (*self.columns[:MOST_EXAMINED], *self.columns[-MOST_EXAMINED:])
+        if self.labels or any(holds_classes(self._columns[name]) for name in examined):
+            return ""
+        is_turned = self.is_transposed or self.grid.is_transposed
+        turn = "" if is_turned else " If the features are in rows, transpose the table."
+        return f" No column holds classes: they can come from a file of labels.{turn}"
+
+    def measurements(
+        self, only: Sequence[str] = (), drop: Sequence[str] = ()
+    ) -> tuple[Floats, list[str], tuple[str, list[str]], list[str]]:
+        """The columns of numbers with their gaps filled, their names, the row names, and notes."""
+        everything, wanted = self.treatments(drop), {self.column(name).name for name in only}
+        treatments = [t for t in everything if not only or t.column.name in wanted]
+        for treatment in treatments:
+            if treatment.problem or (only and treatment.kind != "number"):
+                name = quoted(treatment.column.name)
+                kind = f"Column {name} is not a measurement: its kind is {treatment.kind}."
+                raise DataError(treatment.problem or kind)
+        numeric = [treatment for treatment in treatments if treatment.kind == "number"]
+        if not numeric:
+            raise DataError("The table has no column of numbers that vary.")
+        for treatment in numeric:
+            treatment.steps = [step for step in treatment.steps if step[0] != GAPS_MARKED]
+        notes = [*self.notes, *summarise(t for t in treatments if t.kind not in _WORDS)]
+        if texts := [quoted(t.column.name) for t in treatments if t.kind in _WORDS]:
+            notes.append(f"Set aside as text: {listed(texts)}.")
+        encoder, X = encoded([replace(each, levels=[None]) for each in numeric], self.places)
+        return fill_gaps(X)[0], list(encoder.feature_names), self.row_names(everything), notes
+
+    def to_dataset(
+        self,
+        label: str | None = None,
+        drop: Sequence[str] = (),
+        task: Task = "auto",
+        group: str | None = None,
+        modelling: Modelling = PLAIN_MODELLING,
+    ) -> Dataset:
+        """The table with column `label` as its target. `notes` lists every change made."""
+        doubt = ""
+        if label is None:
+            taken = [*drop, *filter(None, [group]), *modelling.columns.values(), *modelling.keep]
+            label, doubt = self.guess_label(task, taken)
+            task = (
+                self.task_for_guess(label, doubt, task) if modelling.likelihood == "auto" else task
+            )
+        preview = self.preview(label, drop, task, group, modelling)
+        if preview.dataset is None:
+            raise DataError(preview.problem)
+        warnings = (doubt, *preview.dataset.warnings) if doubt else preview.dataset.warnings
+        return replace(preview.dataset, warnings=warnings)
+
+    def task_for_guess(self, label: str, doubt: str, task: Task) -> Task:
+        """Unasked, the last gene of an expression matrix, or a few numbers, are no target."""
+        is_matrix = not self.labels and (self.is_transposed or self.grid.is_transposed)
+        is_unlikely = is_matrix or not holds_measurements(self.column(label))
+        return "classification" if task == "auto" and doubt and is_unlikely else task
+
+
+def _may_be_measured(column: Column) -> bool:
+    """Consecutive numbers are no identifier if they are all that there is to predict from."""
+    is_named = IDENTIFIER_NAME.fullmatch(column.name) or column.name.startswith("column ")
+    return is_numbering(column) and not is_named

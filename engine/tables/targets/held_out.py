@@ -1,0 +1,62 @@
+"""The predictions for the rows that the folds held out, and the curves of error that they give."""
+
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.tables.targets.measures import standard_errors
+
+_NEGLIGIBLE_LOSS = 1e-4
+
+
+class Errors(NamedTuple):
+    """On held-out rows: the share misclassified, or the root mean squared error of a number."""
+
+    sizes: Ints
+    selected: Floats
+    standard_errors: Floats
+    f_test: Floats
+    all_columns: float
+    guessing: float
+    """Of always naming the commonest class, or the mean."""
+
+
+class Scores(NamedTuple):
+    """One measure on held-out rows, from all the ranked features and from their two baselines."""
+
+    selected: float
+    f_test: float
+    all_columns: float
+
+
+class HeldOut(NamedTuple):
+    """The models are the ranking at each of the `sizes`, then the F-test's, then all columns."""
+
+    sizes: Ints
+    truth: NDArray[Any]
+    predictions: NDArray[Any]
+    """Shape (n_models, n_rows)."""
+    probabilities: Floats | None
+    """Behind each predicted class, shape (n_models, n_rows, n_classes). Not in format 1."""
+    groups: Ints | None
+    weights: Floats | None = None
+
+    def weighted(self, losses: Floats) -> Floats:
+        """So that a plain mean over the last axis is one by the rows' weights."""
+        return losses if self.weights is None else losses * self.weights / self.weights.mean()
+
+    def curve(self, losses: Floats, guessing: float) -> Errors:
+        """The means of `losses`, which has shape (n_models, n_rows)."""
+        losses = self.weighted(losses)
+        means, n_sizes = losses.mean(axis=1), len(self.sizes)
+        spreads = standard_errors(losses[:n_sizes], self.groups)
+        baselines = means[n_sizes:-1], float(means[-1]), float(guessing)
+        return Errors(self.sizes, means[:n_sizes], spreads, *baselines)
+
+
+def fewest_as_good(sizes: Ints, losses: Floats, groups: Ints | None = None) -> int:
+    """The fewest features whose loss is within a standard error of the least, row by row."""
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    is_as_good = excess.mean(axis=1) <= standard_errors(excess, groups) + _NEGLIGIBLE_LOSS
+    return int(sizes[is_as_good.argmax()])

@@ -1,0 +1,90 @@
+"""What the targets share whose features multiply the mean, and do not add to it."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.tables.targets.base import figure
+from jumpforest.engine.tables.targets.numeric import Numbers
+
+_LARGEST_SCORE = 300.0
+
+
+class LogLink(Numbers):
+    """The score is the log of the mean for one unit of exposure."""
+
+    takes_exposure = True
+    is_quadratic = False
+    has_noise = False
+
+    def problem(self) -> str:
+        if (problem := super().problem()) or not (is_wrong := ~self.allows(self.y)).any():
+            return problem
+        return (
+            f"The likelihood “{self.likelihood}” needs {self.support}, but {self.name} is "
+            f"{self.y[is_wrong][0]:g} in {is_wrong.sum():,} of {len(self.y):,} rows."
+        )
+
+    @staticmethod
+    def allows(y: NDArray[Any]) -> Any:
+        return y >= 0
+
+    support = "no negative value"
+
+    def stray_scale(self) -> tuple[Floats, float]:
+        # Skew alone leaves such a gap in 1 of 100 targets as wild as a log-normal with σ = 2.
+        return np.where(self.y > 0, self.rates, np.nan), 8.0
+
+    def score_scaling(self) -> tuple[float, float]:
+        return float(self.intercepts(np.zeros((len(self.y), 1)))[0]), 1.0
+
+    def intercepts(self, scores: Floats) -> Floats:
+        """At which the predictions have the target's total."""
+        top = scores.max()
+        total = self.mean(np.exp(scores[:, 0] - top + self.offsets))
+        return np.array([math.log(max(self.mean(self.y), 1e-300) / total) - top])
+
+    def forecasts(self, scores: Floats) -> Floats:
+        return np.asarray(np.exp(scores[:, 0].clip(max=_LARGEST_SCORE)))
+
+    def scores(self, forecasts: Floats) -> Floats:
+        return np.asarray(np.log(forecasts.clip(1e-300))[:, np.newaxis])
+
+    def precisions(self, scores: Floats, rows: Ints) -> Floats:
+        part = self.of_rows(rows)
+        scores = scores + part.offsets
+        return part.with_likeliest_dispersion(scores).loss_terms(np.exp(scores), scores)[2]
+
+    linear_model = "Poisson regression"
+
+    def baseline(self, y: NDArray[Any], is_linear: bool) -> Any:
+        if not is_linear or len(np.unique(y)) == 1:
+            return super().baseline(y, is_linear)
+        from sklearn.linear_model import PoissonRegressor  # It is slow to import.
+
+        # Its loss grows with the target, so the penalty must too.
+        return PoissonRegressor(alpha=10 * float(y.mean()) / len(y), max_iter=1000)
+
+    def baseline_forecasts(self, baseline: Any, X: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.asarray(baseline.predict(X).clip(max=2 * self.rates.max()))
+
+    @property
+    def effect_meaning(self) -> str:
+        return f"multiplies the mean of {self.name} by"
+
+    def effect_text(self, effect: float, low: float, high: float) -> tuple[str, str]:
+        return _factor(effect), f"{_factor(low)} to {_factor(high)}"
+
+    def reported(self, effects: Floats) -> Floats:
+        return np.asarray(np.exp(effects.clip(max=_LARGEST_SCORE)))
+
+
+def _factor(effect: float) -> str:
+    """With enough digits that a small effect of a large unit does not read as ×1.00."""
+    if 0 < abs(effect) < 0.05:
+        return f"×{math.exp(effect):.{min(1 - math.floor(math.log10(abs(effect))), 12)}f}"
+    return f"×{figure(math.exp(min(effect, _LARGEST_SCORE)))}"

@@ -1,0 +1,1 @@
+"""Serving the app: from the command, a script or a notebook."""

@@ -1,0 +1,64 @@
+"""The list of the views, and where the chosen ones go."""
+
+from collections.abc import Sequence
+
+from jumpforest.engine import Dataset, Settings
+from jumpforest.engine.forest.features.axes import input_columns
+from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.explorer.views.base import View
+from jumpforest.explorer.views.cardinality import CardinalityView
+from jumpforest.explorer.views.data import DataView
+from jumpforest.explorer.views.fit import FitView
+from jumpforest.explorer.views.forest import ForestView
+from jumpforest.explorer.views.jumps import JumpsView
+from jumpforest.explorer.views.marginals import MarginalsView
+from jumpforest.explorer.views.simplex import SimplexView
+from jumpforest.explorer.views.weights import WeightsView
+from jumpforest.explorer.widgets.cards import Arrangement
+
+VIEWS: list[type[View]] = [
+    SimplexView,
+    JumpsView,
+    ForestView,
+    CardinalityView,
+    WeightsView,
+    MarginalsView,
+    DataView,
+    FitView,
+]
+KEYS = [view.key for view in VIEWS]
+PAPERS_VIEWS = "simplex", "jumps", "forest", "cardinality", "weights", "marginals", "data"
+STRIP_PIXELS = 92
+FIT_SHARE = 1.45
+"""The height of the row that the Fit leads, against the other row's."""
+
+
+def usual_views(dataset: Dataset, settings: Settings, *, is_presented: bool) -> tuple[str, ...]:
+    """A presentation's large type leaves no room for the strip of data."""
+    if len(input_columns(dataset)) <= 2:
+        return "fit", "forest", "simplex", "jumps", "cardinality"
+    keys = PAPERS_VIEWS[: len(PAPERS_VIEWS) - is_presented]
+    if objective_of(settings).has_posterior:
+        return tuple("fit" if key == "weights" else key for key in keys)
+    return keys
+
+
+def arrange(keys: Sequence[str], *, with_introduction: bool = False) -> Arrangement:
+    """Of up to three views the first gets most room. Unless it is first, the data is a strip."""
+    numbers = [KEYS.index(key) for key in dict.fromkeys(keys)]
+    strip = [n for n in numbers[1:] if VIEWS[n] is DataView]
+    first, *rest = main = [n for n in numbers if n not in strip]
+    cells = Arrangement.in_rows(len(main), 2 if len(main) == 4 else 3).cells
+    cells = [[main[place] for place in row for _ in range(6 // len(row))] for row in cells]
+    heights = []
+    if len(main) <= 3:
+        cells = [[first] * 4 + [other] * 2 for other in rest or [first]]
+    elif VIEWS[first] is FitView and len(main) <= 5:
+        below = [other for other in rest[1:] for _ in range(6 // len(rest[1:]))]
+        cells, heights = [[first] * 4 + [rest[0]] * 2, below], [f"minmax(0, {FIT_SHARE}fr)"]
+    if strip:
+        top = [len(VIEWS) if with_introduction else strip[0]] * 2 + strip * 4
+        return Arrangement([top, *cells], [f"calc({STRIP_PIXELS}px * var(--scale))", *heights])
+    if with_introduction:
+        return Arrangement([[len(VIEWS)] * 6, *cells], ["auto", *heights])
+    return Arrangement(cells, heights)
