@@ -179,7 +179,7 @@ def test_a_verdict_is_one_sentence_that_says_what_it_rests_on():
         )
         found |= {jump.basis: jump for _ in range(100) for jump in chain.step().jumps}
     for basis, words in (
-        (DecidedBy.BOUND, "Decided by the bound"),
+        (DecidedBy.BOUND, "A bound decided"),
         (DecidedBy.UNRESOLVED, "Unresolved at the cap"),
         (DecidedBy.ESTIMATE, "from 6 pairs"),
         (DecidedBy.IMPOSSIBLE, "impossible"),
