@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import asdict, fields
 from functools import reduce
 from typing import Any
 
@@ -18,23 +17,12 @@ from jumpforest.engine.forest.features.shapes import KINDS
 from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.tables.limits import check_shape
 
 Record = dict[str, Any]
 
-_BEFORE_THEY_EXISTED: Record = {
-    "local_ratio": 0.0,
-    "hinges": False,
-    "ramps": False,
-    "fine_thresholds": False,
-    "sparse_columns": False,
-    "most_trees": 150,
-    "corrected_law": False,
-    "random_intercepts": False,
-    "ignore_slips": False,
-}
 _ROW_VALUES = "weights", "exposure", "times"
 _ROUNDING = 1e-6
 _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
@@ -132,8 +120,8 @@ def write_chain(chain: ChainProgress) -> Record:
 def write_recipe(recipe: Recipe) -> Record:
     return {
         "seed": recipe.seed,
-        "settings": asdict(recipe.settings),
-        "changes": [[step, asdict(settings)] for step, settings in recipe.changes],
+        "settings": write_settings(recipe.settings),
+        "changes": [[step, write_settings(settings)] for step, settings in recipe.changes],
         "classifier": None if recipe.classifier is None else classifier_name(recipe.classifier),
         "plugins": recipe.plugins.under(recipe.settings.objective).names,
         "by_name": recipe.by_name,
@@ -202,18 +190,6 @@ def read_leaves(records: list[Any], n_columns: int) -> tuple[Leaf, ...]:
         require(0 <= column < n_columns and shape.rule in KINDS and scale > 0)
         require(are_within(-np.inf, np.inf, [centre, scale, shape.level]))
     return leaves
-
-
-def read_settings(values: Record) -> Settings:
-    """A setting that was added since the file was written takes the value that repeats its run."""
-    if unknown := sorted(set(values) - {field.name for field in fields(Settings)}):
-        raise DataError(
-            f"The run was saved by a newer jumpforest, with the setting {unknown[0]!r}. "
-            "Update jumpforest to open it."
-        )
-    return Settings(
-        **(_BEFORE_THEY_EXISTED if values.get("objective") == "evidence" else {}) | values
-    )
 
 
 def _nested(tree: Tree) -> object:

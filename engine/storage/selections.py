@@ -9,20 +9,21 @@ from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.selection.fitting.fit import FitProgress
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.selection.posterior.products import Products
-from jumpforest.engine.selection.results.state import FoldPredictions, Request, SelectionState
+from jumpforest.engine.selection.results.state import FoldPredictions, SelectionState
 from jumpforest.engine.storage.records import (
     Record,
     are_within,
     frozen,
     read_chain,
     read_leaves,
-    read_settings,
     require,
     write_chain,
 )
+from jumpforest.engine.storage.settings import read_settings
 from jumpforest.engine.tables.dataset import Dataset
 
 _MOST_SHARE = 1 + 1e-6

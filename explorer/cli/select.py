@@ -13,6 +13,7 @@ from tqdm import tqdm
 from jumpforest.engine import Dataset
 from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.fitting.text import (
     likely_columns,
     likely_interactions,
@@ -20,7 +21,7 @@ from jumpforest.engine.selection.fitting.text import (
 )
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.select import prepare, run_selection
-from jumpforest.engine.selection.results.state import Request, SelectionState
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.selection.results.summary import provenance
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv

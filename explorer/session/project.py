@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from jumpforest.engine import Dataset, load_dataset, suggest_settings
 from jumpforest.engine.forest.chain.recipe import Branch, Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
-from jumpforest.engine.selection.results.state import Request, SelectionState
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.engine.tables.datasets.classics import Edit

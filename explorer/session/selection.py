@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from jumpforest.engine.forest.plugins.bundle import Plugins
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.select import prepare, run_selection
-from jumpforest.engine.selection.results.state import Request, SelectionState
+from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.explorer.session.compiling import wait_for_kernels
 from jumpforest.explorer.session.project import Project, SelectionTask
 from jumpforest.explorer.session.worker import CancelledError, Worker

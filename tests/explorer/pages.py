@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from waiting import finish, settled
 
-from jumpforest.engine.selection.results.state import Request
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.explorer.app.page import Explorer
 
 BRIEF = Request(top=2, folds=2, chains=1, steps=10, objective="evidence")

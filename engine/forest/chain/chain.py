@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.events import Diffusion, Jump, Step
 from jumpforest.engine.forest.chain.jumps import JumpKernel, outcome
@@ -80,8 +79,6 @@ class Chain:
         function `loss(leaves, subsets, rng)` that scores many subsets of trees from 0 to 1.
     screen : Screen, optional
         The coded columns and their scores, which chains on one data set may share.
-    random_state : int or RandomState, optional
-        scikit-learn's name for `seed`.
 
     Attributes
     ----------
@@ -115,7 +112,6 @@ class Chain:
         energies: Iterable[CustomEnergy | type[CustomEnergy]] = (),
         loss: Any = None,
         screen: Screen | None = None,
-        random_state: RandomSource = None,
     ) -> None:
         self.dataset = dataset
         self._screen = screen or Screen(FeatureTable(dataset.X, dataset.strata))
@@ -124,7 +120,6 @@ class Chain:
         self.reports_local_jumps = True
         self._classifier = loss if hasattr(loss, "fit") and not callable(loss) else None
         self._plugins = Plugins.of(moves, energies, None if loss is self._classifier else loss)
-        seed = seed_from(seed, None, random_state)
         self._seed = secrets.randbits(32) if seed is None else seed
         self._rng = np.random.default_rng(self._seed)
         self._use(settings or Settings(objective=dataset.target.objectives[0]))

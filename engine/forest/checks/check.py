@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.forest.chain.events import Jump
 from jumpforest.engine.forest.chain.jumps import JumpKernel
 from jumpforest.engine.forest.chain.recipe import Recipe
@@ -46,7 +45,6 @@ def check_chain(
     likelihood: Any = None,
     n_trials: int = N_TRIALS,
     seed: int = 0,
-    random_state: RandomSource = None,
 ) -> CheckReport:
     """Test whether plug-ins are right. With none, it tests the built-in moves.
 
@@ -71,8 +69,6 @@ def check_chain(
         States drawn from each law, for each pair of moves.
     seed : int
         Fixes the report.
-    random_state : int or RandomState, optional
-        scikit-learn's name for `seed`.
 
     Returns
     -------
@@ -88,7 +84,6 @@ def check_chain(
     """
     if n_trials < _TRIALS_PER_PROPOSAL_CHECK:
         raise ValueError(f"n_trials must be at least {_TRIALS_PER_PROPOSAL_CHECK}.")
-    seed = seed_from(seed, 0, random_state)
     plugins = Plugins.of(moves, energies, loss, likelihood)
     return Checker(plugins, n_trials, seed).run(dataset, settings)
 

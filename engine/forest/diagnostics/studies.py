@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from jumpforest.engine.aliases import RandomSource, seed_from
 from jumpforest.engine.forest.chain.chain import Chain
 from jumpforest.engine.forest.chain.recipe import Recipe, run_of
 from jumpforest.engine.forest.chain.record import RunRecord
@@ -29,7 +28,6 @@ def diagnose(
     moves: Iterable[Any] = (),
     energies: Iterable[Any] = (),
     loss: Any = None,
-    random_state: RandomSource = None,
     track: Tracked | None = None,
 ) -> Diagnosis:
     """Run several chains, and say whether they agree, as the Diagnostics tab does.
@@ -44,8 +42,6 @@ def diagnose(
         How many chains, and the length of each. Its first half is left out as warm-up.
     seed : int
         That of the first chain. The others take the next numbers.
-    random_state : int or RandomState, optional
-        scikit-learn's name for `seed`.
     track : dict, optional
         Quantities of your own, by name. Each is a function of a state, which is a dict from each
         tree to its weight.
@@ -64,7 +60,6 @@ def diagnose(
     >>> diagnosis.converged, diagnosis.table.columns.tolist()
     (False, ['quantity', 'mean', 'rhat', 'ess', 'stuck'])
     """
-    seed = seed_from(seed, 0, random_state)
     if isinstance(dataset, Dataset):
         chain = Chain(dataset, settings, seed=seed, moves=moves, energies=energies, loss=loss)
         return _finished(dataset, Recipe.of(chain), n_chains, n_steps, track)
@@ -89,14 +84,13 @@ def sweep(
     moves: Iterable[Any] = (),
     energies: Iterable[Any] = (),
     loss: Any = None,
-    random_state: RandomSource = None,
     track: Tracked | None = None,
 ) -> pd.DataFrame:
     """Diagnose every combination of some settings' values, to see which mixes best.
 
     Parameters
     ----------
-    dataset, settings, n_chains, n_steps, seed, random_state, moves, energies, loss, track
+    dataset, settings, n_chains, n_steps, seed, moves, energies, loss, track
         As for `diagnose`.
     grid : dict
         From the name of a setting to the values to try. A move's odds are `p_<move>`.
@@ -118,7 +112,6 @@ def sweep(
     >>> table.columns[:7].tolist()
     ['sigma', 'ess', 'ess_per_second', 'rhat', 'loss', 'converged', 'ess_per_second_error']
     """
-    seed = seed_from(seed, 0, random_state)
     chain = Chain(dataset, settings, seed=seed, moves=moves, energies=energies, loss=loss)
     points = grid_points(Recipe.of(chain), grid)
     rows = Parallel(n_jobs)(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jumpforest.engine.aliases import RandomSource, either, seed_from
 from jumpforest.engine.forest.features.scores import f_test_order
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
@@ -25,8 +24,9 @@ from jumpforest.engine.selection.evaluation.models import Model
 from jumpforest.engine.selection.fitting.fit import FitProgress, fit
 from jumpforest.engine.selection.fitting.options import FitOptions
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
-from jumpforest.engine.selection.results.state import FoldPredictions, Request, SelectionState
+from jumpforest.engine.selection.results.state import FoldPredictions, SelectionState
 from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
 from jumpforest.engine.tables.dataset import DataError, Dataset, in_name_order
 
@@ -49,9 +49,6 @@ def select_features(
     settings: Settings | None = None,
     max_time: float | None = None,
     n_jobs: int | None = None,
-    random_state: RandomSource = None,
-    n_chains: int | None = None,
-    n_steps: int | None = None,
     moves: Any = (),
     energies: Any = (),
     loss: Any = None,
@@ -88,8 +85,6 @@ def select_features(
     n_jobs : int, optional
         Workers, which share the chains of each search. -1 is one for each core. The result does
         not depend on it.
-    random_state, n_chains, n_steps : optional
-        The estimators' names for `seed`, `chains` and `steps`.
     moves, energies, loss : optional
         Plug-ins, as for `Chain`.
 
@@ -109,10 +104,10 @@ def select_features(
     request = Request(
         plugins=plugins.names,
         top=top,
-        seed=seed_from(seed, Request.seed, random_state),
+        seed=seed,
         folds=folds,
-        chains=either("chains", chains, Request.chains, "n_chains", n_chains),
-        steps=either("steps", steps, None, "n_steps", n_steps),
+        chains=chains,
+        steps=steps,
         products=products,
         objective=objective,
         settings=settings,

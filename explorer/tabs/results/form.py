@@ -8,8 +8,8 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.select import fitted_to
-from jumpforest.engine.selection.results.state import Request
 from jumpforest.explorer.widgets.buttons import SMALL
 
 _COUNTS = {

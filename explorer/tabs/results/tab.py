@@ -9,8 +9,8 @@ import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
-from jumpforest.engine.selection.results.state import Request
 from jumpforest.engine.selection.results.summary import cautions, provenance
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
 from jumpforest.engine.storage.saved import SUFFIX

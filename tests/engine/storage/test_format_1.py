@@ -8,8 +8,8 @@ import pytest
 
 from jumpforest.engine import DataError, open_run, resume_chain
 from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.applying import apply_result
-from jumpforest.engine.selection.results.state import Request
 from jumpforest.engine.storage.archive import unpack
 from jumpforest.engine.storage.saved import read_run
 from jumpforest.engine.tables.dataset import Origin

@@ -7,7 +7,7 @@ from waiting import finish, settled
 from jumpforest.engine import JumpDiffusionSelector, load_dataset
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
-from jumpforest.engine.selection.results.state import Request
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.explorer.serving import notebook
 from jumpforest.explorer.session import selection
 from jumpforest.explorer.session.project import Opening

@@ -3,18 +3,13 @@
 import inspect
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from jumpforest.engine import (
-    Chain,
     JumpDiffusionSelector,
     Settings,
-    check_chain,
-    diagnose,
     load_dataset,
     select_features,
-    sweep,
 )
 from jumpforest.engine.forest.chain import scheduler
 from jumpforest.engine.forest.chain.progress import ChainProgress, advance
@@ -89,9 +84,7 @@ def test_a_selection_that_runs_out_of_time_says_so_also_when_it_is_opened_again(
 
 def test_a_selection_is_the_same_with_workers_time_to_spare_and_the_estimators_names():
     old = select_features(TOY, top=2, folds=2, seed=3, chains=2, steps=20)
-    new = select_features(
-        TOY, top=2, folds=2, random_state=3, n_chains=2, n_steps=20, n_jobs=2, max_time=1e6
-    )
+    new = select_features(TOY, top=2, folds=2, seed=3, chains=2, steps=20, n_jobs=2, max_time=1e6)
     assert replace(new.work.request, max_time=None) == old.work.request
     assert (new.ranking.features, new.verdict()) == (old.ranking.features, old.verdict())
 
@@ -105,9 +98,6 @@ def test_a_selection_takes_settings_of_the_evidence():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"seed": 1, "random_state": 2}, "seed=1 and random_state=2"),
-        ({"chains": 2, "n_chains": 3}, "chains=2 and n_chains=3"),
-        ({"steps": 20, "n_steps": 30}, "steps=20 and n_steps=30"),
         ({"max_time": 0}, "max_time must be"),
         ({"n_jobs": 0}, "n_jobs must be"),
     ],
@@ -115,25 +105,6 @@ def test_a_selection_takes_settings_of_the_evidence():
 def test_a_selection_names_the_argument_at_fault(given, message):
     with pytest.raises(ValueError, match=message):
         select_features(TOY, **given)
-
-
-@pytest.mark.parametrize(
-    "outcome",
-    [
-        lambda **seed: Chain(TOY, **seed).step().weights.tolist(),
-        lambda **seed: diagnose(TOY, n_chains=2, n_steps=8, **seed).ensemble.seeds,
-        lambda **seed: sweep(TOY, None, {"sigma": [0.1]}, n_chains=2, n_steps=8, **seed).loss[0],
-    ],
-)
-def test_random_state_is_the_seed(outcome):
-    assert outcome(random_state=4) == outcome(seed=4) != outcome(seed=5)
-    first, second = (outcome(random_state=np.random.RandomState(0)) for _ in range(2))
-    assert first == second
-
-
-def test_a_check_takes_random_state_as_its_seed():
-    with pytest.raises(ValueError, match="seed=1 and random_state=2"):
-        check_chain(TOY, seed=1, random_state=2)
 
 
 def test_only_reading_the_curve_runs_its_folds_and_only_once(monkeypatch):
