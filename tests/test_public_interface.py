@@ -3,29 +3,11 @@
 import ast
 import doctest
 import inspect
-import re
 from collections import defaultdict
 from enum import Enum
-from pathlib import Path
 
 import pytest
-
-from jumpforest import engine, explorer
-
-ROOT = Path(__file__).parents[1]
-PUBLIC = {name: getattr(each, name) for each in (engine, explorer) for name in each.__all__}
-
-
-def described(docstring):
-    """The names that a numpydoc docstring lists as parameters, each with a description."""
-    sections = re.split(r"^(\w[\w ]*)\n-+$", docstring or "", flags=re.MULTILINE)
-    text = "".join(
-        body
-        for title, body in zip(sections[1::2], sections[2::2], strict=True)
-        if title in ("Parameters", "Attributes")
-    )
-    entries = re.findall(r"^([\w*, ]+?)(?: : .*)?\n +\S", text, flags=re.MULTILINE)
-    return {name.strip(" *") for entry in entries for name in entry.split(",")}
+from released import PUBLIC, ROOT, described
 
 
 def callables(thing):

@@ -1,15 +1,18 @@
-"""What a program or a link can see of a release: names, parameters, flags and URL parameters.
+"""What a program or a link can see of a release: its manual, flags, links and saved files.
 
-Each folder beside this file was written by the release that it names, and is never written again:
+Each folder beside this file pins the release that it names, and is never written again. To pin a
+release, save some small runs with it in a new folder, beside a `new.csv` to apply them to, and run:
 
     python tests/released/released.py tests/released/COMMIT
 
-Defaults and fresh fits may improve, so neither is pinned.
+Then read `interface.json` against the manual: it was chosen by matching words.
+Defaults, fresh fits and the path that a seed takes may all change, so none is pinned.
 """
 
 import dataclasses
 import inspect
 import json
+import re
 import sys
 from enum import Enum
 from pathlib import Path
@@ -18,12 +21,12 @@ from urllib.parse import parse_qsl
 import released_files
 
 from jumpforest import engine, explorer
-from jumpforest.engine import Chain, JumpDiffusionSelector, Settings, load_dataset
+from jumpforest.engine import Chain, Settings, load_dataset
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.cli.main import main
 
-SAVED_CHAIN = Path(__file__).parents[1] / "engine/storage/format-1-chain.jumpforest"
-PAPERS = {"objective": "subsets"}
+ROOT = Path(__file__).parents[2]
+PUBLIC = {name: getattr(each, name) for each in (engine, explorer) for name in each.__all__}
 
 LINKS = [
     "",
@@ -39,7 +42,37 @@ LINKS = [
     "data=wine&objective=evidence&views=forest,jumps&controls=sigma,jump_rate&tab=sweep",
     "data=toy&score_all_rows=true&step=20&tab=compare&branch=Hot&versus=sigma%3D0.5%26step%3D9",
     "data=toy&inspect=check&tab=density&utm_source=mail&work=abc",
+    "data=coal&points=3,10:1861:9,112:1940:5&views=fit,cardinality&fit=1&surface=mean",
+    "data=moons&points=0:0.5:0.25:1&fit=2,1&hinges=false&local_ratio=3&by_name=true",
 ]
+
+
+def manual(root):
+    """The text of each page for users, without the keys of the saved file."""
+    pages = [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    return {
+        page.name: page.read_text(encoding="utf-8").split("\n## Format")[0]
+        for page in pages
+        if page.name not in ("code.md", "changelog.md", "results.md")
+    }
+
+
+def examples(pages):
+    """The lines of each page's Python. A page's later examples go on from its earlier ones."""
+    blocks = {name: re.findall(r"(?s)```python\n(.*?)```", text) for name, text in pages.items()}
+    return {name: "\n".join(own).splitlines() for name, own in blocks.items() if own}
+
+
+def described(docstring):
+    """The names that a numpydoc docstring lists as parameters, each with a description."""
+    sections = re.split(r"^(\w[\w ]*)\n-+$", docstring or "", flags=re.MULTILINE)
+    text = "".join(
+        body
+        for title, body in zip(sections[1::2], sections[2::2], strict=True)
+        if title in ("Parameters", "Attributes")
+    )
+    entries = re.findall(r"^([\w*, ]+?)(?: : .*)?\n +\S", text, flags=re.MULTILINE)
+    return {name.strip(" *") for entry in entries for name in entry.split(",")}
 
 
 def parameters(function):
@@ -47,90 +80,72 @@ def parameters(function):
     return [
         [p.name, p.kind.name, p.default is not p.empty]
         for p in inspect.signature(function).parameters.values()
-        if p.name != "self"
+        if p.name != "self" and not p.name.startswith("_")
     ]
 
 
-def members(thing):
-    """Each public attribute, with its parameters if it is one of our methods."""
-    found = {}
-    for name in dir(thing):
-        member = inspect.getattr_static(thing, name, None)
-        function = getattr(member, "__func__", member)
-        if name.startswith("_"):
-            continue
-        if inspect.isfunction(function):
-            if function.__module__.startswith("jumpforest"):
-                found[name] = parameters(getattr(thing, name))
-        elif not hasattr(tuple, name) and not name.endswith("_request"):
-            found[name] = None
+def handed_out():
+    """The objects that the manual has a program look into."""
+    toy, brief = load_dataset("toy"), {"n_chains": 1, "n_steps": 8, "random_state": 0}
+    chain = Chain(toy, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
+    step = chain.step()
+    app = explorer.explore()
+    app.stop()
+    found = {
+        "a regressor": engine.JumpDiffusionRegressor(**brief).fit(toy.X, toy.X[:, 0] + toy.y),
+        "a result": engine.select_features(toy, top=2, folds=2, chains=1, steps=8),
+        "a dataset": toy,
+        "a chain": chain,
+        "a step": step,
+        "a forest": step.forest,
+        "a jump": step.jumps[0],
+        "chain.run()": Chain(toy, seed=0).run(2),
+        "diagnose()": engine.diagnose(toy, n_chains=2, n_steps=20),
+        "explore()": app,
+    }
+    for objective in ("subsets", "evidence"):
+        selector = engine.JumpDiffusionSelector(1, objective=objective, **brief)
+        classifier = engine.JumpDiffusionClassifier(2, objective=objective, **brief)
+        found[f"a selector, {objective}"] = selector.fit(toy.X, toy.y)
+        found[f"a classifier, {objective}"] = classifier.fit(toy.X, toy.y)
     return found
 
 
-def handed_out():
-    """The objects that the public functions give to a program."""
-    toy, seen = load_dataset("toy"), []
-    selector = JumpDiffusionSelector(1, n_steps=20, random_state=0, **PAPERS)
-    selector.fit(toy.X, toy.y, callback=seen.append)
-    classifier = engine.JumpDiffusionClassifier(2, n_steps=20, random_state=0, **PAPERS)
-    result = engine.select_features(toy, top=2, folds=2, chains=1, steps=20, **PAPERS)
-    chain = Chain(toy, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
-    step = chain.step()
-    brief = {"n_chains": 1, "n_steps": 8, "random_state": 0}
-    by_evidence = JumpDiffusionSelector(1, objective="evidence", **brief).fit(toy.X, toy.y)
-    voter = engine.JumpDiffusionClassifier(objective="evidence", **brief).fit(toy.X, toy.y)
-    regressor = engine.JumpDiffusionRegressor(**brief).fit(toy.X, toy.X[:, 0] + toy.y)
-    app = explorer.explore()
-    app.stop()
-    return {
-        "selector, under the evidence": by_evidence,
-        "classifier, under the evidence": voter,
-        "regressor": regressor,
-        "chain.run()": Chain(toy, seed=0).run(2),
-        "diagnose()": engine.diagnose(toy, n_chains=2, n_steps=20),
-        "check_chain()": engine.check_chain(toy, Settings(), n_trials=10),
-        "explore()": app,
-        "result.auc": result.auc,
-        "selector": selector,
-        "classifier": classifier.fit(toy.X, toy.y),
-        "selector.recipes_[0]": selector.recipes_[0],
-        "selector.ledgers_[0]": selector.ledgers_[0],
-        "progress": seen[0],
-        "progress.chains[0]": seen[0].chains[0],
-        "open_run()[1]": engine.open_run(SAVED_CHAIN)[1],
-        "result": result,
-        "result.errors": result.errors,
-        "result.work": result.work,
-        "result.work.request": result.work.request,
-        "result.work.folds[0]": result.work.folds[0],
-        "result.ranking": result.ranking,
-        "result.ranking.features[0]": result.ranking.features[0],
-        "result.ranking.features[0].factors[0]": result.ranking.features[0].factors[0],
-        "result.ranking.features[0].factors[0].shape": result.ranking.features[0].factors[0].shape,
-        "dataset": toy,
-        "chain": chain,
-        "chain.state": chain.state,
-        "step": step,
-        "step.forest": step.forest,
-        "step.diffusion": step.diffusion,
-        "step.jumps[0]": step.jumps[0],
-        "step.jumps[0].terms": step.jumps[0].terms,
-    }
-
-
-def interface():
+def members(thing):
+    """Each public attribute, with its parameters if it is one of our methods. "()" is a call."""
+    if inspect.isclass(thing) and issubclass(thing, Enum):
+        return dict.fromkeys(thing.__members__)
+    if inspect.isclass(thing) and issubclass(thing, Exception):
+        return dict.fromkeys(base.__name__ for base in thing.__mro__)
     found = {}
-    for package in (engine, explorer):
-        for name in package.__all__:
-            thing = getattr(package, name)
-            if inspect.isclass(thing) and issubclass(thing, Enum):
-                found[name] = {member.name: member.value for member in thing}
-            elif inspect.isclass(thing) and issubclass(thing, Exception):
-                found[name] = {base.__name__: None for base in thing.__mro__}
-            else:
-                found[name] = {"()": parameters(thing)}
-                found[name] |= members(thing) if inspect.isclass(thing) else {}
-    return found | {name: members(thing) for name, thing in handed_out().items()}
+    if inspect.isclass(thing) or inspect.isfunction(thing):
+        found["()"] = parameters(thing)
+    for name in dir(thing):
+        member = inspect.getattr_static(thing, name, None)
+        function = getattr(member, "__func__", member)
+        if inspect.isfunction(function) and function.__module__.startswith("jumpforest"):
+            found[name] = parameters(getattr(thing, name))
+        else:
+            found[name] = None
+    return {name: each for name, each in found.items() if not name.startswith("_")}
+
+
+def documented(pages):
+    """The members that the manual shows, or that `help()` lists for a public name."""
+    code = re.findall(r"(?s)```python.*?```|`[^`\n]+`", "".join(pages.values()))
+    shown = {*re.findall(r"\w+", " ".join(code)), "()"}
+    found = {}
+    for name, thing in (PUBLIC | handed_out()).items():
+        kind = thing if name in PUBLIC else type(thing)
+        kept = set(shown)
+        if kind in PUBLIC.values():
+            kept |= described(inspect.getdoc(kind))
+        if inspect.isclass(thing) and issubclass(thing, Enum | Exception):
+            kept = set(members(thing))
+        elif name in ("Step", "Jump", "Forest", "Tree"):  # Programs get these, and make none.
+            kept.remove("()")
+        found[name] = {member: each for member, each in members(thing).items() if member in kept}
+    return found
 
 
 def flags():
@@ -171,11 +186,10 @@ def write(path, document):
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1])
-    folder.mkdir()
-    write(folder / "interface.json", interface())
+    folder, pages = Path(sys.argv[1]), manual(ROOT)
+    files = sorted(folder.glob("*.jumpforest"))
+    write(folder / "examples.json", examples(pages))
+    write(folder / "interface.json", documented(pages))
     write(folder / "flags.json", flags())
     write(folder / "links.json", {query: link(query) for query in LINKS})
-    released_files.save_all(folder)
-    files = sorted(folder.glob("*.jumpforest"))
     write(folder / "files.json", {path.name: released_files.contents(path) for path in files})

@@ -1,22 +1,29 @@
-"""Programs, links and saved files of a release keep working. Later releases may only add."""
+"""Programs that follow a release's manual keep working, and its links and saved files open."""
 
 import json
+import shutil
 from functools import cache
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import released
-from released_files import contents, plain
+from released_files import HERE, contents, plain, plugins_of, stored_parts
 
-from jumpforest.engine import Chain, load_dataset
-from jumpforest.engine.storage.records import read_settings
-from jumpforest.engine.storage.saved import read_run
+from jumpforest.engine import DataError, resume_chain
+from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
 from jumpforest.explorer.tabs.results.report import report_html
 
-HERE = Path(__file__).parent
-# These are computed anew, partly in single precision. The rest is read from the file.
-RECOMPUTED = {"replayed", "resumed", "branches"}
+# Documented names that are gone on purpose. The changelog gives the upgrade step for each.
+WITHDRAWN = {
+    "Settings": {"corrected_law", "fine_thresholds", "ignore_slips"},
+    "Chain": {"random_state"},
+    "check_chain": {"random_state"},
+    "diagnose": {"random_state"},
+    "sweep": {"random_state"},
+    "select_features": {"random_state", "n_chains", "n_steps"},
+}
+FILES = sorted(HERE.glob("*/*.jumpforest"))
 
 
 def pins(kind):
@@ -28,18 +35,18 @@ def pins(kind):
     ]
 
 
-def assert_kept(old, new, where, tolerance=1e-6):
-    """`new` equals `old`, but that its dictionaries may have more keys."""
+def assert_kept(old, new, where):
+    """`new` equals `old`, but that its dictionaries may gain keys, and lose withdrawn settings."""
     if isinstance(old, dict):
-        assert old.keys() <= new.keys(), where
-        for key in old:
-            assert_kept(old[key], new[key], f"{where}: {key}", tolerance)
+        for key in old.keys() - WITHDRAWN["Settings"]:
+            assert key in new, f"{where}: {key}"
+            assert_kept(old[key], new[key], f"{where}: {key}")
     elif isinstance(old, list):
         assert len(new) == len(old), where
         for place, pair in enumerate(zip(old, new, strict=True)):
-            assert_kept(*pair, f"{where}[{place}]", tolerance)
+            assert_kept(*pair, f"{where}[{place}]")
     elif isinstance(old, float):
-        assert new == pytest.approx(old, rel=tolerance, abs=tolerance / 10, nan_ok=True), where
+        assert new == pytest.approx(old, rel=1e-6, abs=1e-7, nan_ok=True), where
     else:
         assert new == old, where
 
@@ -58,18 +65,45 @@ def accepts_the_same_calls(old, new):
     )
 
 
-interface = cache(released.interface)
+handed_out = cache(released.handed_out)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize(("release", "name", "old"), pins("interface"))
-def test_names_and_parameters(release, name, old):
-    new = interface()[name]
-    assert not old.keys() - new.keys()
-    for member, was in old.items():
-        if isinstance(was, list):
-            assert accepts_the_same_calls(was, new[member]), member
-        else:
-            assert new[member] == was, member
+def test_documented_names_and_parameters(release, name, old):
+    new = released.members(released.PUBLIC.get(name) or handed_out()[name])
+    withdrawn = WITHDRAWN.get(name, set())
+    assert not old.keys() - new.keys() - withdrawn
+    for member, parameters in old.items():
+        if parameters is not None and member not in withdrawn:
+            kept = [each for each in parameters if each[0] not in withdrawn]
+            assert accepts_the_same_calls(kept, new[member]), member
+
+
+@pytest.fixture
+def users_files(tmp_path, monkeypatch):
+    """A working folder with a small file under each name that the manual's examples open."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 40)).round(2)
+    answers = np.where(x > 0, "yes", "no")
+    targets = {
+        "customers": {"churn": answers},
+        "table": {"diagnosis": answers},
+        "houses": {"price": 100 + 10 * x + noise},
+        "wines": {"quality": 3 + np.arange(40) % 6},
+        "visits": {"patient_id": np.arange(40) // 2, "relapse": answers},
+    }
+    for name, columns in targets.items():
+        pd.DataFrame({"x": x, "noise": noise, **columns}).to_csv(f"{name}.csv", index=False)
+    shutil.copy(HERE / "e19361f/result-evidence-two-classes.jumpforest", "genes.jumpforest")
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("users_files")
+@pytest.mark.parametrize(("release", "page", "lines"), pins("examples"))
+def test_the_manuals_examples_run(release, page, lines):
+    exec(compile("\n".join(lines), page, "exec"), {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize(("release", "command", "old"), pins("flags"))
@@ -91,29 +125,44 @@ def test_a_link_sets_what_it_did(release, query, old, request):
 
 
 @pytest.mark.parametrize(("release", "name", "old"), pins("files"))
-def test_a_saved_file_opens_as_it_did(release, name, old):
-    new = contents(release / name)
-    for part in old:
-        assert_kept(old[part], new[part], part, 1e-3 if part in RECOMPUTED else 1e-6)
+def test_a_saved_file_holds_what_it_did(release, name, old):
+    assert_kept(old, contents(release / name), name)
 
 
-@pytest.mark.parametrize(("release", "name", "old"), pins("runs"))
-def test_saved_settings_and_a_seed_replay_their_run(release, name, old):
-    chain = Chain(load_dataset(old["data"]), read_settings(old["settings"]), seed=old["seed"])
-    jumps = [jump for _ in range(old["n_steps"]) for jump in chain.step().jumps]
-    was, letters = old["outcome"], [(jump.basis.name[1], jump.accepted) for jump in jumps]
-    assert "".join(str(jump.move.value) for jump in jumps) == was["moves"]
-    assert "".join(a if accepted else a.lower() for a, accepted in letters) == was["verdicts"]
-    assert " ".join("·".join(map(str, t.columns)) for t in chain.forest.trees) == was["trees"]
-    assert str(chain.state.generator["state"]["state"]) == was["generator"]
-    assert chain.weights == pytest.approx(was["weights"], abs=1e-5)
-    terms = np.sum([jump.terms for jump in jumps], axis=0)
-    assert terms == pytest.approx(was["terms"], rel=1e-3, abs=1e-2)
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_saved_chain_goes_on(path):
+    chain = resume_chain(path, plugins=plugins_of(path))
+    n_steps = chain.n_steps
+    step = chain.step()
+    assert step.number == n_steps + 1
+    assert np.isfinite(step.loss)
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("d94d730/result-*")), ids=lambda path: path.stem)
 def test_an_old_result_explains_itself_and_says_what_it_lacks(path):
-    result = read_run(path.read_bytes()).result
+    result = stored_parts(path).result
     assert result.feature_importances_.sum() == pytest.approx(1)
     assert "no bands" in result.lacks
     assert result.lacks in report_html(result).replace("&#39;", "'")
+
+
+def test_the_sizes_that_the_rows_of_a_stored_fold_stand_for():
+    sizes = [1, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500, 1000]
+    assert curve_sizes(1000).tolist() == sizes
+
+
+def test_format_1_has_no_checksum_and_still_damage_never_changes_its_result(tmp_path):
+    original, copy = HERE / "b0ce67e/format-1-result.jumpforest", tmp_path / "copy.jumpforest"
+    content, whole = original.read_bytes(), stored_parts(original).result
+    for place in range(0, len(content), 41):
+        copy.write_bytes(content[:place])
+        with pytest.raises(DataError):
+            stored_parts(copy)
+        copy.write_bytes(content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :])
+        try:
+            result = stored_parts(copy).result
+        except DataError:
+            continue
+        # A zip file has dates and other fields that nothing reads.
+        assert result.ranking.features == whole.ranking.features
+        np.testing.assert_equal(result.errors, whole.errors)

@@ -23,7 +23,7 @@ from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
 from jumpforest.engine.storage.saved import read_run, result_file, run_file
 from jumpforest.engine.tables.reading import read_table
 
-FORMAT_1 = Path(__file__).with_name("format-1-result.jumpforest")
+FORMAT_1 = Path(__file__).parents[2] / "released/b0ce67e/format-1-result.jumpforest"
 
 
 def edited(change):
