@@ -25,7 +25,7 @@ def test_every_parameter_is_described(name):
     missing = {}
     for function in callables(PUBLIC[name]):
         docstring = inspect.getdoc(function)
-        wanted = inspect.signature(function).parameters.keys() - {"self", "_replaced"}
+        wanted = inspect.signature(function).parameters.keys() - {"self"}
         if not docstring or wanted - described(docstring):
             missing[function.__name__] = sorted(wanted - described(docstring))
     assert not missing

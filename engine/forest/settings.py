@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import InitVar, dataclass, fields, replace
-from functools import wraps
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from jumpforest.engine.forest.features.trees import MAX_LEAVES
 from jumpforest.engine.registry import LOSSES, MOVES
 
-_Class = TypeVar("_Class")
 Geometry = Literal["fisher", "euclidean", "printed"]
 
 # The Euclidean gradient divides by P, so its steps must be far shorter.
@@ -35,37 +33,50 @@ _PRINTED_COMPLETELY: dict[str, Any] = {
     "max_leaves": MAX_LEAVES,
 }
 
-# At σ² = 2 the temperature is 1, and the evidence's chain samples a posterior.
-_EVIDENCE_DEFAULTS: dict[str, Any] = {
-    "sigma": math.sqrt(2),
-    "jump_rate": 50.0,
-    "first_jump_step": 0,
-    "p_bud": 0.02,
-    "p_cut": 0.02,
-    "expected_trees": 5.0,
-    "screen_interactions": True,
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "subsets": {
+        "sigma": 0.045,
+        "step_size": _STEP_SIZES["fisher"],
+        "diffusion": "fisher",
+        "jump_rate": 5.0,
+        "first_jump_step": 300,
+        "p_bud": 0.25,
+        "p_cut": 0.25,
+        "screen_interactions": False,
+        "expected_trees": 10.0,
+    },
+    "evidence": {
+        "sigma": math.sqrt(2),  # The temperature is then 1, and the chain samples a posterior.
+        "step_size": _STEP_SIZES["fisher"],
+        "diffusion": "fisher",
+        "jump_rate": 50.0,
+        "first_jump_step": 0,
+        "p_bud": 0.02,
+        "p_cut": 0.02,
+        "screen_interactions": True,
+        "expected_trees": 5.0,
+    },
 }
-_OBJECTIVES: dict[str, dict[str, Any]] = {"subsets": {}, "evidence": _EVIDENCE_DEFAULTS}
-_OF_AN_OBJECTIVE = (*_EVIDENCE_DEFAULTS, "step_size", "diffusion")
-"""These mean one thing under each objective, so they do not carry over to the other."""
-_ONLY_UNDER = {
-    "evidence": "warm_up_steps heavy_tails local_ratio hinges fine_thresholds sparse_columns "
-    "most_trees corrected_law random_intercepts ignore_slips ramps steps_only",
-    "subsets": "diffusion subset_size subsets_per_step p_suppress p_rebirth rebirth max_pairs "
-    "exact_limit energy reference branching information_weight shared_leaves loss score "
-    "leave_one_out batch_rows balanced_batches neighbours ridge_penalty robust_coding start_size "
-    "score_all_rows",
-}
-FIXED_IN_A_RUN = (
-    "hinges",
-    "ramps",
-    "steps_only",
-    "fine_thresholds",
-    "random_intercepts",
-    "ignore_slips",
-)
+"""For each objective, the settings whose values do not carry over to the other."""
+_BY_OBJECTIVE: Any = None
+"""The default of such a setting, until `__post_init__` fills it in."""
+
+ONLY_UNDER = {
+    "evidence": frozenset({
+        "warm_up_steps", "heavy_tails", "local_ratio", "hinges", "ramps", "steps_only",
+        "sparse_columns", "most_trees", "random_intercepts", "ignore_slips",
+    }),
+    "subsets": frozenset({
+        "diffusion", "subset_size", "subsets_per_step", "p_suppress", "p_rebirth", "rebirth",
+        "max_pairs", "exact_limit", "energy", "reference", "branching", "information_weight",
+        "shared_leaves", "loss", "score", "leave_one_out", "batch_rows", "score_all_rows",
+        "balanced_batches", "neighbours", "ridge_penalty", "robust_coding", "start_size",
+    }),
+}  # fmt: skip
+"""For each objective, the settings that the other ignores."""
+FIXED_IN_A_RUN = ("hinges", "ramps", "steps_only", "random_intercepts", "ignore_slips")
 """They decide which leaves exist, and what a state holds."""
-_CHOICES: dict[str, Iterable[str]] = {"loss": LOSSES, "objective": _OBJECTIVES}
+
 _RANGES: dict[str, tuple[float, float]] = {
     "sigma": (0, 100),
     "step_size": (1e-12, 100),
@@ -95,25 +106,6 @@ _RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-def _with_objective_defaults(cls: type[_Class]) -> type[_Class]:
-    """Give the fields that a call leaves out the defaults of the objective that it names."""
-    initialise = cls.__init__
-
-    @wraps(initialise)
-    def initialise_for_objective(self: _Class, _replaced: Any = None, **values: Any) -> None:
-        objective = str(values.get("objective"))
-        if _replaced and _replaced.objective != objective:
-            inherited = [name for name in _OF_AN_OBJECTIVE if values[name] == vars(_replaced)[name]]
-            values = {name: value for name, value in values.items() if name not in inherited}
-        initialise(self, **(_OBJECTIVES.get(objective, {}) | values))
-
-    # `replace` passes on every field, and by this it also passes the settings that they came from.
-    cls._replaced = property(lambda self: self)  # type: ignore[attr-defined]
-    cls.__init__ = initialise_for_objective  # type: ignore[assignment,method-assign]
-    return cls
-
-
-@_with_objective_defaults
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The settings of a chain. Use `dataclasses.replace` to change one between steps.
@@ -126,9 +118,10 @@ class Settings:
     objective : {"subsets", "evidence"}
         The energy. "subsets" is the paper's: the mean loss of classifiers on random subsets of
         the trees. "evidence" is minus the log probability of the target under a linear or logistic
-        model on all the trees. Naming it changes the defaults to σ = √2, at which the chain samples
-        a posterior, λ = 50, κ = 5, jumps from the first step, rare buds and cuts, and a screen of
-        interactions. `unused` lists the settings that an objective ignores.
+        model on all the trees. A setting whose default is shown as None takes its objective's.
+        The paper's has σ = 0.045, λ = 5, κ = 10, and jumps from step 300. The evidence has σ = √2,
+        at which the chain samples a posterior, λ = 50, κ = 5, jumps from the first step, rare buds
+        and cuts, and a screen of interactions. `unused` lists the settings that one ignores.
     warm_up_steps : int
         Under the evidence, the steps over which its power rises from 0.03 to 1, so that the
         strongest features are found first.
@@ -140,9 +133,6 @@ class Settings:
         blind edits of one tree, and cost far less.
     hinges : bool
         Under the evidence, whether a leaf may be (x − t)₊ or (t − x)₊.
-    fine_thresholds : bool
-        Under the evidence, whether a threshold may lie between any two values of its column, and
-        not only at about fifteen round numbers.
     sparse_columns : bool
         Under the evidence, whether the prior expects the trees to share a subset of the columns.
         Otherwise every column has even odds in every tree.
@@ -160,9 +150,6 @@ class Settings:
         Under the evidence, whether a number's only leaves are steps, as in a change-point model.
     use_data : bool
         False takes the data out of the energy, so that the chain samples its prior.
-    corrected_law : bool
-        False replays the evidence of runs that were saved before version 0.3. Their prior on rules
-        does not sum to 1, and their heavy tails ignore the temperature.
     sigma : float
         The noise σ in dP = −∇E dt + σ dW. The temperature of diffusion and jumps is T = σ²/2.
     step_size, step_decay, step_horizon : float, float, int
@@ -234,89 +221,113 @@ class Settings:
         by their spread alone.
     start_size : int
         Start from this many of the best-scoring columns. Zero is all of them, as in the paper.
+    tuned_for : dict
+        Filled in for you: the objective, and the values of the settings that have a default under
+        each. By it, `replace(settings, objective=...)` tells which values belong to the former
+        objective, and gives those settings the defaults of the new one.
 
     Examples
     --------
     >>> Settings(sigma=0.5).temperature
     0.125
+    >>> replace(Settings(sigma=0.5), objective="evidence").is_posterior
+    True
     """
 
-    sigma: float = 0.045
-    step_size: float = _STEP_SIZES["fisher"]
+    objective: str = "subsets"
+    use_data: bool = True
+    expected_trees: float = _BY_OBJECTIVE
+    max_leaves: int = 4
+
+    sigma: float = _BY_OBJECTIVE
+    step_size: float = _BY_OBJECTIVE
     step_decay: float = 0.0
     step_horizon: int = 1000
-    diffusion: Geometry = "fisher"
-    subset_size: int = 10
-    subsets_per_step: int = 16
 
-    jump_rate: float = 5.0
-    first_jump_step: int = 300
-    p_bud: float = 0.25
-    p_cut: float = 0.25
-    p_suppress: float = 0.25
-    p_rebirth: float = 0.25
+    jump_rate: float = _BY_OBJECTIVE
+    first_jump_step: int = _BY_OBJECTIVE
+    p_bud: float = _BY_OBJECTIVE
+    p_cut: float = _BY_OBJECTIVE
     odds: Mapping[str, float] | Sequence[tuple[str, float]] = ()
-    rebirth: Literal["informed", "grammar", "paper"] = "informed"
-    screen_interactions: bool = False
+    screen_interactions: bool = _BY_OBJECTIVE
     nested_draws: bool = False
     jacobian: bool = True
+
+    # The paper's objective: its diffusion, its jumps, its prior and its loss.
+    diffusion: Geometry = _BY_OBJECTIVE
+    subset_size: int = 10
+    subsets_per_step: int = 16
+    start_size: int = 0
+
+    p_suppress: float = 0.25
+    p_rebirth: float = 0.25
+    rebirth: Literal["informed", "grammar", "paper"] = "informed"
     max_pairs: int = 48
     exact_limit: int = 0
 
     energy: Literal["description", "paper"] = "description"
     reference: Literal["uniform", "lebesgue"] = "uniform"
-    expected_trees: float = 10.0
     branching: float = 0.15
     information_weight: float = 0.0
-    max_leaves: int = 4
     shared_leaves: bool = False
 
     loss: str = "hamming"
     score: Literal["brier", "zero_one"] = "brier"
     leave_one_out: bool = True
     batch_rows: int = 256
+    score_all_rows: bool = False
     balanced_batches: bool = False
     neighbours: int = 12
     ridge_penalty: float = 10.0
-
     robust_coding: bool = False
-    start_size: int = 0
 
-    objective: str = "subsets"
+    # The evidence.
     warm_up_steps: int = 100
-    heavy_tails: bool = True
-    score_all_rows: bool = False
     local_ratio: float = 1.0
-    hinges: bool = True
-    fine_thresholds: bool = True
-    sparse_columns: bool = True
     most_trees: int = 150
-    corrected_law: bool = True
-    random_intercepts: bool = True
-    ignore_slips: bool = True
+    sparse_columns: bool = True
+    hinges: bool = True
     ramps: bool = True
     steps_only: bool = False
-    use_data: bool = True
-    _replaced: InitVar[Any] = None
+    heavy_tails: bool = True
+    random_intercepts: bool = True
+    ignore_slips: bool = True
 
-    def __post_init__(self, _replaced: Any) -> None:
+    tuned_for: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        _check_choice("objective", self.objective, _DEFAULTS)
+        self._take_defaults()
         # As sorted pairs, the odds can be hashed, compared and saved like any other field.
         object.__setattr__(self, "odds", tuple(sorted(dict(self.odds).items())))
-        for name, value in dict(self.odds).items():
-            if hasattr(self, f"p_{name}"):
+        for name, odds in dict(self.odds).items():
+            if f"p_{name}" in SETTING_TYPES:
                 raise ValueError(f"The odds of “{name}” are the setting p_{name}.")
-            _check_number(f"p_{name}", value, (0, 1))
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name in _RANGES:
-                _check_number(field.name, value, _RANGES[field.name], whole=field.type is int)
-            elif field.name != "odds":
-                choices = _CHOICES.get(field.name) or get_args(field.type) or (True, False)
-                _check_choice(field.name, value, choices)
+            _check_number(f"p_{name}", odds, (0, 1))
+        for name, kind in SETTING_TYPES.items():
+            if name in _RANGES:
+                _check_number(name, getattr(self, name), _RANGES[name], whole=kind is int)
+            elif kind is bool:
+                _check_choice(name, getattr(self, name), (True, False))
+            elif get_origin(kind) is Literal:
+                _check_choice(name, getattr(self, name), get_args(kind))
+        _check_choice("loss", self.loss, LOSSES)
+
+    def _take_defaults(self) -> None:
+        """For the settings that were left out, or were copied from under another objective."""
+        defaults, earlier = _DEFAULTS[self.objective], self.tuned_for or {}
+        is_other = earlier.get("objective") != self.objective
+        for name, default in defaults.items():
+            value = getattr(self, name)
+            if value is None or (is_other and value == earlier.get(name)):
+                object.__setattr__(self, name, default)
+        tuned_for = {name: getattr(self, name) for name in ("objective", *defaults)}
+        object.__setattr__(self, "tuned_for", tuned_for)
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting by name. The odds of each of the objective's moves are `p_<move>`."""
-        values = {name: value for name, value in vars(self).items() if name != "odds"}
+        values = field_values(self)
+        del values["odds"]
         return values | {f"p_{name}": odds for name, odds in self.odds_by_move.items()}
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
@@ -327,7 +338,7 @@ class Settings:
         values : mapping
             The new values, named as in `as_dict`.
         """
-        own = {name: value for name, value in values.items() if name in vars(self)}
+        own = {name: value for name, value in values.items() if name in SETTING_TYPES}
         if unknown := [name for name in values if name not in own and not name.startswith("p_")]:
             raise ValueError(f"There is no setting named {unknown[0]!r}.")
         odds = {name.removeprefix("p_"): values[name] for name in values.keys() - own.keys()}
@@ -351,18 +362,15 @@ class Settings:
 
     @property
     def steps_before_sampling(self) -> int:
-        """Until then the chain warms up, or waits for its first jump."""
-        return max(self.first_jump_step, self.warm_up_steps * ("warm_up_steps" not in self.unused))
+        """The steps in which the chain warms up, or waits for its first jump."""
+        if "warm_up_steps" in self.unused:
+            return self.first_jump_step
+        return max(self.first_jump_step, self.warm_up_steps)
 
     @property
     def is_posterior(self) -> bool:
         """Whether T is 1, or as near as σ = 1.41 makes it. Only then are visits probabilities."""
         return self.use_data and math.isclose(self.temperature, 1, rel_tol=0.01)
-
-    @property
-    def move_odds(self) -> tuple[float, float, float, float]:
-        """The odds of the paper's four kinds of move."""
-        return self.p_bud, self.p_cut, self.p_suppress, self.p_rebirth
 
     @property
     def has_jumps(self) -> bool:
@@ -374,7 +382,9 @@ class Settings:
 
     def _odds_in_use(self) -> dict[str, float]:
         odds = self.odds_by_move
-        return odds if self.local_ratio else {m: odds[m] * (not _is_local(m)) for m in odds}
+        if self.local_ratio:
+            return odds
+        return odds | {name: 0.0 for name in odds if _is_local(name)}
 
     def scheduled_step(self, step: int) -> float:
         """The step size α_n.
@@ -411,8 +421,7 @@ class Settings:
     @property
     def unused(self) -> frozenset[str]:
         """The names of the settings that have no meaning under this objective."""
-        others = (names for objective, names in _ONLY_UNDER.items() if objective != self.objective)
-        return frozenset(" ".join(others).split())
+        return ONLY_UNDER["evidence" if self.objective == "subsets" else "subsets"]
 
     def as_printed(self, *, completely: bool = False) -> "Settings":
         """The paper's update, energy, measure, loss, leaves, rebirth and draws.
@@ -435,7 +444,8 @@ class Settings:
             As for `as_printed`.
         """
         names = _PRINTED | (_PRINTED_COMPLETELY if completely else {})
-        return replace(self.with_diffusion("fisher"), **{n: getattr(Settings, n) for n in names})
+        usual = Settings(objective=self.objective)
+        return replace(self.with_diffusion("fisher"), **{n: getattr(usual, n) for n in names})
 
     def blocked_moves(self, plugins: Iterable[Any] = ()) -> list[tuple[str, str]]:
         """Each kind of move that is on while its reverse is off, with that reverse.
@@ -451,6 +461,14 @@ class Settings:
         moves = MOVES | {move.name: move for move in plugins}
         pairs = [(moves[name], moves[moves[name].reverse]) for name in odds if name in moves]
         return [(a.noun, b.noun) for a, b in pairs if odds[a.name] > 0 == odds[b.name]]
+
+
+SETTING_TYPES = {each.name: each.type for each in fields(Settings) if each.name != "tuned_for"}
+
+
+def field_values(settings: Settings) -> dict[str, Any]:
+    """The arguments that make equal settings."""
+    return {name: getattr(settings, name) for name in SETTING_TYPES}
 
 
 def _is_local(move: str) -> bool:

@@ -1,35 +1,27 @@
 """A chain's settings as they stand in a saved file, and back."""
 
-from dataclasses import asdict, fields
 from typing import Any
 
-from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.forest.settings import SETTING_TYPES, Settings, field_values
 from jumpforest.engine.tables.dataset import DataError
 
-_BEFORE_THEY_EXISTED: dict[str, Any] = {
-    "local_ratio": 0.0,
-    "hinges": False,
-    "ramps": False,
-    "fine_thresholds": False,
-    "sparse_columns": False,
-    "most_trees": 150,
-    "corrected_law": False,
-    "random_intercepts": False,
-    "ignore_slips": False,
-}
+_RETIRED = frozenset({"corrected_law", "fine_thresholds"})
+"""Settings that saved files hold, and `Settings` no longer has. Add any that is deleted."""
 
 
 def write_settings(settings: Settings) -> dict[str, Any]:
-    return asdict(settings)
+    return field_values(settings)
 
 
-def read_settings(values: dict[str, Any]) -> Settings:
-    """A setting that was added since the file was written takes the value that repeats its run."""
-    if unknown := sorted(set(values) - {field.name for field in fields(Settings)}):
+def read_settings(stored: dict[str, Any]) -> Settings:
+    """A retired setting is dropped, and one that the file lacks takes its default."""
+    values = {name: value for name, value in stored.items() if name not in _RETIRED}
+    if unknown := sorted(values.keys() - SETTING_TYPES.keys()):
         raise DataError(
             f"The run was saved by a newer jumpforest, with the setting {unknown[0]!r}. "
             "Update jumpforest to open it."
         )
-    return Settings(
-        **(_BEFORE_THEY_EXISTED if values.get("objective") == "evidence" else {}) | values
-    )
+    if values.get("objective") == "evidence":
+        # Format 2 fitted every row. A result's errors and predictions depend on which rows count.
+        values.setdefault("ignore_slips", False)
+    return Settings(**values)

@@ -25,7 +25,7 @@ from jumpforest.explorer.views.catalogue import KEYS, usual_views
 from jumpforest.explorer.views.fit import FitChoice
 from jumpforest.explorer.views.knobs import KNOBS
 
-# A link names only what differs from its data set's opening, so these must never change.
+# The settings with which each data set opens.
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other
 # data sets open without it, since their correlated columns would breed useless products.
 # The toy opens warm and exact, so that it roams over a law that can be drawn.

@@ -22,7 +22,7 @@ from jumpforest.engine import (
     load_dataset,
 )
 from jumpforest.engine.compiling.kernel_cache import is_cached
-from jumpforest.engine.forest.evidence.local.verdicts import sweep
+from jumpforest.engine.forest.evidence.local.decisions import sweep
 from jumpforest.engine.forest.objectives.kinds import objective_of
 
 

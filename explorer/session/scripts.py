@@ -1,10 +1,8 @@
 """Python that repeats what is on screen. Users' text enters it only as a literal, by `ascii`."""
 
-from dataclasses import asdict
-
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.settings import changed_values
+from jumpforest.engine.forest.settings import changed_values, field_values
 from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.session.captions import file_stem
@@ -34,8 +32,8 @@ def data_source(dataset: Dataset, key: str, saved_name: str) -> tuple[str, str, 
 
 
 def settings_source(settings: Settings) -> str:
-    usual = asdict(Settings(objective=settings.objective)) | {"objective": ""}
-    changed = {name: value for name, value in asdict(settings).items() if value != usual[name]}
+    usual = field_values(Settings(objective=settings.objective)) | {"objective": ""}
+    changed = {name: own for name, own in field_values(settings).items() if own != usual[name]}
     return f"Settings({', '.join(f'{name}={value!a}' for name, value in changed.items())})"
 
 

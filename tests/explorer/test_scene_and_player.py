@@ -116,6 +116,8 @@ def test_a_link_holds_the_run_with_its_changes(player):
         ("data=../secret", "choose from synthetic"),
         ("step=-1", "from 0 to"),
         ("colour=red", "no such setting"),
+        ("fine_thresholds=false", "fine_thresholds=false was ignored: there is no such setting"),
+        ("changes=5:corrected_law:false", "corrected_law=false was ignored: there is no such"),
         ("changes=x:sigma:1", "step=x was ignored"),
         ("changes=5:sigma", "it must be a number"),
     ],

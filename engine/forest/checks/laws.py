@@ -37,7 +37,6 @@ _SMALL_FORESTS = {
     "reference": "uniform",
     "information_weight": 0.0,
     "robust_coding": False,
-    "corrected_law": True,
     "warm_up_steps": 0,
     "jump_rate": 1.0,
 }
@@ -99,7 +98,7 @@ class GrammarLaw(KnownLaw):
 
 
 class RuleLaw(KnownLaw):
-    """The evidence's prior. Proposals still see the target, but verdicts do not."""
+    """The evidence's prior. Proposals still use the data, but the ratio has no likelihood."""
 
     title = "the prior of the evidence"
 

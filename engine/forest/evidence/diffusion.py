@@ -63,7 +63,7 @@ def log_proposal_ratio(
 
 
 def _drifted(model: EvidenceModel, fit: Fit, duration: float) -> Floats:
-    """Down the gradient in the Fisher geometry, in which it is P·(∇E − Σ P∇E)."""
+    """The weights after a step down the Fisher gradient, P·(∇E − Σ P∇E)."""
     return _descend(fit.weights, model.gradient(fit), duration)
 
 
@@ -78,5 +78,5 @@ def _descend(weights: Floats, slopes: Floats, duration: float) -> Floats:
 
 
 def _log_prior(model: EvidenceModel, scale: float) -> float:
-    """Of log scale, when the scale has an inverse gamma law of shape 2."""
+    """The log density of log scale, when the scale has an inverse gamma law of shape 2."""
     return -2 * math.log(scale) - model.typical_scale / scale

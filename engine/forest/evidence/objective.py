@@ -30,7 +30,7 @@ from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import DataError, Dataset
 
 _FIRST_POWER = 0.03
-"""Of the evidence, at the start of the warm-up. Only the strongest features then pay their way."""
+"""Of the evidence, at the start of the warm-up. Only the strongest features are then accepted."""
 _NO_POWER = 1e-12
 """The diffusion divides by the power, so it cannot be 0."""
 _SLACK = 2.0
@@ -50,14 +50,15 @@ class EvidenceObjective(Objective):
 
     def __init__(self, settings: Settings, screen: Screen, dataset: Dataset) -> None:
         super().__init__(settings, screen)
+        self._X = dataset.X
         self.vocabulary = vocabulary = vocabulary_of(dataset, settings)
         self.prior = RulePrior(settings, vocabulary)
         model = LinearModel if dataset.target.is_quadratic else LaplaceModel
         self.model: EvidenceModel = model(dataset, vocabulary, settings)
-        key = BaseProposal, settings.screen_interactions
-        if key not in vocabulary.shared:
-            vocabulary.shared[key] = BaseProposal(vocabulary, screen if key[1] else None)
-        self.base_proposal: BaseProposal = vocabulary.shared[key]
+        self.base_proposal = vocabulary.shared(
+            (BaseProposal, settings.screen_interactions),
+            lambda: BaseProposal(vocabulary, screen if settings.screen_interactions else None),
+        )
         self.design = Design(vocabulary)
         self.latent = {"scale": self.model.typical_scale}
         self._scoring = (*vocabulary.definitions, vocabulary.masks, vocabulary.terms)
@@ -66,7 +67,9 @@ class EvidenceObjective(Objective):
         return []
 
     def restore(self, trees: tuple[Tree, ...], latent: dict[str, Any]) -> tuple[Tree, ...]:
-        coded = [self.vocabulary.codes_of(tree) for tree in trees]
+        codes_of, snapped = self.vocabulary.codes_of, self.vocabulary.snapped
+        # In a state of format 2, a threshold may be another number between the same two values.
+        coded = [codes_of(tree) or codes_of(snapped(tree, self._X)) for tree in trees]
         if not all(coded):
             raise DataError("The state holds a tree that this data set does not give.")
         trees = tuple(map(self.vocabulary.tree, coded))
@@ -80,10 +83,11 @@ class EvidenceObjective(Objective):
         warm_up = _FIRST_POWER ** (steps_left / max(settings.warm_up_steps, 1))
         self.power = warm_up / (settings.temperature or 1.0) if settings.use_data else _NO_POWER
         """Of the evidence in the chain's law: 1/T, and less during the warm-up."""
-        # A rule on a few rows would pass for outliers, so tails wait until rules have had a chance.
+        # Heavy tails start after the warm-up, or they would absorb the rules that hold on few rows.
         # Their draws are exact only when the evidence has its full power.
-        is_tempered = settings.corrected_law and not math.isclose(self.power, 1, rel_tol=_NEARLY)
-        self._trees, self.model.allows_tails = forest.trees, not (steps_left or is_tempered)
+        is_tempered = not math.isclose(self.power, 1, rel_tol=_NEARLY)
+        self.model.allows_tails = not (steps_left or is_tempered)
+        self._trees = forest.trees
         slots = np.append(0, self.design.slots(forest.trees))
         coefficients = self.latent.get("coefficients")
         if CONSTANT in slots or not (weights > 0).all():
@@ -145,25 +149,23 @@ class EvidenceObjective(Objective):
         if len(columns) > self.prior.max_leaves or not all(choices):
             return None
 
-        def merit(chosen: Codes) -> float:
+        def log_posterior(chosen: Codes) -> float:
             if not vocabulary.can_multiply(codes := tuple(sorted(chosen))):
                 return -math.inf
             self.design.keep_only((*self._trees, tree := vocabulary.tree(codes)))
             fit = None if tree in self._trees else self.fit_of((tree,), weights.copy())
-            return (
-                self.model.log_evidence(fit) + self.prior.log_probability(codes)
-                if fit
-                else -math.inf
-            )
+            if fit is None:
+                return -math.inf
+            return self.model.log_evidence(fit) + self.prior.log_probability(codes)
 
         found = []
         for start in islice(product(*({own[0], own[1], own[-1]} for own in choices)), _MOST_STARTS):
             for place in [*range(len(start))] * 2:
                 trials = ((*start[:place], code, *start[place + 1 :]) for code in choices[place])
-                start = max(trials, key=merit)
+                start = max(trials, key=log_posterior)
             found.append(start)
-        best = max(found, key=merit)
-        return vocabulary.tree(tuple(sorted(best))) if merit(best) > -math.inf else None
+        best = max(found, key=log_posterior)
+        return vocabulary.tree(tuple(sorted(best))) if log_posterior(best) > -math.inf else None
 
     def draw_cell(
         self, fit: Fit, base: Codes, uniform: float, asked: int, *, or_none: bool = False

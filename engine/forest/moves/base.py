@@ -42,8 +42,7 @@ class MoveType(ABC):
     reverse: ClassVar[str]
     """The name of the move that undoes it, which may be its own."""
     odds: ClassVar[Mapping[str, float]]
-    """Its default odds under each objective that it serves. Under a released objective a new move
-    must have the odds 0, or old seeds would give other runs."""
+    """Its default odds under each objective that it serves."""
     formula: ClassVar[str] = ""
     colour: ClassVar[str] = "#8D939C"
     marker: ClassVar[str] = "circle"

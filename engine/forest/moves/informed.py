@@ -25,7 +25,7 @@ class Blocked(Exception):
 
 
 class DraftProposal(NamedTuple):
-    """A proposal in the making. `trees` are the forest's and then the added ones."""
+    """A proposal after some of its edits. `trees` are the forest's and then the added ones."""
 
     trees: tuple[Tree, ...]
     weights: Floats
@@ -140,10 +140,10 @@ class InformedMove(MoveType):
     ) -> tuple[int, float, float]:
         """A leaf, or −1 without `rng`, with its probability and that of the leaf `asked`."""
         objective, vocabulary = self.objective, self.objective.vocabulary
-        uniform = rng.random() if rng else math.nan  # Even if blocked, as saved chains drew it.
         fit = objective.fit_of(draft.added, draft.weights) if draft.removed else objective.fit
         if fit is None:
             raise Blocked("the tree is constant on these rows")
+        uniform = rng.random() if rng else math.nan
         asked_cell, sizes = asked >> OFFSET_BITS, vocabulary.cell_sizes
         cell, chance, back = objective.draw_cell(fit, base, uniform, asked_cell, or_none=or_none)
         if asked >= 0 and not back > 0:

@@ -1,6 +1,6 @@
 """The local moves: blind edits of one tree, which a compiled sweep makes after the other jumps.
 
-These classes only describe them. `objectives.evidence.local` proposes and judges them.
+These classes only describe them. `evidence.local` proposes and judges them.
 """
 
 from typing import ClassVar, NoReturn
@@ -13,7 +13,7 @@ from jumpforest.engine.forest.settings import Settings
 class LocalMove(MoveType):
     is_local = True
     number: ClassVar[int]
-    """What the sweep calls it."""
+    """Its number in `layout`."""
 
     @classmethod
     def obstacle(cls, settings: Settings) -> str:

@@ -39,7 +39,7 @@ _ON_A_TREE, _BESIDE_A_TREE = 0.3, 0.25
 
 @inner_kernel
 def shift(jump: Record, table: Leaves, rng: np.random.Generator) -> float:
-    """By a number of thresholds whose log is uniform, since no one size suits every rule."""
+    """Move a threshold by a log-uniform number of places, as no one distance suits every rule."""
     own = uniform_below(jump.n_leaves, rng)
     leaf = jump.leaves[own]
     variable, form = variable_of(leaf, table), table.whole[leaf >> OFFSET_BITS, FORM]
@@ -83,7 +83,7 @@ def change(
 
 @inner_kernel
 def _move_to_related(jump: Record, own: int, table: Leaves, rng: np.random.Generator) -> float:
-    """The like leaf of a correlated variable, with its threshold at the same quantile."""
+    """Move a leaf to a correlated variable, with its threshold at the same quantile."""
     old, starts = jump.leaves[own], table.variables
     cell, source = old >> OFFSET_BITS, variable_of(old, table)
     n_related = table.related[source, -1]
@@ -187,7 +187,7 @@ def copy_leaves(place: int, jump: Record, trees: Trees) -> None:
 
 @inner_kernel
 def _birth_chance(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> float:
-    """That a birth, among the trees other than that at `jump.place`, gives `jump.leaves`."""
+    """The probability that a birth gives `jump.leaves`, without the tree at `jump.place`."""
     size, n_others = jump.n_leaves, status.n_trees - (jump.place > 0)
     afresh = law.size_totals[size - 1] - (law.size_totals[size - 2] if size > 1 else 0.0)
     from_trees = 0.0

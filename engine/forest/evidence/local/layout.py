@@ -49,7 +49,7 @@ JUMP = np.dtype(
     ],
     align=True,
 )
-"""One proposal and its verdict. Its terms are those of `chain.events.Terms`."""
+"""One proposal and its decision. Its terms are those of `chain.events.Terms`."""
 
 STATUS = np.dtype(
     [

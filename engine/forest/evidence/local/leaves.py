@@ -25,22 +25,19 @@ _CORRELATED_ROWS, _MOST_CORRELATED_VARIABLES = 1000, 2000
 
 
 def leaves_of(vocabulary: Vocabulary) -> Leaves:
-    if Leaves not in vocabulary.shared:
-        whole, odds = vocabulary.definitions[2], np.exp(vocabulary.log_odds)
-        first_cells = [cells.start for cells in vocabulary.by_variable] + [len(whole)]
-        first_knots = np.cumsum([0, *(len(own.knots) for own in vocabulary.thresholds)])
-        totals = [odds[cells.start : cells.stop].cumsum() for cells in vocabulary.by_variable]
-        firsts = np.flatnonzero(whole[:, FORM] == 0)
-        vocabulary.shared[Leaves] = Leaves(
-            *vocabulary.definitions,
-            np.column_stack([first_cells, first_knots]),
-            np.concatenate([[], *totals]),
-            firsts.repeat(whole[firsts, CELL_SIZE]).astype(np.int32),
-            _related(vocabulary.definitions[0]),
-            int(whole[:, FORM].max(initial=0)) + 1,
-        )
-    leaves: Leaves = vocabulary.shared[Leaves]
-    return leaves
+    whole, odds = vocabulary.definitions[2], np.exp(vocabulary.log_odds)
+    first_cells = [cells.start for cells in vocabulary.by_variable] + [len(whole)]
+    first_knots = np.cumsum([0, *(len(own.knots) for own in vocabulary.thresholds)])
+    totals = [odds[cells.start : cells.stop].cumsum() for cells in vocabulary.by_variable]
+    firsts = np.flatnonzero(whole[:, FORM] == 0)
+    return Leaves(
+        *vocabulary.definitions,
+        np.column_stack([first_cells, first_knots]),
+        np.concatenate([[], *totals]),
+        firsts.repeat(whole[firsts, CELL_SIZE]).astype(np.int32),
+        _related(vocabulary.definitions[0]),
+        int(whole[:, FORM].max(initial=0)) + 1,
+    )
 
 
 def _related(ranks: Ints) -> Ints:
@@ -85,12 +82,9 @@ def leaf_at(knot: int, form: int, table: Leaves) -> int:
 
 @inner_kernel
 def draw_from_variable(variable: int, table: Leaves, rng: np.random.Generator) -> int:
-    """By the prior."""
-    cell, last, level = (
-        table.variables[variable, 0],
-        table.variables[variable + 1, 0] - 1,
-        rng.random(),
-    )
+    """A leaf of the variable, drawn from the prior."""
+    cell, last = table.variables[variable, 0], table.variables[variable + 1, 0] - 1
+    level = rng.random()
     while cell < last:
         middle = (cell + last) // 2
         cell, last = (middle + 1, last) if table.totals[middle] <= level else (cell, middle)
@@ -101,7 +95,7 @@ def draw_from_variable(variable: int, table: Leaves, rng: np.random.Generator) -
 def draw_leaf(
     skipped: int, table: Leaves, trees: Trees, status: Record, rng: np.random.Generator
 ) -> int:
-    """Like the leaves of the trees other than `skipped`, or else from the prior."""
+    """A leaf of a tree other than `skipped`, a new one on its variable, or one from the prior."""
     n_others, choice = status.n_leaves - trees.sizes[skipped], rng.random()
     if n_others == 0 or choice >= _COPIED + _USED_VARIABLE:
         return draw_from_variable(uniform_below(len(trees.uses), rng), table, rng)
@@ -116,10 +110,8 @@ def draw_leaf(
 @inner_kernel
 def leaf_chance(leaf: int, skipped: int, table: Leaves, trees: Trees, status: Record) -> float:
     """The probability that `draw_leaf` gives it."""
-    variable, odds = (
-        variable_of(leaf, table),
-        math.exp(log_leaf_odds(leaf, table.whole, table.real)),
-    )
+    variable = variable_of(leaf, table)
+    odds = math.exp(log_leaf_odds(leaf, table.whole, table.real))
     n_others = status.n_leaves - trees.sizes[skipped]
     if n_others == 0:
         return odds / len(trees.uses)

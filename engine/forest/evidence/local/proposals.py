@@ -123,14 +123,9 @@ def _obstacle(jump: Record, table: Leaves, trees: Trees, status: Record) -> int:
     for last in range(size):
         for own in range(last):
             first, second = jump.leaves[own], jump.leaves[last]
-            families = (
-                table.whole[first >> OFFSET_BITS, FAMILY],
-                table.whole[second >> OFFSET_BITS, FAMILY],
-            )
-            if (
-                variable_of(first, table) == variable_of(second, table)
-                or families[0] * families[1] < 0
-            ):
+            family = table.whole[first >> OFFSET_BITS, FAMILY]
+            is_mixed = family * table.whole[second >> OFFSET_BITS, FAMILY] < 0
+            if is_mixed or variable_of(first, table) == variable_of(second, table):
                 return NOT_ALLOWED
     for place in range(1, status.n_trees + 1):
         own = 0
@@ -178,7 +173,7 @@ def _weigh(
 
 @inner_kernel
 def _log_density(n_trees: int, scale: float, law: JumpLaw) -> float:
-    """Of the variances: the scale's inverse gamma law, over the volume that (scale, P) spans."""
+    """The variances' log prior: the scale's inverse gamma law, over the volume of (scale, P)."""
     log_volume = math.log(n_trees) + (n_trees - 1) * math.log(n_trees * scale)
     return -3 * math.log(scale) - law.typical_scale / scale - log_volume
 

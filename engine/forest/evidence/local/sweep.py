@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.evidence.local import factors, verdicts
+from jumpforest.engine.forest.evidence.local import decisions, factors
 from jumpforest.engine.forest.evidence.local.layout import (
     STATUS,
     Factors,
     JumpLaw,
+    Leaves,
     Records,
     Trees,
 )
@@ -24,11 +25,12 @@ class Sweep:
 
     def __init__(self, objective: EvidenceObjective, move_odds: Sequence[float]) -> None:
         self._objective, prior, model = objective, objective.prior, objective.model
-        self._table = leaves_of(objective.vocabulary)
+        vocabulary = objective.vocabulary
+        self._table = vocabulary.shared(Leaves, lambda: leaves_of(vocabulary))
         self._law = JumpLaw(
             np.array(prior.log_sizes),
-            np.cumsum(prior.size_odds / prior.size_odds.sum()),
-            prior.family_odds,
+            np.cumsum(prior.size_odds),
+            vocabulary.family_odds,
             prior.subsets,
             np.divide(move_odds, sum(move_odds)),
             prior.log_decay,
@@ -82,7 +84,7 @@ class Sweep:
                 self._objective.design.grow()
                 self._find_free_slots()
             arrays = self._table, self._law, self._trees, self._fit, self._objective.design.values
-            jumps = jumps[verdicts.sweep(jumps, proposes, judges, *arrays, self._status, rng) :]
+            jumps = jumps[decisions.sweep(jumps, proposes, judges, *arrays, self._status, rng) :]
 
     def end(self) -> tuple[list[Tree], Floats]:
         """Hand the state back to the objective, and return the trees and their weights."""

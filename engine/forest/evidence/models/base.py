@@ -85,7 +85,7 @@ class EvidenceModel(ABC):
     signs: Floats = np.zeros((0, 0), dtype=np.float32)
     """For each response that is not normal: each row's weight, negative outside its class."""
     handle = 0
-    """That of its `RowLikelihood`, if the kernels have to call one."""
+    """The handle of its `RowLikelihood`, if the kernels have to call one."""
 
     def __init__(self, dataset: Dataset, vocabulary: Vocabulary, settings: Settings) -> None:
         self.target, self.intercepts = dataset.fitted_target(settings.ignore_slips), None
@@ -126,11 +126,11 @@ class EvidenceModel(ABC):
 
     @abstractmethod
     def residuals(self, values: Floats, fit: Fit) -> Floats:
-        """With the curvatures, on the scored rows. They depend on the fit's state alone."""
+        """Residuals and curvatures on the scored rows. They depend on the fit's state alone."""
 
     @abstractmethod
     def unexplained_share(self, fit: Fit) -> float:
-        """Of the variance or the deviance that a constant leaves, penalty included."""
+        """The fit's variance or deviance, with its penalty, as a share of a constant's."""
 
     def exact(self, values: Floats, fit: Fit) -> Fit:
         return fit

@@ -19,7 +19,7 @@ class RandomIntercepts:
         return len(self._sizes)
 
     def totals(self, values: Floats) -> Floats:
-        """Over each group. `values` may be of the first rows only."""
+        """The sum over each group. `values` may be of the first rows only."""
         return np.asarray(np.bincount(self.groups[: len(values)], values, len(self)))
 
     def describe(self, rows: Floats, variance: float) -> None:
@@ -40,5 +40,5 @@ def log_marginal(slopes: Floats, curvatures: Floats, variance: float) -> float:
 
 
 def log_prior(log_variance: float) -> float:
-    """The intercepts' standard deviation has half of Cauchy's law."""
+    """The intercepts' standard deviation has a half-Cauchy prior."""
     return log_variance / 2 - float(np.logaddexp(0, log_variance))

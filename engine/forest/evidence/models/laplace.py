@@ -61,7 +61,7 @@ class LaplaceModel(EvidenceModel):
         self._use(self._variances)
         origin = latent.get("coefficients", np.zeros((len(self.signs), len(slots))))
         fit = self._expanded(values, slots, weights, latent["scale"], origin)
-        if "coefficients" not in latent:
+        if not latent.keys() >= {"coefficients", *self._variances}:  # The origin is no mode.
             fit.mode = None
             fit = self.exact(values, fit)
         for name in self._variances:
@@ -69,9 +69,8 @@ class LaplaceModel(EvidenceModel):
         return fit
 
     def finish(self, values: Floats, fit: Fit, rng: np.random.Generator) -> dict[str, Any]:
-        """The mode, and a draw about it. That has a stream of its own, since no step needs it."""
-        own = np.random.Generator(rng.bit_generator.jumped())  # type: ignore[attr-defined]
-        shifts = own.standard_normal(fit.coefficients.shape)
+        """The mode, and the shifts from it to a draw of the coefficients."""
+        shifts = rng.standard_normal(fit.coefficients.shape)
         for root, shift in zip(fit.roots, shifts, strict=True):
             linear.back_substitute(root, shift)
         return {"coefficients": fit.expansion.origin, "shifts": shifts} | self._variances
@@ -116,9 +115,8 @@ class LaplaceModel(EvidenceModel):
         return math.exp(min(2 * (null.expansion.height + null.gain - height) / self.n_rows, 0))
 
     def _variance_names(self) -> list[str]:
-        return ["dispersion"] * self.target.has_dispersion + ["group_variance"] * bool(
-            self.intercepts
-        )
+        names = ["dispersion"] if self.target.has_dispersion else []
+        return [*names, "group_variance"] if self.intercepts else names
 
     def _use(self, chosen: dict[str, float]) -> None:
         if self._rows:
@@ -126,7 +124,7 @@ class LaplaceModel(EvidenceModel):
             self._rows.begin(chosen.get("group_variance", 1.0))
 
     def _draw_variance(self, name: str, values: Floats, fit: Fit, rng: np.random.Generator) -> Fit:
-        """With the coefficients and the intercepts integrated out, as in any other step."""
+        """A Metropolis step of one variance, with coefficients and intercepts integrated out."""
         start = math.log(self._variances[name])
         fits = {start: fit}
 

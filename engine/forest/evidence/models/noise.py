@@ -12,7 +12,7 @@ from scipy.special import gammaln
 from jumpforest.engine.arrays import Floats
 
 DEGREES = (0, 30, 15, 8, 4)
-"""0 stands for normal noise. Below 4, a value that most rows share would pass for all the data."""
+"""0 stands for normal noise. Below 4, a fit would ignore all but a value that most rows share."""
 _LOG_PRIORS = np.log([0.6, 0.1, 0.1, 0.1, 0.1])
 
 
@@ -35,13 +35,13 @@ def draw_degrees(
 def draw_precisions(
     squares: Floats, powers: Floats | float, degrees: int, rng: np.random.Generator
 ) -> Floats:
-    """Each times its row's weight."""
+    """A draw of each row's precision λ, times the row's weight."""
     drawn = rng.standard_gamma((degrees + powers) / 2, len(squares))
     return np.asarray(drawn * 2 / (degrees + powers * squares) * powers)
 
 
 def _log_density(squares: Floats, powers: Floats | float, degrees: int) -> float:
-    """But for a constant."""
+    """The log likelihood of the degrees of freedom, up to a constant."""
     if degrees == 0:
         return -float(np.sum(powers * squares)) / 2
     half, shapes = degrees / 2, (degrees + powers) / 2

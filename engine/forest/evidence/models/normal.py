@@ -27,7 +27,6 @@ class LinearModel(EvidenceModel):
         self._target = (self.target.linked[vocabulary.order].astype(np.float64) - centre) / spread
         may_have_tails = dataset.groups is None or settings.random_intercepts
         self._heavy_tails = settings.heavy_tails and may_have_tails
-        self._least_noise = _LEAST_NOISE if settings.corrected_law else linear.LEAST_NOISE
         self._powers = 1.0 if (self.row_weights == 1).all() else self.row_weights
 
     def start(
@@ -41,7 +40,7 @@ class LinearModel(EvidenceModel):
         self._degrees, precisions = 0, self.row_weights
         if self._heavy_tails and "noise" in latent and self.allows_tails:
             residuals = self._residuals(values, slots, latent["coefficients"][0])
-            if self.intercepts:
+            if self.intercepts and "intercepts" in latent:  # A state of format 2 has none.
                 residuals -= latent["intercepts"][self.intercepts.groups]
             squares = np.square(residuals) / latent["noise"]
             self._degrees = noise.draw_degrees(squares, self._powers, latent["degrees"], rng)
@@ -52,7 +51,7 @@ class LinearModel(EvidenceModel):
         if self.intercepts:
             self.intercepts.describe(rows[0], self._group_variance)
         linear.weigh(self._target, rows[0], rows[0, 0])
-        total = float((rows[0, 0] * self._target).sum()) + self._least_noise * self.n_rows
+        total = float((rows[0, 0] * self._target).sum()) + _LEAST_NOISE * self.n_rows
         expansion = Expansion(rows, np.zeros((1, 0)), total)
         moments = linear.all_moments(values, slots, rows)
         return Fit(values, expansion, moments, slots, NO_SLOTS, weights, latent["scale"])

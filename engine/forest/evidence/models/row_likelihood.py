@@ -60,7 +60,7 @@ class RowLikelihood:
                 break
             modes += steps.clip(-1, 1)  # A longer step can overshoot for ever.
             terms = self._terms(response, scores)
-        # What the last step would change, or a group's slope would pass for its columns'.
+        # Allow for the last step, or what is left of a group's slope would go to its columns.
         rows[0], rows[1] = (
             terms[1] - terms[2] * steps[self._intercepts.groups[: len(scores)]],
             terms[2],

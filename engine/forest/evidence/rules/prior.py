@@ -37,18 +37,11 @@ class RulePrior(Prior):
         self.max_leaves = min(settings.max_leaves, n_variables)
         self.log_decay = math.log1p(1 / settings.expected_trees)
         self.size_odds = np.array(SIZE_ODDS[: self.max_leaves])
-        if settings.corrected_law:
-            self.size_odds /= self.size_odds.sum()
+        self.size_odds /= self.size_odds.sum()
         self.log_sizes = [-math.inf] * (MAX_LEAVES + 2)
         """By number of leaves: the log probability of that number and of one set of variables."""
         for size, odds in enumerate(self.size_odds.tolist(), 1):
             self.log_sizes[size] = math.log(odds / math.comb(n_variables, size))
-        self.family_odds: Floats = np.zeros((n_variables, 2))
-        """Of each variable's discrete contrasts and discrete conditions."""
-        if settings.corrected_law:
-            if RulePrior not in vocabulary.shared:  # Each slice of a fit makes its prior anew.
-                vocabulary.shared[RulePrior] = _family_odds(vocabulary)
-            self.family_odds = vocabulary.shared[RulePrior]
         self.subsets = sparsity.subset_table(
             n_variables if settings.sparse_columns else 0, self.size_odds
         )
@@ -59,7 +52,8 @@ class RulePrior(Prior):
         for code in codes:
             total += vocabulary.log_leaf_odds(code)
         if len(codes) > 1:
-            total -= log_allowed_share(np.array(codes), vocabulary.definitions[2], self.family_odds)
+            whole = vocabulary.definitions[2]
+            total -= log_allowed_share(np.array(codes), whole, vocabulary.family_odds)
         return total
 
     def change(
@@ -87,7 +81,7 @@ class RulePrior(Prior):
         return sparsity.log_factor(len(used), by_size, self.subsets)
 
     def column_probability(self) -> float:
-        """That some tree uses a given variable."""
+        """The prior probability that some tree uses a given variable."""
         n_variables, decay = self._vocabulary.n_variables, math.exp(-self.log_decay)
         if not n_variables:
             return 0.0
@@ -125,16 +119,9 @@ class RulePrior(Prior):
         return self._vocabulary.tree(codes) if is_allowed else None
 
 
-def _family_odds(vocabulary: Vocabulary) -> Floats:
-    whole, odds = vocabulary.definitions[2], np.exp(vocabulary.log_odds)
-    family, n_variables = np.array(vocabulary.family), vocabulary.n_variables
-    sums = [np.bincount(whole[:, VARIABLE], odds * (family == f), n_variables) for f in (1, -1)]
-    return np.column_stack(sums)
-
-
 @in_place_kernel
 def log_allowed_share(leaves: Ints, whole: Ints, family_odds: Floats) -> float:
-    """Of the products on these leaves' variables: those that do not mix the two families."""
+    """The log probability that a product on these variables does not mix the two families."""
     no_contrast = no_condition = neither = 1.0
     for leaf in leaves:
         variable = whole[leaf >> OFFSET_BITS, VARIABLE]

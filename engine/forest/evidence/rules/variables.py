@@ -88,10 +88,10 @@ def categorical(indicators: Floats, columns: Sequence[int]) -> Variable:
     return Variable(bins, np.zeros(len(bins)), options, True)
 
 
-def numeric(values: Floats, column: int, n_forms: int = 2, is_fine: bool = False) -> Variable:
+def numeric(values: Floats, column: int, n_forms: int = 2) -> Variable:
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) > 3:
-        return _ordered(values, levels, counts, column, n_forms, is_fine)
+        return _ordered(values, levels, counts, column, n_forms)
     bins = np.searchsorted(levels, values)
     if len(levels) == 1:
         return Variable(bins, np.zeros(len(bins)), [], True)
@@ -113,9 +113,7 @@ def _level(column: int, value: float, gap: float, place: int, odds: float) -> li
     return [Option(Leaf(column, value, gap, shape), odds, (place, place + 1)) for shape in shapes]
 
 
-def _ordered(
-    values: Floats, levels: Floats, counts: Ints, column: int, n_forms: int, is_fine: bool
-) -> Variable:
+def _ordered(values: Floats, levels: Floats, counts: Ints, column: int, n_forms: int) -> Variable:
     """z(x), z(x)², steps, hinges, bands about the median and, for few whole numbers, levels."""
     trimmed = values.clip(*np.quantile(values, [_TRIMMED_SHARE, 1 - _TRIMMED_SHARE]))
     trimmed = trimmed if np.ptp(trimmed) else values
@@ -134,7 +132,7 @@ def _ordered(
     cuts = levels[:-1].tolist() if has_levels else _cuts(levels, counts)
     thresholds = np.array(cuts)
     places: Ints = np.arange(len(cuts))
-    if is_fine and not has_levels:
+    if not has_levels:
         thresholds, places = fine_thresholds(levels, thresholds)
     widths = [1.0 if math.isinf(w) else float(f"{w * scale:.2g}") for w in _HALF_WIDTHS]
     for place, cut in enumerate(thresholds[places].tolist()):

@@ -3,15 +3,16 @@
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.evidence.rules import scoring, variables
-from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS, OFFSET_MASK
+from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS, OFFSET_MASK, VARIABLE
 from jumpforest.engine.forest.evidence.rules.thresholds import Thresholds
 from jumpforest.engine.forest.evidence.rules.variables import FORMS, Option, Variable
 from jumpforest.engine.forest.features.leaves import Leaf
@@ -19,11 +20,13 @@ from jumpforest.engine.forest.features.trees import RuleTree, Tree
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
 
+_Value = TypeVar("_Value")
+
 Codes = tuple[int, ...]
 """The codes of a product's leaves, in order."""
 
 MOST_SCORED_ROWS = 8192
-"""Leaves are proposed from their scores on this many rows. The verdicts use all the rows."""
+"""Leaves are proposed from their scores on this many rows. Decisions use all the rows."""
 _MOST_TREES_KEPT = 50_000
 _MOST_BINS_PER_VARIABLE = 255
 
@@ -36,7 +39,6 @@ def row_order(n_rows: int) -> Ints:
 class LeafKinds(NamedTuple):
     n_forms: int
     """How many of the `FORMS` a threshold may take."""
-    is_fine: bool
     steps_only: bool
 
 
@@ -60,8 +62,7 @@ class Vocabulary:
         """A typical leaf, the variable, and the place of the first threshold or −1."""
         self._variable_by_column: dict[int, int] = {}
         self._trees: dict[Codes, RuleTree] = {}
-        self.shared: dict[object, Any] = {}
-        """What the chains on this table have worked out, and need not work out again."""
+        self._shared: dict[Hashable, Any] = {}
 
         self.n_scored = min(n_rows, MOST_SCORED_ROWS)
         self._masks = [scoring.pack(np.ones(self.n_scored, dtype=np.uint8))]
@@ -70,10 +71,8 @@ class Vocabulary:
         for number, variable in enumerate(_variables(dataset, self.order, kinds)):
             ranks[number], codes[number] = variable.ranks, variable.codes
             bins, first_ranks = _bins(variable, self.n_scored)
-            masks, cell_edges = (
-                self._add_masks(bins, len(first_ranks) - 1),
-                variable.thresholds.cell_edges,
-            )
+            masks = self._add_masks(bins, len(first_ranks) - 1)
+            cell_edges = variable.thresholds.cell_edges
             scored = _BinMeans(bins, codes[number, : self.n_scored], masks)
             total, first_cell = sum(option.odds for option in variable.options), len(self._cells)
             for option in variable.options:
@@ -83,7 +82,9 @@ class Vocabulary:
                     first, end = cell_edges[option.cut : option.cut + 2].tolist()
                     form, size, first_rank = option.form, end - first, first + 1
                     offset = int(variable.thresholds.cuts[option.cut]) - first
-                family = variable.is_discrete * (-1 if option.is_condition else 1)
+                family = 0
+                if variable.is_discrete:
+                    family = -1 if option.is_condition else 1
                 terms += scored.terms(option, variable.thresholds)
                 ranges = number, first_rank, end_rank, option.is_negated
                 whole.append((*ranges, family, len(terms), form, n_knots + first, size))
@@ -113,6 +114,21 @@ class Vocabulary:
         self.masks = np.ascontiguousarray(np.transpose(self._masks))
         self.terms = np.array(terms, dtype=np.float32).reshape(-1, 3)
 
+    def shared(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
+        """What `make` returns, computed once for all the chains on this table."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        value: _Value = self._shared[key]
+        return value
+
+    @cached_property
+    def family_odds(self) -> Floats:
+        """For each variable, the prior odds of its discrete contrasts and discrete conditions."""
+        variables, odds = self.definitions[2][:, VARIABLE], np.exp(self.log_odds)
+        in_family = (np.equal(self.family, family) for family in (1, -1))
+        sums = [np.bincount(variables, odds * mask, self.n_variables) for mask in in_family]
+        return np.column_stack(sums)
+
     def leaf(self, code: int) -> Leaf:
         typical, variable, first = self._cells[code >> OFFSET_BITS]
         if first < 0:
@@ -121,7 +137,7 @@ class Vocabulary:
         return Leaf(typical.column, float(threshold), typical.scale, typical.shape)
 
     def codes_of(self, tree: Tree) -> Codes:
-        """Empty if the table does not give all of its leaves."""
+        """The codes of its leaves. Empty if the table does not give all of them."""
         codes = [code for code in map(self._code_of, tree.leaves) if code is not None]
         return tuple(sorted(codes)) if len(codes) == len(tree.leaves) else ()
 
@@ -138,11 +154,25 @@ class Vocabulary:
             return None
         return typical + place - int(cut)
 
+    def snapped(self, tree: Tree, X: Floats) -> Tree:
+        """The tree with each threshold replaced by the table's that splits the rows as it does."""
+        return RuleTree.of([self._snapped_leaf(leaf, X) for leaf in tree.leaves])
+
+    def _snapped_leaf(self, leaf: Leaf, X: Floats) -> Leaf:
+        if leaf.shape.rule not in FORMS or leaf.column not in self._variable_by_column:
+            return leaf
+        thresholds = self.thresholds[self._variable_by_column[leaf.column]].values
+        values = X[:, leaf.column].astype(np.float64)
+        below = values[values <= leaf.centre].max(initial=-np.inf)
+        above = values[values > leaf.centre].min(initial=np.inf)
+        same = thresholds[(below <= thresholds) & (thresholds < above)]
+        return leaf._replace(centre=float(same[0])) if len(same) else leaf
+
     def variable_of(self, code: int) -> int:
         return self._cells[code >> OFFSET_BITS][1]
 
     def log_leaf_odds(self, code: int) -> float:
-        """Among the leaves of its variable."""
+        """The log probability of a leaf among those of its variable."""
         cell = code >> OFFSET_BITS
         return self.log_odds[cell] - math.log(self.cell_sizes[cell])
 
@@ -164,7 +194,7 @@ class Vocabulary:
     def can_multiply(self, codes: Codes) -> bool:
         """No variable twice, and no discrete contrast with a discrete condition.
 
-        Such mixtures spell one function in many ways, between which a chain would be trapped.
+        Many such mixtures give the same function, and a chain would seldom move between them.
         """
         families = {self.family[code >> OFFSET_BITS] for code in codes}
         is_mixed = 1 in families and -1 in families
@@ -182,8 +212,10 @@ _BY_DATASET: WeakKeyDictionary[Dataset, dict[LeafKinds, Vocabulary]] = WeakKeyDi
 
 def vocabulary_of(dataset: Dataset, settings: Settings) -> Vocabulary:
     """Made once, and shared by the chains on a data set."""
-    n_forms = (8 if settings.ramps else 4) if settings.hinges and not settings.steps_only else 2
-    kinds = LeafKinds(n_forms, settings.fine_thresholds, settings.steps_only)
+    n_forms = 2
+    if settings.hinges and not settings.steps_only:
+        n_forms = 8 if settings.ramps else 4
+    kinds = LeafKinds(n_forms, settings.steps_only)
     made = _BY_DATASET.setdefault(dataset, {})
     if kinds not in made:
         made[kinds] = Vocabulary(dataset, kinds)
@@ -199,7 +231,7 @@ def _variables(dataset: Dataset, order: Ints, kinds: LeafKinds) -> Iterator[Vari
         if len(columns) > 1:
             variable = variables.categorical(values, columns[:_MOST_BINS_PER_VARIABLE])
         else:
-            variable = variables.numeric(values[:, 0], columns[0], kinds.n_forms, kinds.is_fine)
+            variable = variables.numeric(values[:, 0], columns[0], kinds.n_forms)
             if kinds.steps_only and not variable.is_discrete:
                 variable = variable._replace(options=[o for o in variable.options if o.cut >= 0])
         if variable.options:
@@ -228,7 +260,9 @@ class _BinMeans:
         masks, sign = self._masks, -1.0 if option.is_negated else 1.0
         if option.is_condition:
             first, end = option.bins
-            steps = [(0, 1.0)] * option.is_negated + [(first, sign), (end, -sign)]
+            steps = [(first, sign), (end, -sign)]
+            if option.is_negated:
+                steps.insert(0, (0, 1.0))
             return [(masks[place], step, step) for place, step in steps if place < len(masks)]
         if option.cut >= 0:
             self._code_means = self._code_means or self._means(self._codes).tolist()

@@ -82,12 +82,11 @@ def test_local_moves_alone_sample_the_posterior_of_classes(name):
         ("sparse_columns", "real, numeric", "columns"),
         ("hinges", "real, numeric", "hinges"),
         ("ramps", "real, numeric", "ramps"),
-        ("corrected_law", "binary, numeric", "trees"),
     ],
 )
 def test_a_chain_with_another_prior_has_another_law(setting, name, shown_by):
     run = mostly(*LOCAL) | {setting: False, "local_ratio": 100.0}
-    assert shown_by in departures(name, 4000 if setting == "corrected_law" else 600, **run)
+    assert shown_by in departures(name, 600, **run)
 
 
 def every_tree(vocabulary, max_leaves):

@@ -1,7 +1,6 @@
 """A fit's length, its errors and its warnings, the choice of objective, and short lists."""
 
 import warnings
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,7 +14,6 @@ from jumpforest.engine import (
     JumpDiffusionClassifier,
     JumpDiffusionRegressor,
     JumpDiffusionSelector,
-    Settings,
     load_dataset,
     select_features,
 )
@@ -124,11 +122,3 @@ def test_a_saved_result_keeps_its_errors_and_its_prior():
     assert new.input_columns == old.input_columns != {}
     assert new.interaction_errors == old.interaction_errors != {}
     assert result.table()["probability error"].tolist() == [f.error for f in new.features]
-
-
-def test_replacing_the_objective_brings_its_temperature_unless_one_is_given():
-    tuned = Settings(sigma=0.07, max_leaves=2)
-    assert replace(tuned, objective="evidence") == Settings(objective="evidence", max_leaves=2)
-    assert replace(tuned, objective="evidence", sigma=3.0).sigma == 3
-    assert tuned.updated({"objective": "evidence", "sigma": 0.07}).sigma == 0.07
-    assert replace(Settings(objective="evidence", sigma=3.0), max_leaves=1).sigma == 3
