@@ -30,6 +30,6 @@ def quick_exp(x: np.float32) -> np.float32:
 
 @inner_kernel
 def copy_into(source: Floats | Ints, target: Floats | Ints) -> None:
-    """`target[:] = source` takes seconds to compile, for the text of its error."""
+    """As `target[:] = source`, whose error message takes seconds to compile."""
     for place in range(len(source)):
         target[place] = source[place]

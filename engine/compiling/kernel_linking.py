@@ -1,7 +1,7 @@
-"""Compiles a kernel that only other kernels call no further than they need.
+"""Compiles an inner kernel only as a part of the kernels that call it.
 
 numba optimises every kernel and makes machine code of it, and then does both again inside each
-caller. For a kernel five calls deep, that is five times too often.
+caller. Here an inner kernel is only translated to LLVM's code, which its callers link.
 """
 
 from typing import Any
@@ -15,7 +15,7 @@ class _LinkedLibrary(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        """Keep the code for callers to link, and leave the engine none to emit."""
+        """Keep the code for callers to link, and mark it so that no machine code is made of it."""
         self._finalized = True
         self._get_module_for_linking()  # type: ignore[no-untyped-call]
         for function in self._final_module.functions:

@@ -21,7 +21,7 @@ from jumpforest.engine import (
     Settings,
     load_dataset,
 )
-from jumpforest.engine.compiling.kernel_cache import is_cached
+from jumpforest.engine.compiling.kernel_cache import needs_compiling
 from jumpforest.engine.forest.evidence.local.decisions import sweep
 from jumpforest.engine.forest.objectives.kinds import objective_of
 
@@ -38,7 +38,7 @@ class _Listener(event.Listener):
 
 _ahead: list["subprocess.Popen[bytes]"] = []
 _listener = _Listener()
-event.register("numba:compile", _listener)  # type: ignore[no-untyped-call]
+event.register("numba:compile", _listener)
 
 
 def is_compiling() -> bool:
@@ -47,8 +47,8 @@ def is_compiling() -> bool:
 
 @cache
 def compile_ahead() -> None:
-    """Start on the evidence's kernels in another process, which leaves this one its GIL."""
-    if is_cached(sweep) is not False:
+    """Compile the evidence's kernels in another process, since compiling holds the GIL."""
+    if not needs_compiling(sweep):
         return
     command = [sys.executable, "-P", "-W", "ignore", "-m", __name__]
     ahead = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -57,7 +57,7 @@ def compile_ahead() -> None:
 
 
 def wait_for_kernels(interrupt: Callable[[], object]) -> None:
-    """Compiling them a second time would take longer."""
+    """Wait for `compile_ahead` to end, which is quicker than compiling the kernels again."""
     if all(process.returncode is not None for process in _ahead):
         return
     _listener.depth += 1
@@ -84,7 +84,7 @@ def warm_up(settings: Settings, interrupt: Callable[[], object] = lambda: None) 
 
 
 def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)  # It returns when the server's end closes, however that ends.
+    os.read(sys.stdin.fileno(), 1)  # It returns when the server ends, for whatever reason.
     os._exit(0)
 
 

@@ -62,6 +62,9 @@ STATUS = np.dtype(
     align=True,
 )
 
+# With `np.record`, fields are attributes in Python too, so the kernels also run without numba.
+JUMP, STATUS = np.dtype((np.record, JUMP)), np.dtype((np.record, STATUS))
+
 
 class Leaves(NamedTuple):
     """The vocabulary. The first five are its `definitions`."""
