@@ -5,6 +5,8 @@ import gzip
 import io
 import lzma
 import pickle
+import zipfile
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from scipy import sparse
 from scipy.io import savemat
 
 from jumpforest.engine import DataError, read_dataset
+from jumpforest.engine.tables import limits
 from jumpforest.engine.tables.reading import read_table
 
 SIZES = [1.5, -2.25, 3, 1e-5, 1e5, 7]
@@ -333,6 +336,84 @@ def test_a_merged_label_holds_for_every_row_under_a_merged_title(read):
 def test_a_merged_label_holds_for_every_column_of_samples(read):
     rows = [["gene", *"uvwxyz"], ["class", *"aaabbb"], ["g1", *SIZES], ["g2", 4, 1, 5, 9, 2, 6]]
     assert labels_of(read(sheet(rows, "B2:D2", "E2:G2"), transpose=True)) == list("aaabbb")
+
+
+def test_merged_cells_and_lines_keep_their_places_beside_an_empty_margin(read):
+    rows = [[], [None, None, "kind", "size"]]
+    rows += [[None, None, "ab"[row // 3], size] for row, size in enumerate(SIZES)]
+    data = read(sheet(rows, "C3:C5", "C6:C8"), target="kind")
+    assert (labels_of(data), data.row_name(0)) == (list("aaabbb"), "line 3")
+
+
+def test_a_workbooks_cells_are_read_as_the_sheet_shows_them():
+    values = [7, 2.5, True, "#DIV/0!", "=1+1", date(2024, 1, 31), datetime(2024, 1, 31, 8, 30)]
+    rows = [["kind", "value", 2020], *(["a", value, 1] for value in values)]
+    table = read_table(sheet(rows), "file")
+    shown = ["7", "2.5", "True", "#DIV/0!", "", "2024-01-31", "2024-01-31 08:30:00"]
+    assert (table.columns, table.column("value").cells()) == (("kind", "value", "2020"), shown)
+
+
+STRICT = "http://purl.oclc.org/ooxml"
+
+
+def strict_workbook(rows, texts):
+    """As Excel saves Strict Open XML, with other namespaces and with dates in ISO's form."""
+    main, links = f'xmlns="{STRICT}/spreadsheetml/main"', f"{STRICT}/officeDocument/relationships"
+
+    def relations(**targets):
+        each = (
+            f'<Relationship Id="{k}" Type="{links}/{k}" Target="{v}"/>' for k, v in targets.items()
+        )
+        space = "http://schemas.openxmlformats.org/package/2006/relationships"
+        return f'<Relationships xmlns="{space}">{"".join(each)}</Relationships>'
+
+    cells = ("".join(f'<c t="{kind}"><v>{value}</v></c>' for kind, value in row) for row in rows)
+    body = "".join(f"<row>{row}</row>" for row in cells)
+    shared = "".join(f"<si><t>{text}</t></si>" for text in texts)
+    members = {
+        "_rels/.rels": relations(officeDocument="xl/workbook.xml"),
+        "xl/workbook.xml": f'<workbook {main} xmlns:r="{links}" conformance="strict">'
+        '<sheets><sheet name="Data" sheetId="1" r:id="worksheet"/></sheets></workbook>',
+        "xl/_rels/workbook.xml.rels": relations(
+            worksheet="worksheets/sheet1.xml", sharedStrings="sharedStrings.xml"
+        ),
+        "xl/worksheets/sheet1.xml": f"<worksheet {main}><sheetData>{body}</sheetData></worksheet>",
+        "xl/sharedStrings.xml": f"<sst {main}>{shared}</sst>",
+    }
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return buffer.getvalue()
+
+
+def test_a_strict_open_xml_workbook_is_read():
+    rows = [
+        [("s", 0), ("s", 1)],
+        [("n", 1.5), ("d", "2024-01-31")],
+        [("n", 2), ("d", "2024-02-01")],
+    ]
+    table = read_table(strict_workbook(rows, ["size", "day"]), "file")
+    cells = {name: table.column(name).cells() for name in table.columns}
+    assert cells == {"size": ["1.5", "2"], "day": ["2024-01-31", "2024-02-01"]}
+
+
+def test_a_long_text_counts_once_for_each_cell_before_the_workbook_is_loaded(monkeypatch):
+    monkeypatch.setattr(limits, "LARGEST_UNPACKED", 2**20)
+    texts, header, long = ["note", "size", "x" * 30_000], [("s", 0), ("s", 1)], [("s", 2), ("n", 1)]
+    assert read_table(strict_workbook([header, *[long] * 3], texts), "file").n_rows == 3
+    monkeypatch.delattr("python_calamine.load_workbook")
+    with pytest.raises(DataError, match="which is the limit"):
+        read_table(strict_workbook([header, *[long] * 40], texts), "file")
+
+
+def test_a_hidden_sheet_is_passed_over_and_a_far_cell_is_named():
+    book = Workbook()
+    book.create_sheet("Far")["A1"], book["Far"]["XFD1048576"] = 1, 2
+    with pytest.raises(DataError, match=r"“Far” spans more than .* which is the limit"):
+        read_table(written(book.save), "file")
+    book["Far"].sheet_state = "hidden"
+    with pytest.raises(DataError, match="no visible sheet with a value"):
+        read_table(written(book.save), "file")
 
 
 def test_labels_that_are_written_once_for_each_block_draw_a_warning(read):
