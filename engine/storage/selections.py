@@ -1,6 +1,6 @@
 """A selection as it stands in a saved file, and back. These keys are the file's format."""
 
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.selection.fitting.fit import FitProgress
 from jumpforest.engine.selection.fitting.ranking import Ranking
-from jumpforest.engine.selection.fitting.request import Request
+from jumpforest.engine.selection.fitting.request import SAVED, Request
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.selection.posterior.products import Products
@@ -23,7 +23,7 @@ from jumpforest.engine.storage.records import (
     require,
     write_chain,
 )
-from jumpforest.engine.storage.settings import read_settings
+from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import Dataset
 
 _MOST_SHARE = 1 + 1e-6
@@ -33,7 +33,7 @@ def write_selection(state: SelectionState) -> Record:
     """The ranking's own chains are written apart."""
     ranking, progress = state.ranking, state.progress
     return {
-        "request": asdict(state.request),
+        "request": _write_request(state.request),
         "ranking": ranking
         and {
             "features": [vars(feature) for feature in ranking.features],
@@ -57,11 +57,6 @@ def write_selection(state: SelectionState) -> Record:
 def read_selection(
     record: Record, chains: tuple[ChainProgress, ...], dataset: Dataset
 ) -> SelectionState:
-    # Format 1 knew the paper's objective only.
-    given = {"objective": "subsets", "settings": None} | record["request"]
-    request = Request(
-        **(given | {"settings": given["settings"] and read_settings(given["settings"])})
-    )
     if ranking := record["ranking"]:
         features = tuple(_feature(feature, dataset) for feature in ranking["features"])
         interactions = dict(frozen(ranking.get("interactions", [])))
@@ -88,8 +83,24 @@ def read_selection(
     if progress := record["progress"]:
         running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["chains"])
         progress = FitProgress(**(progress | {"chains": running}))
-    folds = tuple(_fold(fold, len(curve_sizes(request.top)), dataset) for fold in record["folds"])
-    return SelectionState(request, ranking, folds, progress)
+    state = SelectionState(_read_request(record["request"]), ranking, progress=progress)
+    n_sizes = len(curve_sizes(state.top))
+    return replace(state, folds=tuple(_fold(fold, n_sizes, dataset) for fold in record["folds"]))
+
+
+def _write_request(request: Request) -> Record:
+    settings = request.settings and write_settings(request.settings)
+    return {name: getattr(request, name) for name in SAVED} | {"settings": settings}
+
+
+def _read_request(record: Record) -> Request:
+    # Format 1 knew the paper's objective only.
+    given: Record = {"objective": "subsets"} | {n: record[n] for n in SAVED if n in record}
+    if given.get("settings"):
+        given["settings"] = read_settings(given["settings"])
+    request = Request(**given)
+    request.check_limits()
+    return request
 
 
 def _write_functions(functions: DrawnFunctions) -> Record:

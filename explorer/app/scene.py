@@ -71,6 +71,8 @@ _PASSED_OVER = re.compile(
     r"|(bokeh-|utm_|mc_|mkt_|pk_|mtm_|gad_|hs|_).*",
     re.IGNORECASE,
 )
+_VIEWING = "seed", "bandwidth", "speed", "tab", "inspect", "present", "theme", "views", "controls"
+"""The parts of a scene that outlast a change of data set."""
 
 Values = Mapping[str, Any]
 
@@ -157,19 +159,8 @@ class Scene:
         ).within_limits()
 
     def afresh(self, data: str) -> "Scene":
-        """Another data set at its opening, seen in the same way."""
-        kept = (
-            "seed",
-            "bandwidth",
-            "speed",
-            "tab",
-            "inspect",
-            "present",
-            "theme",
-            "views",
-            "controls",
-        )
-        return Scene(data, **{name: getattr(self.without_lesson(), name) for name in kept})
+        """Another data set with its opening settings, and the same choice of views."""
+        return Scene(data, **{name: getattr(self.without_lesson(), name) for name in _VIEWING})
 
     def without_lesson(self) -> "Scene":
         usual: dict[str, Any] = {"views": (), "controls": (), "tree": "", "fit": ()}
@@ -336,7 +327,8 @@ def _read(kind: Any, text: str) -> Any:
     try:
         return kind(text) if kind in (int, float) else text
     except ValueError:
-        raise ValueError(f"it must be a {'whole ' * (kind is int)}number.") from None
+        wanted = "a whole number" if kind is int else "a number"
+        raise ValueError(f"it must be {wanted}.") from None
 
 
 def _written(value: Any) -> str:

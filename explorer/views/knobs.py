@@ -57,11 +57,10 @@ def _jumps_a_step(snapshot: Snapshot) -> str:
     rate = settings.jump_rate * snapshot.next_step_size
     if not settings.has_jumps:
         return "No jumps: only the weights move"
-    is_waiting = snapshot.now.number < settings.first_jump_step
-    return (
-        f"λαₙ = {figure(rate, 2)} jumps a step"
-        + f", from step {settings.first_jump_step:,}" * is_waiting
-    )
+    text = f"λαₙ = {figure(rate, 2)} jumps a step"
+    if snapshot.now.number < settings.first_jump_step:
+        text += f", from step {settings.first_jump_step:,}"
+    return text
 
 
 MAIN = (
@@ -309,4 +308,4 @@ def symbol(names: Sequence[str]) -> str:
     """A short mark for a change of these settings."""
     first = "diffusion" if "diffusion" in names else names[0]
     mark = KNOBS[first].symbol if first in KNOBS else first.removeprefix("p_")
-    return mark + "…" * (len(names) > 1)
+    return f"{mark}…" if len(names) > 1 else mark

@@ -73,7 +73,7 @@ def check_chain(
     Returns
     -------
     CheckReport
-        `passed` is the verdict, so ``assert check_chain(...)`` works in a test. Each of `failures`
+        It is true if it `passed`, so ``assert check_chain(...)`` works. Each of `failures`
         has the `name` of the plug-in, the `term` at fault, the `problem` and an `example`.
 
     Examples
@@ -173,10 +173,8 @@ class Checker:
         self, move: Involution, reverse: Involution, kernel: JumpKernel, law: KnownLaw
     ) -> None:
         check, rng = ProposalCheck(move, reverse), self._rng
-        count, faults = (
-            self._n_trials // _TRIALS_PER_PROPOSAL_CHECK,
-            list[tuple[PluginError, MapResult]](),
-        )
+        count = self._n_trials // _TRIALS_PER_PROPOSAL_CHECK
+        faults: list[tuple[PluginError, MapResult]] = []
         for state in law.states(count, kernel.objective, rng):
             self.interrupt()
             if result := check.propose(as_state(*state), int(rng.integers(2**63))):
@@ -209,7 +207,8 @@ class Checker:
                 for state in law.states(self._n_trials, kernel.objective, self._rng):
                     self.interrupt()
                     jump = kernel.jump(*state, self._rng)
-                    accepted += [jump] * jump.accepted
+                    if jump.accepted:
+                        accepted.append(jump)
         where = f"{law.title} on {law.dataset.name}" if not isinstance(law, ToyLaw) else law.title
         if not accepted:
             self._notes.append(f"{names}: never accepted under {where}, so not tested there.")

@@ -56,7 +56,8 @@ class KnownLaw(ABC):
     def kernel(self, plugins: Plugins, pair: set[str]) -> JumpKernel:
         """One that proposes only the moves of `pair`, so that no right move hides a wrong one."""
         settings = plugins.fitted(self.settings)
-        odds = {f"p_{m}": (p or 0.25) * (m in pair) for m, p in settings.odds_by_move.items()}
+        odds = {f"p_{m}": 0.0 for m in settings.odds_by_move}
+        odds |= {f"p_{m}": settings.odds_by_move[m] or 0.25 for m in pair}
         objective = self.objective(settings.updated(odds))
         return JumpKernel(objective, Plugins(plugins.under(settings.objective).moves), self.dataset)
 
@@ -147,7 +148,7 @@ class ToyLaw(KnownLaw):
 
 
 class RunStates(KnownLaw):
-    """No law, but states of the sizes that the chain meets: from a short run, and parts of them."""
+    """States from a short run, and parts of them. They follow no known law, but have real sizes."""
 
     title = "a run"
 
@@ -170,10 +171,12 @@ class RunStates(KnownLaw):
         self, count: int, objective: Objective, rng: np.random.Generator
     ) -> Iterator[ForestState]:
         steps = sorted((s for s in self._steps if len(s.forest)), key=lambda s: -len(s.forest))
+        if not steps:
+            return
         # A Jacobian's cost grows with the forest, so the trees that are tried have a budget.
         budget = _TREES_PER_STATE * count
-        for number in range(count * bool(steps)):
-            step = steps[number and rng.integers(len(steps))]
+        for number in range(count):
+            step = steps[rng.integers(len(steps)) if number else 0]
             size = len(step.forest) if number % 2 == 0 else rng.integers(len(step.forest)) + 1
             kept = np.sort(rng.permutation(len(step.forest))[: min(size, _MOST_TREES)])
             weights = step.weights[kept].clip(1e-6)
@@ -197,7 +200,7 @@ class _FlatEvidence(EvidenceObjective):
 
 
 def _draw_variables(objective: EvidenceObjective, rng: np.random.Generator) -> Ints:
-    """Those from which a forest's trees draw theirs."""
+    """The subset of the variables from which a forest's trees draw theirs."""
     every = np.arange(objective.vocabulary.n_variables)
     if not objective.settings.sparse_columns:
         return every

@@ -29,7 +29,8 @@ class ColumnAxis(NamedTuple):
         }
         if None not in own.values():
             levels = [*filter(None, [dataset.reference_levels.get(name)]), *own.values()]
-            levels = [None] * (len(levels) == 1) + levels
+            if len(levels) == 1:
+                levels.insert(0, None)
             marks = {
                 p: np.array([each == level for each in levels], float) for p, level in own.items()
             }

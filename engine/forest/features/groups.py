@@ -1,4 +1,4 @@
-"""Rows that come in groups, such as a patient's visits, and so say less than their number."""
+"""Rows that come in groups, such as a patient's visits, and so are not independent."""
 
 from dataclasses import replace
 

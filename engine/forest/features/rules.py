@@ -112,17 +112,16 @@ def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) ->
     holds = (np.prod(factors, axis=0) > 0.5) != negate
     inside = [level for level, is_in in zip(levels, holds, strict=True) if is_in]
     outside = [level for level in levels if level not in inside]
-    if order and len(inside) > 1 and outside and (np.diff(holds * 1) != 0).sum() == 1:
+    if order and len(inside) > 1 and outside and np.count_nonzero(np.diff(holds)) == 1:
         return f"{source.column} {f'≤ {inside[-1]}' if holds[0] else f'≥ {inside[0]}'}"
     is_negative = None in inside or (None not in outside and len(outside) < len(inside))
     return _membership(source.column, outside if is_negative else inside, is_negative)
 
 
 def _membership(name: str, levels: Sequence[str | None], is_negative: bool) -> str:
+    negation = "not " if is_negative else ""
     if list(levels) == [GAP]:
-        return f"{name} is {'not ' * is_negative}missing"
+        return f"{name} is {negation}missing"
     if len(levels) == 1:
         return f"{name} {'≠' if is_negative else '='} {levels[0]}"
-    return (
-        f"{name} {'not ' * is_negative}in {{{', '.join(level or 'missing' for level in levels)}}}"
-    )
+    return f"{name} {negation}in {{{', '.join(level or 'missing' for level in levels)}}}"

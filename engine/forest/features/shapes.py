@@ -61,9 +61,8 @@ class Clause(NamedTuple):
 
     def text(self, name: str, *, is_alone: bool = False) -> str:
         if self.either:
-            return ("{}" if is_alone or len(self.either) == 1 else "({})").format(
-                " or ".join(self.either)
-            )
+            text = " or ".join(self.either)
+            return text if is_alone or len(self.either) == 1 else f"({text})"
         upper = "" if self.high is None else f" ≤ {all_digits(self.high)}"
         if not self.low:
             return upper and name + upper
@@ -250,7 +249,8 @@ class Equality(Condition):
 
     def formula(self, x: Operand) -> str:
         if x.is_zero_one:
-            return f"[{'not ' * ((x.value == 1) == self.is_negated)}{x.source.name}]"
+            holds_at_zero = (x.value == 1) == self.is_negated
+            return f"[not {x.source.name}]" if holds_at_zero else f"[{x.source.name}]"
         return f"[{x.symbol}{'≠' if self.is_negated else '='}{x.value:.12g}]"
 
     def clause(self, x: Operand) -> Clause:

@@ -98,7 +98,7 @@ class Cut(_BudOrCut):
         halves = self.prior.halves(forest.trees[position])
         children = halves[int(len(halves) * rng.random()) if len(halves) > 1 else 0]
         added = tuple(child for child in children if child not in forest)
-        variant = _LEFT * (children[0] in added) + _RIGHT * (children[1] in added)
+        variant = (_LEFT if children[0] in added else 0) | (_RIGHT if children[1] in added else 0)
         move = Move(Move.CUT + variant)
         if not self.is_reversible:
             return self.irreversible(move)

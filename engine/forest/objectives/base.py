@@ -18,10 +18,10 @@ from jumpforest.engine.forest.settings import Settings
 
 
 class DecidedBy(Enum):
-    """What a verdict rests on."""
+    """What a jump's decision rests on."""
 
     IMPOSSIBLE = "the move cannot be made, or cannot be undone"
-    BOUND = "no value of ΔE_err could change the verdict"
+    BOUND = "no value of ΔE_err could change the decision"
     EXACT = "ΔE_err was summed over all subsets"
     ESTIMATE = "ΔE_err was estimated well enough"
     UNRESOLVED = "ΔE_err was still uncertain at the cap on pairs"
@@ -95,7 +95,7 @@ class Prior(ABC):
         return [tree.children]
 
     def thresholds(self, leaf: Tree) -> list[float]:
-        """Those to which a leaf could move."""
+        """The thresholds to which a leaf could move."""
         return []
 
 
@@ -122,7 +122,7 @@ class Objective(ABC):
         """The chain has taken the change that `energy_term` was last asked about."""
 
     def undo_diffusion(self) -> None:  # noqa: B027
-        """The chain has turned down the step that `diffuse` last gave."""
+        """The chain has rejected the step that `diffuse` last gave."""
 
     def end_step(self, rng: np.random.Generator) -> None: ...  # noqa: B027
 

@@ -30,7 +30,7 @@ _SCREENS: WeakKeyDictionary[Dataset, dict[bool, Screen]] = WeakKeyDictionary()
 
 
 def screen_for_subsets(dataset: Dataset, robust: bool, screen: Screen) -> Screen:
-    """That of the independent rows, recoded if `robust`. It is `screen`, if that one serves."""
+    """The screen of the independent rows, recoded if `robust`. It may be `screen` itself."""
     if dataset.groups is None and dataset.weights is None and bool(screen.table.recoded) == robust:
         return screen
     known = _SCREENS.setdefault(dataset, {})

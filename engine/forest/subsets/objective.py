@@ -27,7 +27,7 @@ from jumpforest.engine.forest.subsets.prior import GrammarPrior
 
 _FIRST_PAIRS = 6
 _CLEAR_BY = 2.5
-"""Standard errors between an estimate and the value at which the verdict would change."""
+"""Standard errors between an estimate and the value at which the decision would change."""
 _LARGEST_PENALTY = 2.0
 
 
@@ -59,7 +59,7 @@ class SubsetsObjective(Objective):
         log_uniform: float,
         rng: np.random.Generator,
     ) -> EnergyTerm:
-        """Scores no more subsets than the verdict needs."""
+        """Scores no more subsets than the decision needs."""
         is_greedy, scale = self.settings.temperature == 0, 1 / (self.settings.temperature or 1.0)
         subset_size = self.settings.subset_size
         before = np.zeros(len(change.weights))

@@ -1,1 +1,1 @@
-"""The scikit-learn faces of a fit."""
+"""The selector, the classifier and the regressor, for scikit-learn."""

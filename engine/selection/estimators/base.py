@@ -1,7 +1,8 @@
 """What the estimators share: their parameters, their input, and the search."""
 
 import warnings
-from dataclasses import fields, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.chain import Chain
 from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.selection.estimators.inputs import TableEstimator
 from jumpforest.engine.selection.evaluation.significance import LEVEL
 from jumpforest.engine.selection.explanation.explained import Explained
 from jumpforest.engine.selection.explanation.explainer import Explainer
 from jumpforest.engine.selection.fitting.fit import Callback, FitProgress, fit
 from jumpforest.engine.selection.fitting.objective_choice import asks_for_subsets
-from jumpforest.engine.selection.fitting.options import FitOptions
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import Request, is_count, is_flag, require
 from jumpforest.engine.selection.fitting.text import ranking_lines
 from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.tables.dataset import Dataset
@@ -31,6 +33,8 @@ _POSTERIOR_ATTRIBUTES = (
 
 
 class ChainEstimator(TableEstimator, Explained):
+    n_features_to_select: int | None = None
+    ranking = "auto"
     _explaining: Explainer
 
     def __dir__(self) -> list[str]:
@@ -71,24 +75,48 @@ class ChainEstimator(TableEstimator, Explained):
         warned = *dataset.warnings, *ranking.cautions, ranking.warning
         return "\n".join([*lines, *dataset.notes, *(f"Warning: {each}" for each in warned if each)])
 
-    def _options(self, **own: Any) -> FitOptions:
-        """The estimator's parameters, checked, and any options that it sets for itself."""
-        if self.task not in _TASKS:
-            raise ValueError(f"task must be one of {_TASKS}, not {self.task!r}.")
-        names = [field.name for field in fields(FitOptions) if hasattr(self, field.name)]
-        return FitOptions(**({name: getattr(self, name) for name in names} | own))
+    def _request(self) -> Request:
+        """The estimator's parameters, checked."""
+        require("task", self.task, self.task in _TASKS, f"one of {_TASKS}")
+        for name in ("n_features_to_select", "n_chains", "n_steps"):
+            count = getattr(self, name)
+            require(
+                name, count, count is None or is_count(count), "None or a positive whole number"
+            )
+        require("compose", self.compose, is_flag(self.compose), "True or False")
+        is_dict = isinstance(self.settings, Mapping | None)
+        require("settings", self.settings, is_dict, "a dict of fields of Settings")
+        overrides = dict(self.settings or {})
+        if self.information_weight != 0:
+            overrides.setdefault("information_weight", self.information_weight)
+        return Request(
+            top=self.n_features_to_select,
+            seed=self.random_state,
+            chains=self.n_chains,
+            steps=self.n_steps,
+            products=self.compose,
+            objective=self.objective,
+            max_time=self.max_time,
+            overrides=overrides,
+            estimator=self.estimator,
+            ranking=self.ranking,
+            anneal=self.anneal,
+            code=Plugins.of(self.moves, self.energies, self.loss),
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+        )
 
     def _needs_classes(self) -> bool:
-        return asks_for_subsets(self._options())
+        return asks_for_subsets(self._request())
 
     def _search(
         self,
         dataset: Dataset,
-        options: FitOptions,
+        request: Request,
         callback: Callback | None,
         resume: FitProgress | None,
     ) -> Ranking:
-        ranking = fit(dataset, options, callback, resume)
+        ranking = fit(dataset, request, callback, resume)
         self.dataset_, self.stopped_by_ = dataset, ranking.stopped_by
         self.objective_ = ranking.objective
         self.recipes_ = [chain.recipe for chain in ranking.chains]
@@ -112,7 +140,7 @@ class ChainEstimator(TableEstimator, Explained):
         return ranking
 
     def _keep_posterior(self, posterior: Posterior, features: tuple[Feature, ...]) -> None:
-        """What is read from it."""
+        """Set the attributes that are read from the posterior."""
         names = self._input_names()
         places = {name: place for place, name in enumerate(names)}
         keys = {held: tuple(sorted(places[n] for n in held)) for held in posterior.interactions}

@@ -1,6 +1,7 @@
 """A vote of the chains' forests, for classes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from jumpforest.engine.forest.features.forms import ProductForm
 from jumpforest.engine.forest.features.leaves import Feature, narrowed, product_values, used_columns
 from jumpforest.engine.forest.features.rows import capped_rows
 from jumpforest.engine.forest.features.rules import named
-from jumpforest.engine.forest.objectives.kinds import OBJECTIVES
+from jumpforest.engine.forest.objectives.kinds import EVIDENCE, OBJECTIVES
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.subsets.losses.named import named_loss
 from jumpforest.engine.selection.estimators.base import ChainEstimator
@@ -22,8 +23,8 @@ from jumpforest.engine.selection.evaluation.cross_validation import MOST_ROWS
 from jumpforest.engine.selection.evaluation.significance import LEVEL, corrected_p
 from jumpforest.engine.selection.explanation.explainer import ForecastExplainer
 from jumpforest.engine.selection.fitting.fit import Callback, FitProgress
-from jumpforest.engine.selection.fitting.options import is_count
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import is_count, require
 from jumpforest.engine.selection.fitting.subsets import SubsetsStrategy
 from jumpforest.engine.selection.short_list.pooled import PooledOccupation
 
@@ -128,22 +129,23 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         X, y, groups, sample_weight, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
-        if self.voting not in ("soft", "hard"):
-            raise ValueError(f'voting must be "soft" or "hard", not {self.voting!r}.')
-        if not is_count(self.n_estimators):
-            wanted = "a positive whole number"
-            raise ValueError(f"n_estimators must be {wanted}, not {self.n_estimators!r}.")
-        is_hard, named_objective = self.voting == "hard", OBJECTIVES.get(self.objective)
-        if is_hard and named_objective and not named_objective.uses_loss:
-            raise ValueError('voting must be "soft" or, under "subsets", "hard", not \'hard\'.')
-        options = self._options(ranking="weight" if is_hard else "auto", default_count=_SHAPED)
+        require("voting", self.voting, self.voting in ("soft", "hard"), '"soft" or "hard"')
+        count = self.n_estimators
+        require("n_estimators", count, is_count(count), "a positive whole number")
+        request = replace(self._request(), default_top=_SHAPED)
+        if self.voting == "hard":
+            wanted = '"soft" or, under "subsets", "hard"'
+            require("voting", self.voting, self.objective != EVIDENCE.name, wanted)
+            request = replace(request, ranking="weight")
+        elif not request.code:
+            request = replace(request, ranking="greedy")  # Only that pass finds rules and parities.
         dataset = self._training_set(X, y, groups, 1, sample_weight)
-        ranking = self._search(dataset, options, callback, resume)
+        ranking = self._search(dataset, request, callback, resume)
         if ranking.posterior:
             self._keep_features(ranking.features)
         else:
             with one_thread():
-                problem = SubsetsStrategy(options).encode(Problem.of(dataset))
+                problem = SubsetsStrategy(request).encode(Problem.of(dataset))
                 self._train_predictors(problem, ranking)
         return self
 
@@ -225,7 +227,7 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
     def _draw_subsets(
         self, problem: Problem, ranking: Ranking, rng: np.random.Generator
     ) -> list[list[Feature]]:
-        # A chain weighs plain products only, so it cannot speak for a rule or a parity.
+        # A chain weighs plain products only, so rules and parities come from the ranking.
         shaped = [
             feature
             for feature in ranking.features

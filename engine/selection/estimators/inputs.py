@@ -178,7 +178,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             values, oddities = encode_new_frame(_named(table, self._input_names()), dataset, used)
         else:
             values = _dense_columns(table, [source.column for source in sources])
-        if predicts:  # A column that hardly matters may stray as it likes.
+        if predicts:  # Only the ranked features' columns are checked for range.
             matters = np.isin(used, self._ranking.columns)
             oddities += unfamiliar_numbers(
                 values[:, matters], dataset, np.array(used)[matters].tolist()

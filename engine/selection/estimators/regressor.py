@@ -93,9 +93,9 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         X, y, groups, sample_weight, exposure, callback, resume
             As for `JumpDiffusionSelector.fit`.
         """
-        options = self._options()
+        request = self._request()
         dataset = self._training_set(X, y, groups, 1, sample_weight, exposure)
-        self._keep_features(self._search(dataset, options, callback, resume).features)
+        self._keep_features(self._search(dataset, request, callback, resume).features)
         return self
 
     def predict(self, X: Any, return_std: bool = False, *, exposure: Any = None) -> Any:

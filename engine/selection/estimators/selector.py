@@ -34,7 +34,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         objective is named. Under "subsets" the number is chosen by threefold cross-validation.
     objective : {"auto", "subsets", "evidence"}
         For classes, "auto" tries both on held-out rows. It is "subsets" with over 50 classes or
-        features, or if any of the next five parameters or of the paper's `settings` is set.
+        features, without products, or if `estimator`, `information_weight`, `anneal`, `loss` or a
+        `ranking` by weight or occupation is set.
     task : {"auto", "classification", "regression"}
         "auto" takes a `y` with fractions as a number. So are five or more whole numbers that
         spread as counts do, or over ten whose order matters. Any other is classes.
@@ -60,12 +61,14 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         The length of each chain. By default the evidence runs until its probabilities are steady,
         or a budget of work is spent. Under "subsets" it follows from the data.
     settings : dict, optional
-        Fields of `Settings` that replace those chosen from the data.
+        Fields of `Settings` that replace those chosen from the data. Under "auto", one that only
+        one objective has chooses that objective. One that both have, such as `max_leaves`, holds
+        under either. Name the objective along with `sigma`, whose scale differs between them.
     moves, energies, loss : optional
         Plug-ins for the chains, as for `Chain`. Under "subsets" they make the ranking "weight" by
         default, since the screen and the greedy pass know nothing of them.
     max_time : float, optional
-        Seconds, after which the fit makes do with what it has.
+        Seconds, after which the fit uses what it has found.
     verbose : bool, optional
         Whether to show a progress bar. By default long fits do, in a terminal or a notebook.
     n_jobs : int, optional
@@ -207,14 +210,12 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         resume : FitProgress, optional
             Such a progress, from which the fit goes on as if it had never stopped.
         """
-        options, count = self._options(), self.n_features_to_select
-        if options.rewards_information and self.ranking == "auto":
-            options = replace(options, ranking="weight")
+        request, count = self._request(), self.n_features_to_select
         dataset = self._training_set(X, y, groups, count or 1, sample_weight, exposure)
         n_columns = dataset.X.shape[1]
         if count and count > n_columns and not self.compose:
             raise ValueError(f"Cannot select {count} features from {n_columns} feature(s).")
-        ranking = self._search(dataset, options, callback, resume)
+        ranking = self._search(dataset, request, callback, resume)
         if count and len(ranking.features) < count:
             raise ValueError(
                 f"Cannot select {count} features: {n_columns} feature(s) and the products "
@@ -229,7 +230,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         if ranking.posterior and not (count or dataset.is_numeric):
             seed = self.recipes_[0].seed
             self._pending_curve = replace(
-                options, objective=self.objective_, with_curve=True, n_chains=1, random_state=seed
+                request, objective=self.objective_, with_curve=True, chains=1, seed=seed
             )
         return self
 

@@ -105,7 +105,7 @@ def _halves(training: Dataset) -> tuple[Ints, Ints]:
 
 
 def deal(rows: Ints, dataset: Dataset, count: int) -> Ints:
-    """A turn below `count` for each of `rows` in order. A group goes with its rarest class."""
+    """Assign `rows` to `count` folds in turn. A group goes with its rarest class."""
     if dataset.groups is None:
         return np.arange(len(rows)) % count
     strata, turns = dataset.strata[rows], np.empty(len(rows), dtype=np.int64)

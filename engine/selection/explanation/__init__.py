@@ -1,1 +1,1 @@
-"""What a fit does not owe to its spelling: importances, effect curves and the parts of a row."""
+"""Importance, effect curves and Shapley values."""

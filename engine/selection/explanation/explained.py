@@ -100,14 +100,13 @@ class Explained(ABC):
             default each row's likeliest.
         """
         explainer, rows = self._explainer(), self._encoded(X)
-        (baseline, parts), responses = (
-            explainer.parts(rows),
-            explainer.dataset.target.response_names,
-        )
+        baseline, parts = explainer.parts(rows)
+        responses = explainer.dataset.target.response_names
         if label is not None and str(label) not in responses:
             raise ValueError(f"label must be one of {listed(responses)}, not {label!r}.")
         chosen = explainer.mean(rows).argmax(axis=0)
-        chosen[:] = chosen if label is None else responses.index(str(label))
+        if label is not None:
+            chosen[:] = responses.index(str(label))
         names, places = self._input_names(), np.arange(len(rows))
         values = [parts[n][chosen, places] if n in parts else np.zeros(len(rows)) for n in names]
         first = "baseline" if "baseline" not in names else "(baseline)"

@@ -1,4 +1,4 @@
-"""A fitted function, explained by trying it on changed rows. Any model can be, if slowly."""
+"""Explains any fitted model by evaluating it on changed rows, which is slow."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -90,7 +90,7 @@ class Explainer(ABC):
 
 
 class ForecastExplainer(Explainer):
-    """Of a model that has no posterior. `forecast` gives class probabilities, or numbers."""
+    """Explains a model that has no posterior. `forecast` gives class probabilities, or numbers."""
 
     def __init__(
         self, dataset: Dataset, columns: Sequence[int], forecast: Callable[[Floats], Floats]

@@ -25,9 +25,8 @@ class ForestExplainer(Explainer):
         super().__init__(dataset, ensemble.products.columns)
         self._ensemble = ensemble.narrowed()
         self._products = products = self._ensemble.products
-        self._factor_columns = np.array([*(leaf.column for leaf in products.leaves), -1])[
-            products.factors
-        ]
+        leaf_columns = np.array([*(leaf.column for leaf in products.leaves), -1])
+        self._factor_columns = leaf_columns[products.factors]
 
     def mean(self, X: Floats) -> Floats:
         return self._ensemble.mean_scores(X)
@@ -67,10 +66,9 @@ class ForestExplainer(Explainer):
         for size in np.unique(sizes).tolist():
             every = np.flatnonzero(sizes == size)
             for own in np.array_split(every, 1 + len(every) * len(X) // _CELLS_AT_ONCE):
-                for is_known in (
-                    map(np.array, product([False, True], repeat=size)) if len(own) else ()
-                ):
-                    self._add_coalition(totals, own, is_known, X)
+                if len(own):
+                    for is_known in product([False, True], repeat=size):
+                        self._add_coalition(totals, own, np.array(is_known), X)
         parts = {name: totals[places].sum(axis=0) for name, places in self.inputs.items()}
         return self.mean(self.background).mean(axis=1), parts
 

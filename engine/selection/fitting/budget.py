@@ -32,7 +32,7 @@ class Costs:
         cells, target = len(self.dataset.y) * self.n_trees, self.dataset.target
         n_rows, has_groups = len(target.y), self._has_intercepts
         if target.is_quadratic:
-            pooling = 2e-3 * n_rows * has_groups
+            pooling = 2e-3 * n_rows if has_groups else 0.0
             return (2 + 0.02 * self.n_trees + 5e-5 * cells + pooling) * _MICROSECOND
         each = 3.5 + 2.7e-4 * cells * (1 + (self.n_trees / 55) ** 2)
         if has_groups or not target.class_names:  # Then the likelihood is NumPy's.
@@ -45,7 +45,7 @@ class Costs:
         return (100 + 2 * self.n_trees + scoring) * _MICROSECOND + 4 * self.local_jump
 
     def affordable_steps(self, settings: Settings) -> int:
-        """In all the chains together."""
+        """The steps that the budget allows, in all the chains together."""
         jumps = self.informed_jump + settings.local_ratio * self.local_jump
         diffusion = (500 + 20 * self.n_trees) * _MICROSECOND + 6 * self.local_jump
         step = diffusion + settings.jump_rate * settings.step_size * jumps

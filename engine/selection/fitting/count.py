@@ -50,7 +50,7 @@ def choose_count(
     n_rows, n_columns = dataset.X.shape
     most = min(_MOST_FEATURES_TRIED, n_columns, max(1, n_rows // 2))
     seconds = (deadline - time.monotonic()) / (len(folds) + 1)
-    parts = Parallel(strategy.options.n_jobs)(
+    parts = Parallel(strategy.request.n_jobs)(
         delayed(_score)(strategy, fold, chain, most, seed, seconds)
         for fold, chain in zip(folds, chains, strict=True)
     )
@@ -75,5 +75,5 @@ def _score(
     with one_thread():
         features, _ = strategy.summarise(fold.problem, [chain], most, seed, deadline)
     known, new = feature_matrix(features, training.X), feature_matrix(features, fold.X)
-    classifier = strategy.options.classifier
+    classifier = strategy.request.classifier
     return np.array(list(cv.predict_by_size(training, known, new, most, classifier)))

@@ -28,7 +28,7 @@ _LOCAL_SECONDS, _LOCAL_RATIOS = 6e-4, (8, 250)
 """Local jumps get this long for each informed one: three times what that costs in Python."""
 _CHAIN_COUNTS, _CHAINS_TIMES_COST = (8, 24), 7e-4
 """A chain can keep one of several equally good forests for all of its run, so many short chains
-err less than a few long ones. Where jumps are dear, fewer chains get far enough to fit well."""
+err less than a few long ones. Where jumps are costly, fewer chains get far enough to fit well."""
 _NARROW_COLUMNS, _WIDEST = 200, 3.0
 """Among more columns a blind jump seldom finds a rule, so informed ones take their place."""
 _FEWEST_CHAINS = 4
@@ -41,33 +41,32 @@ class EvidenceStrategy(Strategy):
     def default_chains(self, problem: Problem) -> int:
         costs = Costs(problem.dataset, _USUAL_TREES)
         count = int(np.clip(round(_CHAINS_TIMES_COST / costs.local_jump), *_CHAIN_COUNTS))
-        if not self.options.n_steps:
-            return count
         settings, n_steps = self.plan(problem)
+        if n_steps == _FIRST_BLOCK and not self.request.steps:
+            return count
         return int(np.clip(costs.affordable_steps(settings) // n_steps, _FEWEST_CHAINS, count))
 
     def plan(self, problem: Problem) -> tuple[Settings, int]:
-        options, n_steps = self.options, self.options.n_steps or _FIRST_BLOCK
+        request, n_steps = self.request, self.request.steps or self.enough_steps(_FIRST_BLOCK)
         width = float(np.clip(problem.dataset.X.shape[1] / _NARROW_COLUMNS, 1, _WIDEST))
         ratio = round(_LOCAL_SECONDS / width**2 / Costs(problem.dataset, _USUAL_TREES).local_jump)
+        # A user's energy is Python, and so makes a local jump as costly as an informed one.
+        local_ratio = 2.0 if request.code.energies else float(np.clip(ratio, *_LOCAL_RATIOS))
         chosen: dict[str, Any] = {
             "objective": self.objective.name,
-            "max_leaves": 4 if options.compose else 1,
+            "max_leaves": 4 if request.products else 1,
             "warm_up_steps": int(_WARM_UP_SHARE * n_steps),
             "jump_rate": float(round(_JUMP_RATE * width)),
-            # A user's energy is Python, and so makes a local jump as dear as an informed one.
-            "local_ratio": 2.0
-            if options.plugins.energies
-            else float(np.clip(ratio, *_LOCAL_RATIOS)),
+            "local_ratio": local_ratio,
         }
-        return Settings(**(chosen | options.overrides)), n_steps
+        return Settings(**(chosen | request.fixed)), n_steps
 
     def prepare(self, screen: Screen, settings: Settings) -> None:
         if settings.screen_interactions:
             _ = screen.interacting_triples
 
     def more_steps(self, problem: Problem, chains: Sequence[ChainProgress]) -> int:
-        if self.options.n_steps:
+        if self.request.steps:
             return 0
         posterior, n_steps = Posterior(problem.dataset, chains), chains[0].n_steps
         excess = posterior.items.largest_error / _STEADY_ERROR
@@ -90,8 +89,8 @@ class EvidenceStrategy(Strategy):
         posterior = Posterior(problem.dataset, chains)
         small = _capped_draws(problem, chains, count, deadline) if count else []
         features = short_list(posterior, count, problem.screen, deadline, small)
-        # Programs from before there was a choice of objective count on some feature.
-        if not features and self.options.objective == "auto":
+        # A pipeline needs a column, and under "auto" the paper's objective would have given one.
+        if not features and self.request.objective == "auto":
             features = short_list(posterior, 1, problem.screen, deadline)
         return features, posterior
 

@@ -16,9 +16,9 @@ from jumpforest.engine.selection.evaluation.dependence import neighbour_warning
 from jumpforest.engine.selection.evaluation.significance import p_value
 from jumpforest.engine.selection.fitting.count import choose_count
 from jumpforest.engine.selection.fitting.objective_choice import choose_strategy
-from jumpforest.engine.selection.fitting.options import FitOptions
 from jumpforest.engine.selection.fitting.plan import Plan, make_plan
 from jumpforest.engine.selection.fitting.ranking import Ranking
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.tables.cleaning.warnings import slip_warning
 from jumpforest.engine.tables.dataset import Dataset
@@ -52,16 +52,16 @@ Callback = Callable[[FitProgress], object]
 
 def fit(
     dataset: Dataset,
-    options: FitOptions,
+    request: Request,
     callback: Callback | None = None,
     resume: FitProgress | None = None,
 ) -> Ranking:
     """The features of a table, best first. Every estimator and every fold comes through here."""
-    start, seconds = time.monotonic(), options.max_time or math.inf
-    seed = resume.seed if resume else check_random_state(options.random_state).randint(2**31 - 1)
+    start, seconds = time.monotonic(), request.max_time or math.inf
+    seed = resume.seed if resume else check_random_state(request.seed).randint(2**31 - 1)
     with one_thread():
         problem = Problem.of(dataset)
-        strategy = choose_strategy(problem, options)
+        strategy = choose_strategy(problem, request)
         plan = make_plan(strategy, dataset, strategy.encode(problem), seed)
         chains, stop = _run(plan, start + _CHAINS_SHARE_OF_TIME * seconds, callback, resume)
         return _summarise(plan, chains, stop, start + seconds)
@@ -70,7 +70,7 @@ def fit(
 def _run(
     plan: Plan, deadline: float, callback: Callback | None, resume: FitProgress | None
 ) -> tuple[Chains, Stop | None]:
-    options, fingerprint = plan.strategy.options, _fingerprint(plan.dataset)
+    request, fingerprint = plan.strategy.request, _fingerprint(plan.dataset)
     chains = resume.chains if resume else plan.chains
     if resume and (resume.fingerprint != fingerprint or _outline(chains) != _outline(plan.chains)):
         raise ValueError("`resume` comes from a fit with other parameters or other data.")
@@ -78,15 +78,15 @@ def _run(
     def report(chains: Chains) -> object:
         return callback and callback(FitProgress(plan.seed, fingerprint, chains))
 
-    scheduler = Scheduler(plan.problems, options.n_jobs)
-    return scheduler.run(chains, plan.lengthened, deadline, report, options.verbose)
+    scheduler = Scheduler(plan.problems, request.n_jobs)
+    return scheduler.run(chains, plan.lengthened, deadline, report, request.verbose)
 
 
 def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -> Ranking:
     strategy, seed, (whole, in_folds) = plan.strategy, plan.seed, plan.parted(chains)
     if stop in ("callback", "interrupt"):
         deadline = -math.inf  # Someone is waiting, so the greedy passes take their short cuts.
-    count, curve = strategy.options.n_features_to_select, None
+    count, curve = strategy.request.top, None
     if plan.folds:
         count, curve = choose_count(strategy, plan.dataset, plan.folds, in_folds, seed, deadline)
     features, posterior = strategy.summarise(plan.problem, whole, count, seed, deadline)
@@ -135,8 +135,7 @@ def _fingerprint(dataset: Dataset) -> int:
 
 def _outline(chains: Chains) -> list[object]:
     """What a plan fixes. Two copies of one classifier are not equal, but they print alike."""
+    pairs = ((chain.recipe, chain.first_length) for chain in chains)
     return [
-        (r.seed, r.settings, r.changes, repr(r.classifier), r.plugins.names, c.first_length)
-        for c in chains
-        for r in [c.recipe]
+        (r.seed, r.settings, r.changes, repr(r.classifier), r.plugins.names, n) for r, n in pairs
     ]

@@ -2,9 +2,9 @@
 
 from jumpforest.engine.forest.objectives.kinds import EVIDENCE, OBJECTIVES, SUBSETS, ObjectiveKind
 from jumpforest.engine.forest.screening.problem import Problem
-from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.forest.settings import ONLY_UNDER, Settings
 from jumpforest.engine.selection.fitting.evidence import EvidenceStrategy
-from jumpforest.engine.selection.fitting.options import FitOptions
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.fitting.strategy import Strategy
 from jumpforest.engine.selection.fitting.subsets import SubsetsStrategy
 from jumpforest.engine.selection.fitting.trial import subsets_lead
@@ -46,58 +46,62 @@ def suggest_settings(dataset: Dataset, objective: str | None = None) -> Settings
     'evidence'
     """
     problem, default = Problem.of(dataset), dataset.target.objectives[0]
-    strategy = choose_strategy(problem, FitOptions(objective=objective or default))
+    strategy = choose_strategy(problem, Request(top=None, objective=objective or default))
     return strategy.plan(strategy.encode(problem))[0]
 
 
-def choose_strategy(problem: Problem, options: FitOptions) -> Strategy:
-    """That of the objective which the options name, or else of the one that suits the table."""
-    name = options.overrides.get("objective", options.objective)
-    objective = _automatic(problem, options) if name == "auto" else OBJECTIVES[name]
-    if not objective.uses_loss and (papers := _papers_options(options)):
+def choose_strategy(problem: Problem, request: Request) -> Strategy:
+    """The strategy of the objective that is named, or else of the one that suits the table."""
+    name = request.named_objective
+    objective = _automatic(problem, request) if name == "auto" else OBJECTIVES[name]
+    if not objective.uses_loss and (papers := _papers_options(request)):
         raise ValueError(f'{papers[0]} needs classes as the target, and objective="subsets".')
     if objective.name not in problem.dataset.target.objectives:
         raise DataError('A numeric target needs the objective "evidence": "subsets" classifies.')
-    return _STRATEGIES[objective](options)
+    return _STRATEGIES[objective](request)
 
 
-def asks_for_subsets(options: FitOptions) -> bool:
-    """Whether the options name the paper's objective, or something that only it has."""
-    name = options.overrides.get("objective", options.objective)
-    own = options.overrides.keys() & Settings(objective=EVIDENCE.name).unused
-    return name == SUBSETS.name or (
-        name == "auto" and bool(_papers_options(options) or own - {"information_weight"})
-    )
+def asks_for_subsets(request: Request) -> bool:
+    """Whether the request names the paper's objective, or something that only it has."""
+    if request.named_objective != "auto":
+        return request.named_objective == SUBSETS.name
+    return bool(_papers_options(request)) or _sets_only(SUBSETS, request)
 
 
-def _automatic(problem: Problem, options: FitOptions) -> ObjectiveKind:
-    if SUBSETS.name not in problem.dataset.target.objectives or not _moves_serve(SUBSETS, options):
+def _automatic(problem: Problem, request: Request) -> ObjectiveKind:
+    """A setting that both objectives have chooses neither, but it holds in their trial."""
+    dataset = problem.dataset
+    if SUBSETS.name not in dataset.target.objectives or not _moves_serve(SUBSETS, request):
         return EVIDENCE
-    # Released settings, such as σ, have the meaning that the paper's objective gives them.
-    is_tuned = options.overrides.keys() - Settings().unused - {"information_weight"}
-    if is_tuned or _papers_options(options) or not options.compose:
+    # Without products the user wants plain columns, and the evidence would give steps and hinges.
+    if asks_for_subsets(request) or not request.products:
         return SUBSETS
-    return EVIDENCE if _suits_evidence(problem, options) else SUBSETS
+    if dataset.n_classes > _MOST_CLASSES or (request.top or 0) > _MOST_FEATURES:
+        return SUBSETS
+    if _sets_only(EVIDENCE, request):
+        return EVIDENCE
+    return SUBSETS if subsets_lead(problem, request) else EVIDENCE
 
 
-def _moves_serve(objective: ObjectiveKind, options: FitOptions) -> bool:
-    return all(objective.name in move.objectives for move in options.plugins.moves)
+def _sets_only(objective: ObjectiveKind, request: Request) -> bool:
+    """Whether the request has a setting that the other objective would ignore."""
+    return not ONLY_UNDER[objective.name].isdisjoint(request.fixed)
 
 
-def _papers_options(options: FitOptions) -> list[str]:
+def _moves_serve(objective: ObjectiveKind, request: Request) -> bool:
+    return all(objective.name in move.objectives for move in request.code.moves)
+
+
+def _papers_options(request: Request) -> list[str]:
+    """The options that the evidence cannot follow. Settings with an objective may hold any."""
+    if "objective" in request.fixed:
+        return []
     is_set = {
-        "estimator": options.classifier is not None or options.loss_name != "auto",
-        "information_weight": options.rewards_information,
-        f"ranking={options.ranking!r}": options.ranking in ("weight", "occupation"),
-        "anneal": options.anneal,
-        "loss": options.plugins.loss is not None,
-        "moves": not _moves_serve(EVIDENCE, options),
+        "estimator": request.classifier is not None or request.loss_name != "auto",
+        "information_weight": request.rewards_information,
+        f"ranking={request.ranking!r}": request.ranking in ("weight", "occupation"),
+        "anneal": request.anneal,
+        "loss": request.code.loss is not None,
+        "moves": not _moves_serve(EVIDENCE, request),
     }
-    return [] if "objective" in options.overrides else [name for name in is_set if is_set[name]]
-
-
-def _suits_evidence(problem: Problem, options: FitOptions) -> bool:
-    count = options.n_features_to_select or 0
-    if problem.dataset.n_classes > _MOST_CLASSES or count > _MOST_FEATURES:
-        return False
-    return not subsets_lead(problem, options)
+    return [name for name in is_set if is_set[name]]

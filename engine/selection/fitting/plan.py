@@ -30,16 +30,16 @@ class Plan:
 
     @property
     def n_chains(self) -> int:
-        """On the whole table."""
+        """The number of chains on the whole table."""
         return len(self.chains) - len(self.folds)
 
     @property
     def problems(self) -> list[Problem]:
-        """That of each chain."""
+        """The problem of each chain."""
         return [self.problem] * self.n_chains + [f.problem for f in self.folds]
 
     def parted(self, chains: Chains) -> tuple[Chains, Chains]:
-        """Those on the whole table, and those of the folds."""
+        """The chains on the whole table, and those of the folds."""
         return chains[: self.n_chains], chains[self.n_chains :]
 
     def lengthened(self, chains: Chains) -> Chains:
@@ -50,10 +50,10 @@ class Plan:
 
 
 def make_plan(strategy: Strategy, dataset: Dataset, problem: Problem, seed: int) -> Plan:
-    """It is made in the caller's process, so that no worker's arithmetic can tip a pilot."""
-    n_chains = strategy.options.n_chains or strategy.default_chains(problem)
-    has_folds = strategy.needs_folds
-    folds = inner_folds(strategy, dataset, seed) if has_folds or strategy.options.with_curve else ()
+    """It is made in the caller's process, so that a worker's rounding cannot change a pilot."""
+    n_chains = strategy.request.chains or strategy.default_chains(problem)
+    has_folds = strategy.needs_folds or strategy.request.with_curve
+    folds = inner_folds(strategy, dataset, seed) if has_folds else ()
     seeds = np.random.SeedSequence(seed).generate_state(n_chains + len(folds)).tolist()
     chains = _chains(strategy, problem, seeds[:n_chains])
     for fold, own_seed in zip(folds, seeds[n_chains:], strict=True):
@@ -62,14 +62,13 @@ def make_plan(strategy: Strategy, dataset: Dataset, problem: Problem, seed: int)
 
 
 def _chains(strategy: Strategy, problem: Problem, seeds: Sequence[int]) -> Chains:
-    options, (settings, n_steps) = strategy.options, strategy.plan(problem)
+    request, (settings, n_steps) = strategy.request, strategy.plan(problem)
     strategy.prepare(problem.screen, settings)
-    settings = options.plugins.completed(settings)
-    recipe = Recipe(0, settings, classifier=options.classifier, plugins=options.plugins)
-    if options.anneal:
+    settings = request.code.completed(settings)
+    recipe = Recipe(0, settings, classifier=request.classifier, plugins=request.code)
+    if request.anneal:
         recipe = _annealed(recipe, n_steps)
-    burn_in = strategy.burn_in(settings, n_steps)
-    return tuple(ChainProgress(replace(recipe, seed=seed), n_steps, burn_in) for seed in seeds)
+    return tuple(ChainProgress(replace(recipe, seed=seed), n_steps, n_steps // 2) for seed in seeds)
 
 
 def _annealed(recipe: Recipe, n_steps: int) -> Recipe:

@@ -11,7 +11,6 @@ from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.chain.scheduler import Stop
 from jumpforest.engine.forest.features.leaves import Feature, feature_matrix, narrowed, used_columns
-from jumpforest.engine.forest.features.rules import named
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, ObjectiveKind
 from jumpforest.engine.selection.evaluation.cross_validation import sampled_rows
 from jumpforest.engine.selection.evaluation.models import EffectsModel, Model
@@ -45,7 +44,7 @@ class Ranking:
     interaction_errors: Mapping[tuple[str, ...], float] = field(default_factory=dict)
     """The Monte Carlo standard error of each of the `interactions`. Not before format 3."""
     input_columns: Mapping[str, Estimate] = field(default_factory=dict)
-    """That each input column is in some tree, likeliest first. Not before format 3."""
+    """The probability that each input column is in some tree. Not before format 3."""
     column_prior: float | None = None
     """The same probability, before any data is seen."""
     copies: Mapping[tuple[str, ...], Estimate] = field(default_factory=dict)
@@ -59,11 +58,6 @@ class Ranking:
     def measure(self) -> str:
         """What the share of the draws that hold something is called."""
         return "probability" if self.chains[0].recipe.settings.is_posterior else "visits"
-
-    @staticmethod
-    def of(selector: Any, dataset: Dataset, chains: tuple[ChainProgress, ...]) -> "Ranking":
-        """The features of a selector that was fitted on `dataset.X`, under that table's names."""
-        return Ranking(named(selector.fitted_features_, dataset), selector.p_value_, chains)
 
     @property
     def objective(self) -> str:
@@ -118,7 +112,7 @@ class Ranking:
         return model._replace(features=self.narrowed().features)
 
     def explainer(self, dataset: Dataset) -> Explainer:
-        """Of the posterior, or without one of the model of the ranked features."""
+        """It explains the posterior or, without one, the model of the ranked features."""
         if self.functions:
             return ForestExplainer(dataset, self.functions)
         return ForecastExplainer(dataset, self.columns, self.narrow_predictor(dataset).predict)

@@ -11,16 +11,19 @@ from jumpforest.engine.forest.objectives.kinds import ObjectiveKind
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.forest.settings import Settings
-from jumpforest.engine.selection.fitting.options import FitOptions
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.posterior.draws import Posterior
+
+_STEPS_PER_WAIT = 3
+"""So that a wait for jumps, or a warm-up, ends well within the half that is left out."""
 
 
 @dataclass(frozen=True)
 class Strategy(ABC):
-    """One objective's way through a fit. The methods are in the order in which they are called."""
+    """The parts of a fit that depend on its objective."""
 
     objective: ClassVar[ObjectiveKind]
-    options: FitOptions
+    request: Request
 
     @property
     def needs_folds(self) -> bool:
@@ -38,17 +41,24 @@ class Strategy(ABC):
     def plan(self, problem: Problem) -> tuple[Settings, int]:
         """The settings of each chain, and the length of its first block of steps."""
 
-    def burn_in(self, settings: Settings, n_steps: int) -> int:
-        return n_steps // 2
+    def enough_steps(self, n_steps: int) -> int:
+        """`n_steps`, or more if fixed settings would leave the chain too few after its wait."""
+        fixed = self.request.fixed
+        own = Settings(
+            objective=self.objective.name,
+            first_jump_step=fixed.get("first_jump_step") or 0,
+            warm_up_steps=fixed.get("warm_up_steps", 0),
+        )
+        return max(n_steps, _STEPS_PER_WAIT * own.steps_before_sampling)
 
     @abstractmethod
     def prepare(self, screen: Screen, settings: Settings) -> None:
-        """Work out once what all the chains will ask of the screen."""
+        """Compute the scores that the chains will need, so that no worker repeats them."""
 
     def more_steps(self, problem: Problem, chains: Sequence[ChainProgress]) -> int:
-        """Done, or lengthen? The steps to add to each chain once all have finished a block.
+        """The steps to add to each chain once all have finished a block, or 0 to end the fit.
 
-        The answer must follow from the chains and the options, and never from the clock or
+        The answer must follow from the chains and the request, and never from the clock or
         `n_jobs`. A resumed fit may ask again about the same chains.
         """
         return 0

@@ -19,7 +19,7 @@ from jumpforest.engine.forest.screening.recoding import screen_for_subsets
 from jumpforest.engine.forest.screening.screen import Screen, product_tree
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.named import compiled_losses, named_loss
-from jumpforest.engine.selection.fitting.options import FitOptions
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.fitting.strategy import Strategy
 from jumpforest.engine.selection.short_list.candidates import rank_features
 from jumpforest.engine.tables.targets.measures import has_rare_class
@@ -65,13 +65,12 @@ class SubsetsStrategy(Strategy):
         return self._count is None
 
     def encode(self, problem: Problem) -> Problem:
-        is_robust = self.options.overrides.get("robust_coding", True)
+        is_robust = self.request.fixed.get("robust_coding", True)
         screen = screen_for_subsets(problem.dataset, is_robust, problem.screen)
         return Problem(independent_part(problem.dataset), screen)
 
     def plan(self, problem: Problem) -> tuple[Settings, int]:
-        screen = problem.screen
-        return _settings(screen, self.options, self._count)
+        return _settings(self, problem.screen, self._count)
 
     def prepare(self, screen: Screen, settings: Settings) -> None:
         screen.shortlists(settings)
@@ -85,18 +84,18 @@ class SubsetsStrategy(Strategy):
         seed: int,
         deadline: float,
     ) -> tuple[tuple[Feature, ...], None]:
-        rule = self.options.ranking
-        if rule == "auto" and self.options.plugins:
-            rule = "weight"  # The screen and the greedy pass know nothing of plug-ins.
+        rule = self.request.ranking
+        if rule == "auto" and (self.request.code or self.request.rewards_information):
+            rule = "weight"  # The screen and the greedy pass know of neither.
         return rank_features(problem, chains, count or self._count or 1, rule, seed, deadline), None
 
     @property
     def _count(self) -> int | None:
-        return self.options.n_features_to_select or self.options.default_count
+        return self.request.top or self.request.default_top
 
 
-def pilot_loss(screen: Screen, options: FitOptions) -> Settings:
-    """The minibatches, and the compiled loss that does best on what the screen likes best."""
+def pilot_loss(screen: Screen, request: Request) -> Settings:
+    """The minibatches, and the compiled loss that does best on the screen's best features."""
     counts = np.bincount(screen.table.labels)
     counts = counts[counts > 0]
     base = Settings(
@@ -104,17 +103,19 @@ def pilot_loss(screen: Screen, options: FitOptions) -> Settings:
         max_pairs=_MOST_PAIRS,
         balanced_batches=has_rare_class(screen.table.labels),
     )
-    return (
-        _pilot(screen, base, options.loss_name, options.compose) if _is_compiled(options) else base
-    )
+    if not _is_compiled(request):
+        return base
+    has_products = request.products and request.fixed.get("max_leaves") != 1
+    return _pilot(screen, base, request.loss_name, has_products)
 
 
-def _is_compiled(options: FitOptions) -> bool:
-    return options.classifier is None and options.loss_name in ("auto", *compiled_losses())
+def _is_compiled(request: Request) -> bool:
+    return request.classifier is None and request.loss_name in ("auto", *compiled_losses())
 
 
-def _settings(screen: Screen, options: FitOptions, count: int | None) -> tuple[Settings, int]:
-    table, base, is_compiled = screen.table, pilot_loss(screen, options), _is_compiled(options)
+def _settings(strategy: Strategy, screen: Screen, count: int | None) -> tuple[Settings, int]:
+    request, table = strategy.request, screen.table
+    base, is_compiled = pilot_loss(screen, request), _is_compiled(request)
     if is_compiled and base.loss == "ridge":
         settings, n_steps = _for_many_features(table, base, count)
     else:
@@ -126,21 +127,22 @@ def _settings(screen: Screen, options: FitOptions, count: int | None) -> tuple[S
 
     # With fewer rows than columns, products fit noise unless one of them stands out.
     is_tall = table.n_rows > table.n_columns
-    composes = options.compose and (is_tall or _has_leading_interaction(screen))
+    composes = request.products and (is_tall or _has_leading_interaction(screen))
     max_leaves = min(4 if table.is_discrete.any() else 3, table.n_columns) if composes else 1
-    n_steps = options.n_steps or n_steps
+    n_steps = request.steps or strategy.enough_steps(n_steps)
+    bud_odds = _BUD_ODDS if max_leaves > 1 else 0.0
     chosen: dict[str, Any] = {
-        "loss": settings.loss if options.loss_name == "auto" else options.loss_name,
+        "loss": settings.loss if request.loss_name == "auto" else request.loss_name,
         "max_leaves": max_leaves,
-        "p_bud": _BUD_ODDS * (max_leaves > 1),
-        "p_cut": _BUD_ODDS * (max_leaves > 1),
+        "p_bud": bud_odds,
+        "p_cut": bud_odds,
         "screen_interactions": True,
         "robust_coding": bool(table.recoded),
         "first_jump_step": n_steps // _WARM_UP_PARTS,
         "subset_size": min(settings.subset_size, max(2, table.n_columns)),
     }
-    settings = replace(settings, **(chosen | options.overrides))
-    if settings.information_weight > 0 and options.n_steps is None:
+    settings = replace(settings, **(chosen | request.fixed))
+    if settings.information_weight > 0 and request.steps is None:
         n_steps *= 3  # Rewarded pairs bud by chance, which takes longer than a screened rebirth.
     return settings, n_steps
 
@@ -188,7 +190,7 @@ def _has_leading_interaction(screen: Screen) -> bool:
 
 
 def _pilot(screen: Screen, base: Settings, loss: str, compose: bool) -> Settings:
-    """Try the losses on what the screen likes best, and keep the better with its neighbours."""
+    """`base` with the loss, and the number of neighbours, that do best in a short trial."""
     table = screen.table
     linear = replace(base, loss="ridge")
     if loss == "ridge" or (loss == "auto" and table.n_rows < _FEWEST_ROWS_FOR_NEIGHBOURS):

@@ -21,7 +21,9 @@ def effect_text(feature: Feature, dataset: Dataset) -> tuple[str, str]:
     effects = np.array([feature.effect_on(place) for place in range(len(names))])
     place = int(np.argmax(np.abs(effects[:, 0]) / (effects[:, 2] - effects[:, 1] + 1e-300)))
     effect, interval = dataset.target.effect_text(*effects[place])
-    return effect + f" on {names[place]}" * (len(names) > 1), interval
+    if len(names) > 1:
+        effect += f" on {names[place]}"
+    return effect, interval
 
 
 class Item(NamedTuple):
@@ -35,7 +37,7 @@ class Item(NamedTuple):
 
 
 def items(ranking: Ranking, dataset: Dataset) -> list[Item]:
-    """So that a probability stands once, beside what it is about."""
+    """The features grouped by their input columns, so that each probability is shown once."""
     by_columns = defaultdict(list)
     for rank, feature in enumerate(ranking.features, 1):
         by_columns[ranking.columns_text(feature, dataset)].append((rank, feature))

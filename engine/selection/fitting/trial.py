@@ -8,11 +8,13 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.chain.progress import ChainProgress, advance
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.features.rows import capped_rows
+from jumpforest.engine.forest.objectives.kinds import EVIDENCE
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.screening.screen import Screen
+from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.named import named_loss
 from jumpforest.engine.selection.fitting.evidence import EvidenceStrategy
-from jumpforest.engine.selection.fitting.options import FitOptions
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.fitting.subsets import SubsetsStrategy, pilot_loss
 from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.tables.dataset import Dataset
@@ -25,14 +27,17 @@ _CLEAR_LEAD, _STANDARD_ERRORS = 0.8, 2.5
 """To lead is to cut the rival's Brier score to this share, and by more than chance would."""
 
 
-def subsets_lead(problem: Problem, options: FitOptions) -> bool:
+def subsets_lead(problem: Problem, request: Request) -> bool:
     """Whether the paper's loss, on some of the best columns, does better than a short chain.
 
-    The trial has no random seed, so every fit of a table has the same objective.
+    The chain has any settings that the request fixes. The trial has no random seed, so every fit
+    of a table with those settings has the same objective.
     """
-    problem = SubsetsStrategy(options).encode(problem)
+    if not replace(Settings(objective=EVIDENCE.name), **request.fixed).has_jumps:
+        return True  # The evidence starts from an empty forest, which would stay empty.
+    problem = SubsetsStrategy(request).encode(problem)
     screen, dataset = problem.screen, problem.dataset
-    loss = named_loss(screen.table, pilot_loss(screen, options))
+    loss = named_loss(screen.table, pilot_loss(screen, request))
     rows = capped_rows(dataset.y, _MOST_ROWS)
     rows = rows[np.bincount(dataset.y)[dataset.y[rows]] > 1]  # Every fold must know every class.
     classes, subsets = np.unique(dataset.y[rows]), []
@@ -49,7 +54,8 @@ def subsets_lead(problem: Problem, options: FitOptions) -> bool:
         forecasts = [own.predict_proba(coded[test, :n]) for own, n in predictors]
         subsets.append([brier_scores(own, y[test]) for own in forecasts])
         X = dataset.X[:, columns[:_CHAIN_COLUMNS]]
-        evidence.append(brier_scores(_chain_forecasts(X[train], y[train], X[test]), y[test]))
+        forecast = _chain_forecasts(X[train], y[train], X[test], request)
+        evidence.append(brier_scores(forecast, y[test]))
     if not evidence:
         return False
     best_subset, chain = min(np.hstack(subsets), key=np.mean), np.hstack(evidence)
@@ -65,7 +71,7 @@ def _leads(scores: Floats, rival: Floats) -> bool:
 
 
 def _best_columns(whole: Screen, fold: Screen) -> list[int]:
-    """Ranked on the training rows. Those that stand clear of noise would lead on any rows."""
+    """The best on the training rows, after any that are clearly above noise on all the rows."""
     best = whole.clear_columns + fold.best_columns(_SUBSET_SIZES[-1]).tolist()
     return list(dict.fromkeys(best))[: _SUBSET_SIZES[-1]]
 
@@ -75,10 +81,11 @@ def _problem(X: Floats, y: Ints) -> Problem:
     return Problem.of(Dataset("", X, y, columns, classes))
 
 
-def _chain_forecasts(X: Floats, y: Ints, X_test: Floats) -> Floats:
+def _chain_forecasts(X: Floats, y: Ints, X_test: Floats, request: Request) -> Floats:
     problem = _problem(X, y)
     train = problem.dataset
-    settings, n_steps = EvidenceStrategy(FitOptions(n_steps=_CHAIN_STEPS)).plan(problem)
+    n_steps = EvidenceStrategy(request).enough_steps(_CHAIN_STEPS)
+    settings, _ = EvidenceStrategy(Request(steps=n_steps, overrides=request.fixed)).plan(problem)
     recipe = Recipe(0, replace(settings, local_ratio=settings.local_ratio / 2))
     chain = ChainProgress(recipe, n_steps, n_steps // 2)
     chain = advance(recipe.start(train, problem.screen), chain)

@@ -37,7 +37,8 @@ def near_copies(
             if likeness[places[name]] > _ALL_BUT_EQUAL or _takes_turns(name, group, held):
                 group.append(name)
         taken.update(group)
-        groups += [tuple(sorted(group, key=places.__getitem__))] * (len(group) > 1)
+        if len(group) > 1:
+            groups.append(tuple(sorted(group, key=places.__getitem__)))
     return groups
 
 

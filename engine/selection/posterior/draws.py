@@ -52,7 +52,7 @@ class Posterior:
         return held
 
     def item_of(self, tree: Tree) -> InputSet:
-        """Its set, in which the first of a group of near copies stands for any of them."""
+        """A tree's columns, with the first of a group of near copies in place of any of them."""
         return self._merged(self.set_of(tree))
 
     def _merged(self, held: InputSet) -> InputSet:
@@ -88,12 +88,12 @@ class Posterior:
 
     @cached_property
     def sets(self) -> Frequencies[InputSet]:
-        """That some tree has exactly these input columns."""
+        """How often some tree has exactly these input columns."""
         return Frequencies(self._held_sets)
 
     @cached_property
     def columns(self) -> Frequencies[str]:
-        """That an input column is in some tree."""
+        """How often each input column is in some tree."""
         return Frequencies([[set().union(*sets) for sets in chain] for chain in self._held_sets])
 
     @cached_property
@@ -135,7 +135,7 @@ class Posterior:
 
     @cached_property
     def draws(self) -> list[ChainState]:
-        """Few enough to predict with, evenly spaced, and as many from each chain."""
+        """A sample of the draws to predict with: evenly spaced, and as many from each chain."""
         count = min(math.ceil(_ENSEMBLE_DRAWS / len(self.by_chain)), *map(len, self.by_chain))
         return [
             states[place]
@@ -145,7 +145,7 @@ class Posterior:
 
     @cached_property
     def ensemble(self) -> DrawnFunctions:
-        """What predicts new rows."""
+        """The `draws` as functions, which predict new rows."""
         return DrawnFunctions.of(self.dataset.X, self.target, self.draws)
 
     def feature(self, tree: Tree) -> Feature:
@@ -165,7 +165,7 @@ class Posterior:
 
 
 def _kept(chain: ChainProgress) -> list[ChainState]:
-    """The second half, also of a lengthened chain. One stopped before it gives its last state."""
+    """The draws of a chain's second half, or its last state if it was stopped before that."""
     assert chain.state
     first = max(chain.burn_in, chain.n_steps // 2)
     return [state for state in chain.draws if state.n_steps > first] or [chain.state]

@@ -87,7 +87,7 @@ class DrawnFunctions:
         return np.asarray(sums + self.mean_intercepts[:, np.newaxis])
 
     def scores(self, X: Floats) -> Floats:
-        """Of each draw, shape (n_responses, n_draws, n_rows)."""
+        """Each draw's score, shape (n_responses, n_draws, n_rows)."""
         blocks = map(self.products.values, self.products.row_blocks(X))
         sums = np.concatenate([self.combine(values) for values in blocks], axis=2)
         return np.asarray(sums + self.intercepts[..., np.newaxis])

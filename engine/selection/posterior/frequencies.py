@@ -1,4 +1,4 @@
-"""How often the chains held each of some things, and the Monte Carlo error of that."""
+"""How often the draws hold each column or set of columns, with Monte Carlo errors."""
 
 from collections.abc import Collection, Hashable, Sequence
 from typing import Generic, TypeVar
@@ -11,7 +11,7 @@ from jumpforest.engine.selection.posterior.estimates import Estimate
 Key = TypeVar("Key", bound=Hashable)
 
 _BATCHES = 32
-"""Of each chain. Finer ones would only lengthen the sum of autocorrelations."""
+"""The batches of each chain. Finer ones would only lengthen the sum of autocorrelations."""
 
 
 class Frequencies(Generic[Key]):
@@ -48,7 +48,7 @@ class Frequencies(Generic[Key]):
 
 
 def standard_errors(series: Floats) -> Floats:
-    """Of the means of series of shape (n_chains, n_draws, n_quantities).
+    """The standard errors of the means of series of shape (n_chains, n_draws, n_quantities).
 
     The autocovariances are taken about the mean of all the chains, so a chain that stays apart from
     the others counts as correlated at every lag. They are summed as far as Geyer's (1992) initial

@@ -19,7 +19,7 @@ from jumpforest.engine.tables.phrases import listed, quoted
 def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], list[str]]:
     """Named columns with each row's name, features and prediction; and notes.
 
-    Gaps are filled, and values scaled, as the rows of the result taught.
+    Gaps are filled, and values scaled, as they were for the result's own rows.
     """
     dataset, ranking, notes = result.dataset, result.ranking, list(table.notes)
     inputs, used = dataset.inputs, ranking.columns

@@ -1,4 +1,4 @@
-"""A finished selection: its ranking, its cross-validated errors, and what they amount to."""
+"""A finished selection: its ranking, its cross-validated errors, and a summary of both."""
 
 import warnings
 from dataclasses import dataclass
@@ -53,11 +53,11 @@ class Result(Explained):
 
     def verdict(self) -> list[str]:
         """What was found, in a few plain sentences."""
-        return [
-            better_baseline(self.dataset, self.pooled_folds) * self.beats_chance
-            + finding(self.dataset, self.ranking, self.beats_chance, self.enough),
-            figures(self.dataset, self.ranking, self.pooled_folds) + time_note(self.work),
-        ]
+        dataset, folds = self.dataset, self.pooled_folds
+        headline = finding(dataset, self.ranking, self.beats_chance, self.enough)
+        if self.beats_chance:
+            headline = better_baseline(dataset, folds) + headline
+        return [headline, figures(dataset, self.ranking, folds) + time_note(self.work)]
 
     def summary(self) -> str:
         """The ranking, the verdict and any cautions, as text."""
@@ -158,12 +158,10 @@ class Result(Explained):
         """What may make it misleading, a sentence or two each."""
         found, folds = cautions(self.dataset, self.ranking), self.pooled_folds
         if self.ranking.objective_kind.has_posterior or folds.probabilities is None:
-            return found  # Such a ranking has looked at its own residuals.
+            return found  # A fit with a posterior has tested its own residuals.
         forecasts = folds.probabilities[len(folds.sizes) - 1]
-        return [
-            *found,
-            *filter(None, [neighbour_warning(self.dataset, self._pooled("rows"), forecasts)]),
-        ]
+        warning = neighbour_warning(self.dataset, self._pooled("rows"), forecasts)
+        return [*found, warning] if warning else found
 
     @cached_property
     def enough(self) -> int:
@@ -204,7 +202,7 @@ class Result(Explained):
         dataset, rows = self.dataset, self._pooled("rows")
         has_probabilities = self.work.folds[0].probabilities is not None
         return HeldOut(
-            curve_sizes(self.work.request.top),
+            curve_sizes(self.work.top),
             dataset.y[rows],
             np.vstack([self._pooled(name) for name in ("selected", "f_test", "all_columns")]),
             self._pooled("probabilities", 1) if has_probabilities else None,

@@ -1,4 +1,4 @@
-"""One row's prediction, taken apart."""
+"""Each column's contribution to one row's prediction."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.forest.features.scores import f_test_order
-from jumpforest.engine.forest.objectives.kinds import OBJECTIVES
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.selection.evaluation.cross_validation import (
@@ -22,7 +21,6 @@ from jumpforest.engine.selection.evaluation.cross_validation import (
 )
 from jumpforest.engine.selection.evaluation.models import Model
 from jumpforest.engine.selection.fitting.fit import FitProgress, fit
-from jumpforest.engine.selection.fitting.options import FitOptions
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
@@ -39,7 +37,7 @@ _LEAST_SECONDS = 1e-3
 def select_features(
     dataset: Dataset,
     *,
-    top: int = Request.top,
+    top: int = 10,
     seed: int = Request.seed,
     folds: int = Request.folds,
     chains: int | None = None,
@@ -120,10 +118,10 @@ def select_features(
 
 def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
     """The data as the search takes it, and the request cut to its size."""
+    request.check_limits()
     groups = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
     unit = "rows" if dataset.groups is None else "groups"
-    objective = OBJECTIVES.get(request.fit_options().objective)
-    if objective and objective.name not in dataset.target.objectives:
+    if request.named_objective not in ("auto", *dataset.target.objectives):
         raise DataError("The paper's objective needs classes. For a number, use the evidence.")
     if problem := dataset.target.folds_problem(groups, unit):
         raise DataError(problem)
@@ -133,8 +131,9 @@ def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState
 def fitted_to(dataset: Dataset, request: Request) -> Request:
     """No more single columns than there are, and no more folds than rows or groups."""
     n_units = len(dataset.y) if dataset.groups is None else len(pd.unique(dataset.groups))
-    top = request.top if request.products else min(request.top, dataset.X.shape[1])
-    request = replace(request, top=top, folds=min(request.folds, max(n_units, 2)))
+    request = replace(request, folds=min(request.folds, max(n_units, 2)))
+    if request.top and not request.products:
+        request = replace(request, top=min(request.top, dataset.X.shape[1]))
     if dataset.times is None:
         return request
     for count in range(request.folds, 1, -1):
@@ -151,48 +150,48 @@ def run_selection(
     plugins: Plugins = NO_PLUGINS,
 ) -> Result:
     """Finish a selection. Only a time limit makes the result depend on how it was run."""
-    request = state.request
-    options = replace(request.fit_options(plugins), n_jobs=n_jobs)
+    code, objective = plugins.only(state.request.plugins), state.request.named_objective
+    if objective != "auto":
+        code = code.under(objective)
+    request = replace(state.request, code=code, n_jobs=n_jobs)
     end = time.monotonic() + (request.max_time or 0) * (1 - state.share_done)
 
-    def next_options() -> FitOptions:
+    def next_request() -> Request:
         """The fits that remain share the time that remains."""
         if request.max_time is None:
-            return options
+            return request
         seconds = (end - time.monotonic()) / (request.folds + 1 - state.n_fits_done)
-        return replace(options, max_time=max(seconds, _LEAST_SECONDS))
+        return replace(request, max_time=max(seconds, _LEAST_SECONDS))
 
     if state.ranking is None:
-        ranking = _rank(dataset, next_options(), state, observe)
+        ranking = _rank(dataset, next_request(), state, observe)
         observe(state := replace(state, ranking=ranking, progress=None))
     for fold in make_folds(dataset, request.folds, request.seed)[len(state.folds) :]:
-        predictions = _predict(dataset, fold, next_options(), state, observe)
+        predictions = _predict(dataset, fold, next_request(), state, observe)
         observe(state := replace(state, folds=(*state.folds, predictions), progress=None))
     return Result(dataset, state)
 
 
-def _rank(
-    dataset: Dataset, options: FitOptions, state: SelectionState, observe: Observer
-) -> Ranking:
+def _rank(dataset: Dataset, request: Request, state: SelectionState, observe: Observer) -> Ranking:
     def follow(progress: FitProgress) -> None:
         observe(replace(state, progress=progress))
 
-    ranking = fit(dataset, options, follow, state.progress)
+    ranking = fit(dataset, request, follow, state.progress)
     if ranking.stopped_by == "interrupt":
-        raise KeyboardInterrupt  # A fit makes do with half a run, and a result must not.
+        raise KeyboardInterrupt  # A fit accepts an interrupted run, but a result does not.
     return ranking
 
 
 def _predict(
-    dataset: Dataset, fold: Fold, options: FitOptions, state: SelectionState, observe: Observer
+    dataset: Dataset, fold: Fold, request: Request, state: SelectionState, observe: Observer
 ) -> FoldPredictions:
-    (training, new), top, latest = fold.split(dataset), state.request.top, state
+    (training, new), top, latest = fold.split(dataset), state.top, state
 
     def follow(current: SelectionState) -> None:
         nonlocal latest
         observe(latest := current)
 
-    ranking = _rank(training, options, state, follow)
+    ranking = _rank(training, request, state, follow)
     training = ranking.without_slips(training)
     best = f_test_order(training.X, training.target.rates)[:top]
     by_model = []

@@ -1,4 +1,4 @@
-"""What is asked of a selection, and how much of it is done."""
+"""How much of a selection is done."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +44,13 @@ class SelectionState:
     ranking: Ranking | None = None
     folds: tuple[FoldPredictions, ...] = ()
     progress: FitProgress | None = None
-    """Of the fit that is under way."""
+    """How far the present fit has come."""
+
+    @property
+    def top(self) -> int:
+        """The number of features, which a selection never leaves open."""
+        assert self.request.top
+        return self.request.top
 
     @property
     def n_fits_done(self) -> int:

@@ -21,27 +21,30 @@ def data_summary(dataset: Dataset) -> str:
 
 def cautions(dataset: Dataset, ranking: Ranking | None) -> list[str]:
     """What may make a ranking misleading."""
-    doubts = (
-        [f"{ranking.warning} More chains or steps may settle it."]
-        if ranking and ranking.warning
-        else []
-    )
-    return list(dict.fromkeys([*dataset.warnings, *(ranking.cautions if ranking else ()), *doubts]))
+    found = [*dataset.warnings, *(ranking.cautions if ranking else ())]
+    if ranking and ranking.warning:
+        found.append(f"{ranking.warning} More chains or steps may settle it.")
+    return list(dict.fromkeys(found))
 
 
 def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
     """The data and the settings that a ranking came from."""
     target = f", target {quoted(dataset.origin.label)}" if dataset.origin else ""
+    search = ranking.objective_kind.noun
+    if request.settings:
+        search += " with settings given by hand"
+    if dataset.is_numeric:
+        search += f" with the likelihood “{dataset.target.likelihood}”"
+    if request.plugins:
+        search += f", with the plug-ins {', '.join(request.plugins)}"
+    if not request.products:
+        search += ", single columns only"
     steps = counted(min(chain.n_steps for chain in ranking.chains), "step")
+    if ranking.stopped_by == "time":
+        steps += " or more when time ran out"
     return (
-        f"From {quoted(dataset.name)}{target}: {ranking.objective_kind.noun}"
-        + " with settings given by hand" * (request.settings is not None)
-        + f" with the likelihood “{dataset.target.likelihood}”" * dataset.is_numeric
-        + f", with the plug-ins {', '.join(request.plugins)}" * bool(request.plugins)
-        + ", single columns only" * (not request.products)
-        + f", {counted(len(ranking.chains), 'chain')} of {steps}"
-        + " or more when time ran out" * (ranking.stopped_by == "time")
-        + f", {request.folds} folds, seed {request.seed}."
+        f"From {quoted(dataset.name)}{target}: {search}, {counted(len(ranking.chains), 'chain')} "
+        f"of {steps}, {request.folds} folds, seed {request.seed}."
     )
 
 
@@ -63,9 +66,11 @@ def better_baseline(dataset: Dataset, held_out: HeldOut) -> str:
 def finding(dataset: Dataset, ranking: Ranking, beats_chance: bool, enough: int) -> str:
     """`enough` is the fewest features that do about as well as any number."""
     if beats_chance:
-        first = "feature does" if enough == 1 else f"{enough} do"
-        fewer = f" The first {first} about as well as any longer list."
-        return "The selected features beat chance." + fewer * (enough < len(ranking.features))
+        found = "The selected features beat chance."
+        if enough < len(ranking.features):
+            first = "feature does" if enough == 1 else f"{enough} do"
+            found += f" The first {first} about as well as any longer list."
+        return found
     if ranking.p_value < LEVEL:
         target = dataset.target
         return (

@@ -1,7 +1,7 @@
 """What one unit of each listed feature adds to the posterior's predictions, with its interval.
 
-Each draw's function is regressed on the features. So an effect has all that the chain has: its
-likelihood, heavy tails and groups, and its doubt that the feature matters at all.
+Each draw's function is regressed on the features. So an effect allows for the likelihood, heavy
+tails and groups, and for the chance that the feature does not matter at all.
 """
 
 from collections.abc import Sequence
@@ -53,7 +53,8 @@ def _in_two_stages(
     """
     effects, errors = np.zeros((2, len(slopes), len(values)))
     responses, design = imitation.responses, np.vstack([np.ones(values.shape[1]), values])
-    for places in (np.flatnonzero(~is_late), np.flatnonzero(is_late))[: 1 + int(is_late.any())]:
+    stages = [~is_late, is_late] if is_late.any() else [~is_late]
+    for places in map(np.flatnonzero, stages):
         fit = responses.fit(values[places])
         shifts = np.linalg.solve(fit.hessians, slopes[:, np.append(0, places + 1)])
         effects[:, places] = fit.coefficients[:, 1:] * imitation.unit

@@ -140,7 +140,7 @@ def _best_additions(
 
 
 def _log_priors(offer: Offer[Key], fit: Regression, chosen: list[Key]) -> Floats:
-    """The offer's, but a constant, or what the chosen features determine, is the last resort."""
+    """The offer's log priors, with a constant or redundant feature put last."""
     redundant = _spanned if len(chosen) <= _MOST_SWAPPED else _copies
     is_redundant = redundant(offer.values, fit.design[1:]) | ~offer.values.any(axis=1)
     taken = set(chosen)
@@ -149,13 +149,13 @@ def _log_priors(offer: Offer[Key], fit: Regression, chosen: list[Key]) -> Floats
 
 
 def _spanned(values: Floats, others: Floats) -> Bools:
-    """a·b is a less a·¬b. With all three in a regression, none has an effect that can be known."""
+    """Which features are linear combinations of `others`, as a·b is of a and a·¬b."""
     basis = orth(others.T, rcond=1e-4).astype(values.dtype) if len(others) else others.T
     return np.asarray(np.square(values @ basis).sum(axis=1) > _SAME_FEATURE * values.shape[1])
 
 
 def _copies(values: Floats, others: Floats) -> Bools:
-    """One feature has several spellings, such as x > 3 and x ≤ 3."""
+    """Which features equal one of `others` once standardised, up to sign: x > 3 and x ≤ 3 do."""
     overlaps = np.abs(values @ others.T.astype(values.dtype)).max(axis=1, initial=0)
     return np.asarray(overlaps > _SAME_FEATURE * values.shape[1])
 

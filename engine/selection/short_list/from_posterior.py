@@ -23,7 +23,7 @@ from jumpforest.engine.selection.short_list.forward import Offer, select_with_sw
 from jumpforest.engine.selection.short_list.imitation import Imitation
 from jumpforest.engine.tables.dataset import Dataset
 
-_MOST_CANDIDATES, _MOST_SPELLINGS = 600, 30
+_MOST_CANDIDATES, _MOST_VARIANTS = 600, 30
 _COPY_ODDS = 1e-3
 _PLAIN_ODDS = 0.02
 """A plain column competes as a rule would that this share of the draws held."""
@@ -39,7 +39,7 @@ def short_list(
     """`count` features or, without a count, those that are more likely than not.
 
     The best comes first, and each has its effect. The rules of `small_forests` compete with the
-    posterior's, and so do the plain columns that `screen` likes best.
+    posterior's, and so do the plain columns that score best in `screen`.
     """
     dataset, vocabulary = posterior.dataset, vocabulary_of(posterior.dataset, posterior.settings)
     early = [s for c in posterior.chains for s in c.draws if s.n_steps <= c.burn_in]
@@ -72,9 +72,9 @@ def _likely_features(
             exact = posterior.set_of(own[0])  # Of near copies, one serves all the rules.
             usual.append(own := [tree for tree in own if posterior.set_of(tree) == exact])
             pool |= {tree: rules.visits[tree] for tree in own}
-            if len(own) > 1:  # Each may be one of many spellings, which do not add up together.
+            if len(own) > 1:  # Each may come from another of several equivalent forests.
                 others = (t for t in rules.visits if posterior.set_of(t) == exact)
-                pool |= {tree: rules.visits[tree] for tree in islice(others, _MOST_SPELLINGS)}
+                pool |= {tree: rules.visits[tree] for tree in islice(others, _MOST_VARIANTS)}
     trees = best_trees(imitation, pool, sum(map(len, usual)), deadline)
     listed = set(map(posterior.item_of, trees))
     trees += [own[0] for own in usual if posterior.item_of(own[0]) not in listed]
@@ -85,20 +85,20 @@ def _likely_features(
             place
             for place, feature in enumerate(features)
             if not feature.has_clear_effect
-            and (items[place] in items[:place] or _owes_to_copies(items[place], posterior))
+            and (items[place] in items[:place] or _is_product_of_copies(items[place], posterior))
         ]
         if not unclear:
             return features
         trees = [t for p, t in enumerate(trees) if p not in unclear[len(unclear) // 2 :]]
 
 
-def _owes_to_copies(held: InputSet, posterior: Posterior) -> bool:
-    """Each near copy multiplies a product's prior odds, so its probability says less."""
+def _is_product_of_copies(held: InputSet, posterior: Posterior) -> bool:
+    """Whether it is a product with a near copy, which inflates its prior odds."""
     return len(held) > 1 and any(group[0] in held for group in posterior.copies)
 
 
 def candidate_odds(visits: Mapping[Tree, float], plain: Sequence[Tree]) -> dict[Tree, float]:
-    """A rule that few draws held is the less welcome, the more leaves it has."""
+    """Each tree's prior in the greedy pass. A rare rule is penalised for each further leaf."""
     odds = {t: share * min(share / _PLAIN_ODDS, 1) ** (t.size - 1) for t, share in visits.items()}
     return odds | {tree: max(odds.get(tree, 0.0), _PLAIN_ODDS) for tree in plain}
 
@@ -117,7 +117,7 @@ def best_trees(
 
 
 def simplest(feature: Feature, dataset: Dataset) -> Feature:
-    """Every leaf of a column of two values is that column, once it stands alone.
+    """A single leaf of a column of two values, replaced by the column itself.
 
     So a category's levels are all set against those that are not listed.
     """

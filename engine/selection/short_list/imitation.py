@@ -23,10 +23,10 @@ class Imitation:
         weights = weights if target.weights is None else weights * target.weights[rows]
         self.responses = Responses(expected, weights, kind, kind.penalty)
         self.curvatures = kind.loss_terms(expected, self.scores)[2] * weights
-        """Of the loss at the posterior mean, shape (n_responses, n_rows)."""
+        """The loss's second derivative at the posterior mean, shape (n_responses, n_rows)."""
 
     def slopes(self, values: Floats) -> Floats:
-        """How each draw pulls on an intercept and on features, (n_responses, 1 + len, n_draws)."""
+        """Each draw's gradient in an intercept and the features: (n_responses, 1 + n, n_draws)."""
         design, total = np.vstack([np.ones(len(self.X)), values]), np.zeros(())
         for rows in np.array_split(np.arange(len(self.X)), 1 + len(self.X) // _ROWS_AT_ONCE):
             departures = self.ensemble.scores(self.X[rows]) - self.scores[:, np.newaxis, rows]

@@ -8,15 +8,11 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
-from jumpforest.engine.selection.fitting.request import Request
+from jumpforest.engine.selection.fitting.request import LIMITS, Request
 from jumpforest.engine.selection.results.select import fitted_to
 from jumpforest.explorer.widgets.buttons import SMALL
 
-_COUNTS = {
-    "top": ("Features", 1, 1000),
-    "chains": ("Chains, 0: auto", 1, 64),
-    "folds": ("Folds", 2, 20),
-}
+_COUNTS = {"top": "Features", "chains": "Chains, 0: auto", "folds": "Folds"}
 _OBJECTIVES = {"Chosen from the data": "auto", "The evidence": "evidence", "The paper's": "subsets"}
 _STEPPERS = {"& .MuiIconButton-root": {"color": "var(--muted)"}}
 _SECONDS = (10, 30, 60, 300, 1800)
@@ -35,7 +31,7 @@ class RequestForm:
             name: pmui.IntInput(
                 label=label, value=getattr(Request, name), margin=0, sx=_STEPPERS, **SMALL
             )
-            for name, (label, _, _) in _COUNTS.items()
+            for name, label in _COUNTS.items()
         }
         for box in self.counts.values():
             box.param.watch(self._correct, "value")
@@ -62,7 +58,7 @@ class RequestForm:
 
     @property
     def n_jobs(self) -> int:
-        """It makes no difference to the result, and so is no part of the request."""
+        """It makes no difference to the result, and so is not saved with the request."""
         return int(self.cores.value)
 
     def open(self, dataset: Dataset, request: Request) -> None:
@@ -103,7 +99,8 @@ class RequestForm:
     def _counted(self) -> Request:
         counts: dict[str, Any] = {
             name: min(max(self.counts[name].value or low, low), high)
-            for name, (_, low, high) in _COUNTS.items()
+            for name, (low, high) in LIMITS.items()
+            if name in _COUNTS
         }
         if not self.counts["chains"].value:
             counts["chains"] = None

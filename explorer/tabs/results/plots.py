@@ -65,10 +65,11 @@ def effect_keys(result: Result) -> list[list[str]]:
         return [["", "", "No column has an effect."]]
     keys = [["━", class_colour(label), name] for label, name in enumerate(names)]
     if len(names) == 1:
-        keys = [["━", _SELECTED, "probability of " * (not dataset.is_numeric) + names[0]]]
-    has_others = len(input_columns(dataset)) > 1
-    remark = result.lacks or "with its 90% band" + "; the other columns are averaged" * has_others
-    return [*keys[:_MOST_CLASSES_NAMED], ["", "", remark]]
+        keys = [["━", _SELECTED, names[0] if dataset.is_numeric else f"probability of {names[0]}"]]
+    remark = "with its 90% band"
+    if len(input_columns(dataset)) > 1:
+        remark += "; the other columns are averaged"
+    return [*keys[:_MOST_CLASSES_NAMED], ["", "", result.lacks or remark]]
 
 
 def row_at(result: Result, plot: Any, x: float, y: float) -> int:

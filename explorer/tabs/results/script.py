@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+from jumpforest.engine.selection.fitting.request import SAVED
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.explorer.session.scripts import data_source, settings_source
@@ -14,8 +15,12 @@ def file_name(result: Result, ending: str) -> str:
     parts = [data[:60], result.ranking.objective]
     counts = vars(request) | {"chains": len(result.ranking.chains)}
     parts += [f"{name}{counts[name]}" for name in ("top", "chains", "folds", "seed")]
-    parts += ["singles"] * (not request.products) + ["custom"] * (request.settings is not None)
-    parts += ["timed"] * (request.max_time is not None)
+    if not request.products:
+        parts.append("singles")
+    if request.settings:
+        parts.append("custom")
+    if request.max_time:
+        parts.append("timed")
     return "-".join(parts) + ending
 
 
@@ -23,12 +28,12 @@ def python_script(result: Result, key: str = "") -> str:
     """`key` is the data set's name in the catalogue, if it is known to be unchanged."""
     request = result.work.request
     reader, source, where = data_source(result.dataset, key, file_name(result, SUFFIX))
-    arguments = {name: ascii(value) for name, value in vars(request).items() if value is not None}
-    del arguments["plugins"]
+    values = {name: getattr(request, name) for name in SAVED if name != "plugins"}
+    arguments = {name: ascii(value) for name, value in values.items() if value is not None}
     for kind, argument in (("move", "moves"), ("energy", "energies"), ("loss", "loss")):
         if any(name.startswith(kind) for name in request.plugins):
             arguments[argument] = "..."
-    own = f"# In place of each ..., give your own: {request.plugins!a}\n" * bool(request.plugins)
+    own = f"# In place of each ..., give your own: {request.plugins!a}\n" if request.plugins else ""
     if request.settings:
         arguments["settings"] = settings_source(request.settings)
         reader = f"Settings, {reader}"

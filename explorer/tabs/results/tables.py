@@ -53,10 +53,8 @@ def ranking_rows(ranking: Ranking, dataset: Dataset) -> Rows:
     if not features:
         return message("The chains held no feature.")
     if ranking.objective_kind.has_posterior:
-        headings, rows = (
-            [ranking.measure.title(), "", "Effect", "95% interval"],
-            _items(ranking, dataset),
-        )
+        headings = [ranking.measure.title(), "", "Effect", "95% interval"]
+        rows = _items(ranking, dataset)
     else:
         headings, visits = _visits(ranking)
         rows = [
@@ -132,7 +130,7 @@ def account_rows(account: RowAccount) -> Rows:
         ],
     ]
     for name, value, part in account.parts:
-        signed = cell("+" * (part > 0) + figure(part), "number")
+        signed = cell(f"+{figure(part)}" if part > 0 else figure(part), "number")
         rows.append(
             [cell(name, "wide"), cell(value, "name"), signed, _bar(abs(part) / largest, part > 0)]
         )

@@ -17,14 +17,14 @@ from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.selection.estimators import selector
 from jumpforest.engine.selection.fitting.evidence import EvidenceStrategy
 from jumpforest.engine.selection.fitting.fit import fit
-from jumpforest.engine.selection.fitting.options import FitOptions
+from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.storage.records import read_chain, write_chain
 from jumpforest.engine.storage.saved import read_run, result_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 TOY = load_dataset("toy")
-OPTIONS = FitOptions(objective="evidence", n_steps=20, n_chains=2, random_state=0)
+REQUEST = Request(top=None, objective="evidence", steps=20, chains=2)
 
 
 @pytest.fixture
@@ -47,23 +47,23 @@ def draws(ranking):
 
 @pytest.mark.slow
 def test_a_fit_is_lengthened_between_blocks_however_it_is_run(asked, monkeypatch):
-    whole = fit(TOY, OPTIONS)
+    whole = fit(TOY, REQUEST)
     assert (asked, whole.stopped_by) == ([[20, 20], [35, 35], [50, 50]], None)
     assert [n_steps for n_steps, *_ in draws(whole)[0]] == list(range(26, 51))
-    assert draws(fit(TOY, replace(OPTIONS, n_jobs=2))) == draws(whole)
+    assert draws(fit(TOY, replace(REQUEST, n_jobs=2))) == draws(whole)
 
     monkeypatch.setattr(scheduler, "_ROUND_SECONDS", 0.0)
     seen = []
-    fit(TOY, OPTIONS, seen.append)
+    fit(TOY, REQUEST, seen.append)
     for n_steps in 20, 27, 50:
         assert seen[n_steps - 1].chains[0].n_steps == n_steps
-        assert draws(fit(TOY, OPTIONS, resume=seen[n_steps - 1])) == draws(whole)
+        assert draws(fit(TOY, REQUEST, resume=seen[n_steps - 1])) == draws(whole)
 
 
 @pytest.mark.usefixtures("asked")
 @pytest.mark.parametrize(("n_steps", "stop"), [(20, "callback"), (50, None)])
 def test_a_fit_stopped_at_the_end_of_a_block_is_cut_short_unless_it_was_done(n_steps, stop):
-    ranking = fit(TOY, OPTIONS, lambda progress: progress.n_steps == 2 * n_steps)
+    ranking = fit(TOY, REQUEST, lambda progress: progress.n_steps == 2 * n_steps)
     assert (ranking.chains[0].n_steps, ranking.stopped_by) == (n_steps, stop)
 
 
@@ -82,7 +82,7 @@ def test_a_selection_that_runs_out_of_time_says_so_also_when_it_is_opened_again(
     assert read_run(result_file(result)).result.verdict() == result.verdict()
 
 
-def test_a_selection_is_the_same_with_workers_time_to_spare_and_the_estimators_names():
+def test_a_selection_is_the_same_with_workers_and_time_to_spare():
     old = select_features(TOY, top=2, folds=2, seed=3, chains=2, steps=20)
     new = select_features(TOY, top=2, folds=2, seed=3, chains=2, steps=20, n_jobs=2, max_time=1e6)
     assert replace(new.work.request, max_time=None) == old.work.request
@@ -98,6 +98,9 @@ def test_a_selection_takes_settings_of_the_evidence():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
+        ({"top": 0}, "top must be a whole number from 1 to 1000"),
+        ({"folds": 21}, "folds must be"),
+        ({"settings": {"sigma": 1.0}}, "settings must be a Settings"),
         ({"max_time": 0}, "max_time must be"),
         ({"n_jobs": 0}, "n_jobs must be"),
     ],
@@ -121,7 +124,7 @@ def test_only_reading_the_curve_runs_its_folds_and_only_once(monkeypatch):
 
 
 def test_a_feature_that_no_chain_visited_is_said_to_come_from_the_screen():
-    options = replace(OPTIONS, n_features_to_select=30, n_steps=2, compose=False)
+    options = replace(REQUEST, top=30, steps=2, products=False)
     xor = load_dataset("xor")
     ranking = fit(replace(xor, y=(xor.X[:, 5] > 0).astype(int)), options)
     states = [state for chain in ranking.chains for state in chain.draws]

@@ -18,6 +18,7 @@ from jumpforest.engine import (
 )
 from jumpforest.engine.forest.features.leaves import PLAIN, Feature, Leaf
 from jumpforest.engine.forest.features.scores import f_test_order
+from jumpforest.engine.selection.fitting.request import SAVED
 from jumpforest.engine.selection.results import select
 from jumpforest.engine.selection.results.applying import apply_result
 from jumpforest.engine.storage.exports import ranking_csv, to_csv, transformed_csv
@@ -70,7 +71,7 @@ def test_each_fold_fills_its_gaps_from_its_own_rows(result, monkeypatch):
 
 def test_the_order_of_the_columns_does_not_matter(result, frame, as_table):
     data = as_table(frame.iloc[:, ::-1]).to_dataset("kind")
-    given = {name: value for name, value in vars(result.work.request).items() if name != "plugins"}
+    given = {name: getattr(result.work.request, name) for name in SAVED if name != "plugins"}
     assert ranking_csv(select_features(data, **given)) == ranking_csv(result)
 
 

@@ -55,7 +55,7 @@ class Desk:
 def desk(monkeypatch):
     fit = select.fit
     monkeypatch.setattr(
-        select, "fit", lambda data, how, *rest: fit(data, replace(how, n_steps=20), *rest)
+        select, "fit", lambda data, how, *rest: fit(data, replace(how, steps=20), *rest)
     )
     desk = Desk()
     desk.open("toy", load_dataset("toy"))
@@ -115,15 +115,15 @@ def test_the_script_names_a_file_as_it_is_named(desk):
 def test_the_time_limit_and_the_cores_reach_the_fits(desk, monkeypatch):
     seen, fit = [], select.fit
 
-    def spy(data, options, *rest):
-        seen.append(options)
-        return fit(data, options, *rest)
+    def spy(data, request, *rest):
+        seen.append(request)
+        return fit(data, request, *rest)
 
     monkeypatch.setattr(select, "fit", spy)
     cores = max(desk.form.cores.options.values())
     desk.form.max_time.value, desk.form.cores.value = 300, cores
     result = desk.select()
-    assert [options.n_jobs for options in seen] == [cores] * 3
+    assert [request.n_jobs for request in seen] == [cores] * 3
     assert seen[0].max_time == pytest.approx(100, abs=1)
     assert "max_time=300" in python_script(result)
     desk.form.open(result.dataset, replace(result.work.request, max_time=7.5))
