@@ -94,10 +94,10 @@ class App:
         self.page = page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         page.set_default_timeout(TIMEOUT * 1000)
         self.faults: list[str] = []
-        """Errors in the console, and requests to anywhere but the app's own server."""
+        """Errors in the console, and requests to anywhere but the app's own host."""
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", lambda m: self.faults.append(m.text) if m.type == "error" else None)
-        own = ("/".join(url.split("/")[:3]), "data:", "blob:")
+        own = (url[: url.rindex(":") + 1], "data:", "blob:")  # A process has a port of its own.
         page.on("request", lambda r: None if r.url.startswith(own) else self.faults.append(r.url))
         page.goto(f"{url}?{query}")
 

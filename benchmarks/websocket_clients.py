@@ -38,8 +38,8 @@ class WebsocketClient:
         timeouts: dict[str, Any] = {"connect_timeout": 300, "request_timeout": 300}
         page = await AsyncHTTPClient().fetch(f"{url}?{query}", **timeouts)
         token = _first(r'"token":\s*"([^"]+)"', page.body.decode())
-        cookie = _first(r"(jumpforest-process=\d+)", page.headers.get("Set-Cookie", ""))
-        headers = {"Origin": url, "Cookie": cookie}
+        url = page.effective_url.partition("?")[0]  # That of the process which took the tab.
+        headers = {"Origin": url}
         request = HTTPRequest(f"ws{url.removeprefix('http')}ws", headers=headers, **timeouts)
         self._socket = await websocket_connect(request, subprotocols=["bokeh", token])
         try:

@@ -20,10 +20,15 @@ function addressWriter() {
   }
 }
 
-function announceLeaving(name) {
-  const set = (value, seconds) => { document.cookie = `${name}=${value}; Max-Age=${seconds}; SameSite=Lax` }
-  addEventListener("beforeunload", () => set(new URLSearchParams(location.search).get("work"), 60))
-  set("", 0)
+function setCookie(text) {
+  const secure = location.protocol === "https:" ? "; Secure" : ""
+  document.cookie = `${text}; Path=${location.pathname}; SameSite=Lax${secure}`
+}
+
+function announceLeaving(prefix) {
+  const name = () => prefix + encodeURIComponent(new URLSearchParams(location.search).get("work"))
+  addEventListener("beforeunload", () => setCookie(`${name()}=1; Max-Age=60`))
+  setCookie(`${name()}=; Max-Age=0`)
 }
 
 function isTaken(path, key, isByPointer) {
@@ -56,8 +61,7 @@ function visitorSecret(name) {
   try {
     const bytes = crypto.getRandomValues(new Uint8Array(16))
     const secret = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")
-    const secure = location.protocol === "https:" ? "; Secure" : ""
-    if (!read()) document.cookie = `${name}=${secret}; SameSite=Lax${secure}`
+    if (!read()) setCookie(`${name}=${secret}`)
     return read()
   } catch {
     return ""

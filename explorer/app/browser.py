@@ -3,18 +3,26 @@
 import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote
 
 import param
 
 from jumpforest.explorer.session.store import KEPT_MINUTES
 from jumpforest.explorer.widgets.components import Component, asset
 
-VISITOR_COOKIE = "jumpforest-visitor"
-LEAVING_COOKIE = "jumpforest-leaving"
-"""Names the work of a page that is unloading, so that its reload is not taken for a second tab.
+LEAVING_COOKIE = "jumpforest-leaving-"
+"""A page that unloads sets this, with its work's name, so its reload is not taken for a second tab.
 
-A page learns its navigation's type only after the server has had to choose.
+Cookies are shared by all tabs and all ports of a host, which is why each work has its own.
 """
+
+
+def visitor_cookie(path: str) -> str:
+    """The name of the cookie that holds the visitor's secret, for an app at this path.
+
+    A browser also sends the cookies of apps at shorter paths, which must not take its place.
+    """
+    return "jumpforest-visitor" + quote(path.rstrip("/"), safe="")
 
 
 class BrowserLink(Component):
@@ -28,7 +36,7 @@ class BrowserLink(Component):
     colours = param.Dict(default={}, doc="CSS variables. Drawers and dialogs lie outside the page.")
     heartbeat = param.Integer(doc="Counts up, and is -1 once another page has the work.")
     kept_minutes = param.Integer(default=KEPT_MINUTES)
-    cookie = param.String(default=VISITOR_COOKIE)
+    cookie = param.String(doc="The name of the visitor's cookie.")
     leaving_cookie = param.String(default=LEAVING_COOKIE)
     visitor = param.String(doc="The value of that cookie, which the browser makes up.")
     _esm = "".join(map(asset, ("bokeh_shortcuts.js", "connection.js", "browser_link.js")))

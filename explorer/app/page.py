@@ -12,7 +12,7 @@ from bokeh.document import Document
 from bokeh.themes import Theme as BokehTheme
 
 from jumpforest.explorer.app import status
-from jumpforest.explorer.app.browser import LEAVING_COOKIE, VISITOR_COOKIE, BrowserLink, Notices
+from jumpforest.explorer.app.browser import LEAVING_COOKIE, BrowserLink, Notices, visitor_cookie
 from jumpforest.explorer.app.data_picker import DataPicker
 from jumpforest.explorer.app.frames import FrameClock
 from jumpforest.explorer.app.lessons import LessonStrip
@@ -357,13 +357,14 @@ class Explorer:
 
 def start_session(store: WorkspaceStore = _DEFAULT_STORE) -> pmui.Page:
     """An explorer for the current document."""
-    explorer = Explorer(
-        store,
+    document, cookies = pn.state.curdoc, pn.state.cookies
+    cookie = visitor_cookie(document.session_context.request.path)
+    work = pn.state.session_args.get("work", [b""])[-1].decode(errors="replace")
+    query, is_reload = (
         urlencode(pn.state.session_args, doseq=True),
-        pn.state.cookies.get(VISITOR_COOKIE, ""),
-        is_reload=pn.state.cookies.get(LEAVING_COOKIE, "").encode()
-        in pn.state.session_args.get("work", ()),
+        LEAVING_COOKIE + work in cookies,
     )
-    if pn.state.curdoc:
-        explorer.attach(pn.state.curdoc)
+    explorer = Explorer(store, query, cookies.get(cookie, ""), is_reload=is_reload)
+    explorer.link.cookie = cookie
+    explorer.attach(document)
     return explorer.page

@@ -279,7 +279,7 @@ def lessons(**options: Any) -> None:
     help="An address that other machines will type to reach this one, with or without https://.",
 )
 @click.option("--prefix", default="", metavar="PATH", help="Serve under this path of the address.")
-@_whole("--processes", 1, 0, 256, "Processes that share the visitors. 0 is one for each core.")
+@_whole("--processes", 1, 0, 256, "Processes, on the ports after --port. 0 is one for each core.")
 @_PLUGINS
 @click.option("--show", is_flag=True, help="Open the app in a browser.")
 def serve(
@@ -312,6 +312,8 @@ def serve(
             f"Cannot listen on {address}:{port}: {error.strerror}. Try another --port or --address."
         ) from error
     click.echo(f"jumpforest is at {running.url} (Ctrl-C stops it)")
+    if processes != 1 and port:
+        click.echo(f"Browsers must also reach its processes, on the ports after {port}.", err=True)
     if show:
         webbrowser.open(running.url)
     sys.setswitchinterval(SWITCH_SECONDS)

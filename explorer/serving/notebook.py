@@ -18,10 +18,12 @@ def start_explorer(
     given: "Opening | None", plugins: "Plugins", options: ServerOptions
 ) -> RunningExplorer:
     if options.processes == 1:
-        from jumpforest.explorer.serving.server import start_server as start
-    else:
-        from jumpforest.explorer.serving.processes import start_processes as start
-    return RunningExplorer(partial(start, given, plugins), options)
+        from jumpforest.explorer.serving.server import start_server
+
+        return RunningExplorer(partial(start_server, given, plugins), options)
+    from jumpforest.explorer.serving.processes import start_processes
+
+    return RunningExplorer(partial(start_processes, given, plugins), options)
 
 
 def explore(
@@ -55,7 +57,8 @@ def explore(
     prefix : str, default=""
         The path under which the app is served, such as "/jumpforest".
     processes : int, default=1
-        Server processes, between which the visitors are shared. 0 starts one for each core.
+        Server processes, between which the visitors are shared. 0 starts one for each core. If
+        there are several, they listen on the ports after `port`, which redirects to them.
     plugins : list
         Moves, energies and a loss for every run that is started in the app: classes, instances,
         or the paths of files that define them.

@@ -10,7 +10,7 @@ LOOPBACK = "127.0.0.1"
 
 @dataclass
 class ServerOptions:
-    """They are tidied as people write them, and a ValueError says what cannot be understood."""
+    """Takes the forms that people type, and raises ValueError for what cannot be served."""
 
     address: str = LOOPBACK
     port: int = 0
@@ -21,12 +21,24 @@ class ServerOptions:
     def __post_init__(self) -> None:
         self.address = self.address.strip().strip("[]").lower()
         origins = [self.origins] if isinstance(self.origins, str) else self.origins
+        for origin in origins:
+            if self.processes != 1 and _is_forwarded(origin, self.port):
+                raise ValueError(
+                    "Several processes each use a port of their own, which browsers must reach "
+                    f"directly, but “{origin}” is not http on port {self.port}. Behind a proxy, "
+                    "start servers of one process, and let the proxy share visitors between them."
+                )
         self.origins = list(dict.fromkeys(host for text in origins for host in _hosts(text)))
         self.prefix = "".join(f"/{part}" for part in self.prefix.split("/") if part)
         if not re.fullmatch(r"(/[\w~@-][\w.~@-]*)*", self.prefix, re.ASCII):
             raise ValueError(f"A prefix is a path of letters, digits and .-_~@, not {self.prefix}.")
         if self.processes < 0:
             raise ValueError(f"processes must be 0 or more, not {self.processes}.")
+
+    def of_worker(self, port: int) -> "ServerOptions":
+        """The options of one of the processes, which listens on `port`."""
+        origins = [re.sub(r":\d+$", f":{port}", origin) for origin in self.origins]
+        return ServerOptions(self.address, port, origins, self.prefix)
 
     @property
     def url(self) -> str:
@@ -45,6 +57,12 @@ class ServerOptions:
         ]
 
 
+def _is_forwarded(origin: str, port: int) -> bool:
+    """Whether visitors who type this origin reach `port` through a proxy or a tunnel."""
+    is_direct = any(host.endswith(("*", f":{port}")) for host in _hosts(origin))
+    return not is_direct or origin.strip().lower().startswith("https:")
+
+
 def _hosts(origin: str) -> list[str]:
     """The forms in which Bokeh may meet this origin."""
     text = origin.strip()
@@ -60,9 +78,10 @@ def _hosts(origin: str) -> list[str]:
             f"“{origin}” is not an origin. Write it as lab.example.org:5006 or https://example.org."
         ) from None
     # A browser leaves out its scheme's usual port, and Bokeh then takes the port to be 80.
-    if port in (None, 80, 443):
-        return [f"{host}:80", f"{host}:443", *[host] * host.startswith("[")]
-    return [f"{host}:{port}"]
+    if port not in (None, 80, 443):
+        return [f"{host}:{port}"]
+    usual = [f"{host}:80", f"{host}:443"]
+    return [*usual, host] if host.startswith("[") else usual
 
 
 def _bracketed(host: str) -> str:

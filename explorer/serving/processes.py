@@ -1,165 +1,143 @@
-"""Spreads a class over several server processes, behind one port.
+"""Spreads a class over several server processes, each on a port of its own.
 
-Each browser stays with one process, which has its workspaces. A cookie says which. This module
-is also the program that those processes run.
+The first port only redirects each new visitor to one of them, where the tab then stays. This
+module is also the program that those processes run.
 """
 
-import asyncio
 import logging
 import os
 import pickle
-import re
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 import cloudpickle
 import joblib
+from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
+from tornado.web import Application, HTTPError
 
-from jumpforest.explorer.serving.options import LOOPBACK, ServerOptions
+from jumpforest.explorer.serving.options import ServerOptions
+from jumpforest.explorer.serving.redirect import Redirect
 from jumpforest.explorer.serving.running import SWITCH_SECONDS, RunningExplorer
 
 if TYPE_CHECKING:
     from jumpforest.engine.forest.plugins.bundle import Plugins
     from jumpforest.explorer.session.project import Opening
 
-_COOKIE = re.compile(rb"^(?i:cookie):.*\bjumpforest-process=(\d{1,4})\b", re.MULTILINE)
-_CONNECTION = re.compile(rb"^connection:.*\n", re.IGNORECASE | re.MULTILINE)
-_UPGRADE = re.compile(rb"^upgrade:", re.IGNORECASE | re.MULTILINE)
-_CHUNK = 2**16
+# Browsers refuse these ports: the Fetch standard's list, above 1024.
+_BAD_PORTS = {1719, 1720, 1723, 2049, 3659, 4045, 4190, 5060, 5061, 6000, 6566, 6679, 6697, 10080}
+_BAD_PORTS |= {*range(6665, 6670)}
 
 _log = logging.getLogger(__name__)
 
 
-class Balancer:
-    """Relays each connection to one of the servers at `ports`, which take new browsers in turn."""
+class _Worker:
+    """A server process. If it dies, it is started again on the port where its tabs look for it."""
 
-    def __init__(self) -> None:
-        self.ports: Sequence[int] = ()
-        self._n_browsers = 0
+    def __init__(self, arguments: bytes, port: int) -> None:
+        self._arguments, self.port = arguments, port
+        self.is_ready = self._is_stopped = False
+        self._lock = threading.Lock()
+        self._launch()
 
-    async def relay(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            head = await reader.readuntil(b"\r\n\r\n")
-            asked = int(found[1]) if (found := _COOKIE.search(head)) else None
-            number, answers, requests = await self._connect(asked)
-            # A proxy in front could send another browser's request down a connection left open.
-            if not _UPGRADE.search(head):
-                head = _CONNECTION.sub(b"", head)[:-2] + b"Connection: close\r\n\r\n"
-            requests.write(head)
-            sending = asyncio.create_task(_copy(reader, requests))
-            with closing(requests):
-                writer.write(await answers.readuntil(b"\r\n"))
-                if number != asked:
-                    cookie = f"jumpforest-process={number}; HttpOnly; SameSite=Lax"
-                    writer.write(f"Set-Cookie: {cookie}\r\n".encode())
-                await _copy(answers, writer)
-                sending.cancel()
+    def start(self) -> None:
+        """Wait until it listens."""
+        assert self._process.stdin
+        assert self._process.stdout
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(self._arguments)
+            self._process.stdin.flush()
+        if not (port := self._process.stdout.readline().strip()).isdigit():
+            raise RuntimeError("A server process failed to start. Its error is printed above.")
+        self.port, self.is_ready = int(port), True
+        threading.Thread(target=self._restart_on_exit, daemon=True).start()
 
-    async def _connect(
-        self, asked: int | None
-    ) -> tuple[int, asyncio.StreamReader, asyncio.StreamWriter]:
-        """If a process has died, its browsers go to the next."""
-        if asked is None:
-            asked, self._n_browsers = self._n_browsers, self._n_browsers + 1
-        for offset in range(len(self.ports)):
-            number = (asked + offset) % len(self.ports)
-            with suppress(ConnectionError):
-                return number, *await asyncio.open_connection(LOOPBACK, self.ports[number])
-        raise ConnectionError
+    def stop(self) -> None:
+        with self._lock:
+            self._is_stopped = True
+        self._process.kill()
+        self._process.wait()
 
+    def _launch(self) -> None:
+        command = [sys.executable, "-P", "-m", __name__, str(self.port)]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with closing(writer), suppress(OSError):
-        while chunk := await reader.read(_CHUNK):
-            writer.write(chunk)
-            await writer.drain()
+    def _restart_on_exit(self) -> None:
+        with self._process:
+            code, self.is_ready = self._process.wait(), False
+        with self._lock:
+            if self._is_stopped:
+                return
+            _log.error("The server on port %d ended with code %d. Restarting it.", self.port, code)
+            self._launch()
+        with suppress(RuntimeError):  # It has printed its error, and the others serve on.
+            self.start()
 
 
 def start_processes(
     given: "Opening | None", plugins: "Plugins", options: ServerOptions
 ) -> tuple[int, Callable[[], None]]:
-    """As `start_server`. The processes end when their input closes, however this one ends."""
-    loop, balancer = asyncio.get_event_loop(), Balancer()
-    # Bound first, so that a port in use is reported at once. Requests wait until the loop runs.
-    sockets = bind_sockets(options.port, options.address)
-    port = sockets[0].getsockname()[1]
-    origins = replace(options, port=port).allowed_hosts
-    order = cloudpickle.dumps(
-        (given, plugins, ServerOptions(origins=origins, prefix=options.prefix))
-    )
-    command = [sys.executable, "-P", "-m", __name__]
-    children = [
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        for _ in range(options.processes or joblib.cpu_count())
-    ]
+    """As `start_server`. The processes end when their input closes, even if this one is killed."""
+    workers: list[_Worker] = []
+    turns = count()
 
-    is_stopping = threading.Event()
+    def next_port() -> int:
+        if ready := [worker.port for worker in workers if worker.is_ready]:
+            return ready[next(turns) % len(ready)]
+        raise HTTPError(503)
 
-    def mind(child: "subprocess.Popen[bytes]") -> None:
-        code = child.wait()
-        if not is_stopping.is_set():
-            _log.error(
-                "Server process %d ended with code %d. Its browsers go to the others.",
-                child.pid,
-                code,
-            )
-
-    def stop() -> None:
-        is_stopping.set()
-        for listener in listeners:
-            listener.close()
-        for child in children:
-            child.kill()
-            child.communicate()
-
-    listeners = [
-        loop.run_until_complete(
-            asyncio.start_server(balancer.relay, sock=sock, start_serving=False)
-        )
-        for sock in sockets
-    ]
-    try:
-        balancer.ports = [_start(child, order) for child in children]
-    except BaseException:
-        stop()
-        raise
-    for child in children:
-        threading.Thread(target=mind, args=[child], daemon=True).start()
-    for listener in listeners:
-        loop.run_until_complete(listener.start_serving())
-    return port, stop
+    front = HTTPServer(Application([(rf"{options.prefix}/?", Redirect, {"port": next_port})]))
+    with ExitStack() as cleanup:
+        # Bound first, so that a port in use is reported at once. Requests wait until the loop runs.
+        sockets = bind_sockets(options.port, options.address)
+        front.add_sockets(sockets)
+        cleanup.callback(front.stop)
+        port = sockets[0].getsockname()[1]
+        arguments = cloudpickle.dumps((given, plugins, options, port))
+        for own_port in _worker_ports(options):
+            workers.append(_Worker(arguments, own_port))
+            cleanup.callback(workers[-1].stop)
+        for worker in workers:
+            worker.start()
+        return port, cleanup.pop_all().close
 
 
-def _start(child: "subprocess.Popen[bytes]", order: bytes) -> int:
-    assert child.stdin
-    assert child.stdout
-    with suppress(BrokenPipeError):
-        child.stdin.write(order)
-        child.stdin.flush()
-    if not (port := child.stdout.readline().strip()).isdigit():
-        raise RuntimeError("A server process failed to start. Its error is printed above.")
-    return int(port)
+def _worker_ports(options: ServerOptions) -> list[int]:
+    """The ports after the first, so that a firewall can be opened for them, or else any."""
+    n_workers = options.processes or joblib.cpu_count()
+    if not options.port:
+        return [0] * n_workers
+    following = (port for port in range(options.port + 1, 2**16) if port not in _BAD_PORTS)
+    if len(ports := list(islice(following, n_workers))) < n_workers:
+        raise OSError(0, f"{n_workers} processes need as many ports after it, up to 65535")
+    for port in ports:
+        try:
+            for probe in bind_sockets(port, options.address):
+                probe.close()
+        except OSError as error:
+            reason = f"the processes need ports {ports[0]} to {ports[-1]}, and {port} is not free"
+            raise OSError(error.errno, reason) from error
+    return ports
 
 
-def _serve_one() -> None:
-    from jumpforest.explorer.serving.server import start_server  # The balancer needs no Panel.
+def _serve_one(port: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent, which stops this.
+    from jumpforest.explorer.serving.server import start_server  # The parent needs no Panel.
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches all, and the first one stops us.
     sys.setswitchinterval(SWITCH_SECONDS)
-    given, plugins, options = pickle.load(sys.stdin.buffer)
-    running = RunningExplorer(partial(start_server, given, plugins), options)
-    print(running.port, flush=True)
+    given, plugins, options, front_port = pickle.load(sys.stdin.buffer)
+    start = partial(start_server, given, plugins, front_port=front_port)
+    print(RunningExplorer(start, options.of_worker(port)).port, flush=True)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdin.buffer.read()
 
 
 if __name__ == "__main__":
-    _serve_one()
+    _serve_one(int(sys.argv[1]))

@@ -13,7 +13,7 @@ Start = Callable[[ServerOptions], tuple[int, Callable[[], None]]]
 """Listens on this thread's event loop. Gives the port, and what to call when the loop ends."""
 
 SWITCH_SECONDS = 0.001
-"""For `sys.setswitchinterval`, in a process that only serves. Each write to a socket lets go of
+"""For `sys.setswitchinterval`, in a process that only serves. Each write to a socket releases
 the GIL, and by default a chain would then keep it for 5 ms."""
 
 

@@ -40,6 +40,10 @@ class WorkspaceStore:
         """Those without a page are in the order in which they lost it."""
         self._lock = threading.RLock()
 
+    def holds(self, visitor: str, name: str) -> bool:
+        kept = self._leases.get(name)
+        return bool(kept and visitor and kept.visitor == visitor)
+
     def claim(self, page: object, visitor: str, name: str, *, is_reload: bool) -> Lease:
         """The visitor's workspace of this name, or else a new one.
 
@@ -48,7 +52,7 @@ class WorkspaceStore:
         """
         with self._lock:
             kept = self._leases.get(name)
-            if not (kept and visitor and kept.visitor == visitor):
+            if kept is None or not self.holds(visitor, name):
                 lease = Lease(Workspace(self._given, self._plugins), visitor, page)
             elif kept.page and not is_reload:
                 lease = Lease(kept.workspace.copy(), visitor, page)

@@ -4,6 +4,7 @@ import csv
 import io
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 from xml.etree.ElementTree import Element, iterparse
 from zipfile import ZipFile
 
@@ -87,7 +88,8 @@ def _unmerged_rows(sheet: calamine.CalamineSheet) -> Iterator[list[str]]:
         starting[top].append((bottom, left, right + 1))
     spans: list[tuple[int, int, int, str]] = []
     named: set[int] = set()
-    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
         if cells.count("") == len(cells):
             yield []
             continue
