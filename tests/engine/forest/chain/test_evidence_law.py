@@ -44,6 +44,7 @@ def test_informed_moves_alone_sample_the_posterior_on_real_columns():
 
 def test_heavy_tails_keep_the_law_and_not_with_precisions_of_other_rows(monkeypatch):
     run = {"n_steps": 3000, "heavy_tails": True, "jump_rate": 5.0, "local_ratio": 20.0}
+    run |= {"p_bud": 0.1, "p_cut": 0.1}  # At the default odds, no cut may be accepted.
     assert departures("real, an outlier", **run) == []
     right = noise.draw_precisions
     monkeypatch.setattr(
