@@ -11,6 +11,11 @@ MOVES: dict[str, Any] = {}
 LOSSES: dict[str, Any] = {}
 
 
+def move_types(objective: str) -> list[Any]:
+    """The kinds of move that an objective has, in their order on screen."""
+    return sorted((m for m in MOVES.values() if objective in m.odds), key=lambda m: m.order)
+
+
 def import_modules(package: str) -> None:
     """Import all of a package, so that a new file in it needs no other edit."""
     for module in pkgutil.iter_modules(import_module(package).__path__):

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
 from jumpforest.engine.forest.features.trees import MAX_LEAVES
-from jumpforest.engine.registry import LOSSES, MOVES
+from jumpforest.engine.registry import LOSSES, MOVES, move_types
 
 Geometry = Literal["fisher", "euclidean", "printed"]
 
@@ -350,9 +350,8 @@ class Settings:
         """The odds of the objective's moves and then of plug-ins, in the order of their draw."""
         given = dict(self.odds)
         return {
-            name: getattr(self, f"p_{name}", given.get(name, move.odds[self.objective]))
-            for name, move in sorted(MOVES.items(), key=lambda item: item[1].order)
-            if self.objective in move.odds
+            m.name: getattr(self, f"p_{m.name}", given.get(m.name, m.odds[self.objective]))
+            for m in move_types(self.objective)
         } | {name: odds for name, odds in given.items() if name not in MOVES}
 
     @property

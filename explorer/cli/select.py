@@ -74,10 +74,8 @@ def run(
 
 
 def _lines(result: Result) -> list[str]:
-    dataset, ranking = result.dataset, result.ranking
-    lines = ranking_lines(ranking, dataset)
-    if ranking.objective_kind.has_posterior:
-        lines.append(f"An effect is what one unit of a feature {dataset.target.effect_meaning}.")
+    ranking = result.ranking
+    lines = ranking_lines(ranking, result.dataset)
     if found := likely_interactions(ranking):
         lines += ["", f"{ranking.measure:>11}  columns that interact"]
         lines += [f"{estimate!s:>11}  {names}" for names, estimate in found]

@@ -1,4 +1,4 @@
-"""Leaves and their products as rules that a person can read, in the table's own units."""
+"""Products of leaves as rules for people and as formulas for programs, in the table's units."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.forest.features.formulas import formula
 from jumpforest.engine.forest.features.leaves import Feature, Leaf, is_whole_column
 from jumpforest.engine.forest.features.shapes import Clause
 from jumpforest.engine.forest.features.trees import Tree
-from jumpforest.engine.tables.dataset import GAP, Dataset
+from jumpforest.engine.tables.dataset import GAP, Dataset, Input
 from jumpforest.engine.tables.readers.columns import unique_names
 
 
@@ -22,6 +21,17 @@ def named(features: Sequence[Feature], dataset: Dataset) -> tuple[Feature, ...]:
         replace(feature, name=name, formula=text)
         for feature, name, text in zip(features, names, formulas, strict=True)
     )
+
+
+def formula(leaves: Sequence[Leaf], dataset: Dataset, inputs: Sequence[Input] = ()) -> str:
+    """A product as a formula: z(x) is x standardised, and [..] is 1 if true, else 0.
+
+    `inputs` names the columns in place of the data set's own.
+    """
+    inputs = inputs or dataset.inputs
+    if is_whole_column(leaves):
+        return inputs[leaves[0].column].name
+    return "·".join(leaf.shape.kind.formula(leaf.operand(dataset, inputs)) for leaf in leaves)
 
 
 def leaf_rule(leaf: Leaf, dataset: Dataset) -> str:

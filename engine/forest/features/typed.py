@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from jumpforest.engine.forest.features.formulas import formula
-from jumpforest.engine.forest.features.rules import leaf_rule, tree_name
+from jumpforest.engine.forest.features.rules import formula, leaf_rule, tree_name
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.tables.dataset import Dataset
 

@@ -4,24 +4,12 @@ Whatever lists moves (lanes, sliders, tallies, breakpoints, links) does so from 
 list, `Recipe.move_types`, which adds the user's.
 """
 
-from functools import cache
-
 from jumpforest.engine.forest.chain.events import AnyMove
 from jumpforest.engine.forest.moves.base import MoveType
-from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.registry import MOVES, import_modules
+from jumpforest.engine.registry import move_types as move_types
 
 import_modules(__name__)
-
-
-def move_types(objective: str) -> list[type[MoveType]]:
-    """The kinds of move that an objective has, in their order on screen."""
-    return [MOVES[name] for name in _defaults(objective).odds_by_move]
-
-
-@cache
-def _defaults(objective: str) -> Settings:
-    return Settings(objective=objective)
 
 
 def type_of(move: AnyMove) -> type[MoveType]:

@@ -43,6 +43,9 @@ class ChainEstimator(TableEstimator, Explained):
         costly |= {"cv_results_"} if getattr(self, "_pending_curve", None) else set()
         return [name for name in object.__dir__(self) if name not in costly and hasattr(self, name)]
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "features_")
+
     def replay(self, number: int = 0) -> Chain:
         """Chain `number` of the fit, before its first step.
 
@@ -68,10 +71,6 @@ class ChainEstimator(TableEstimator, Explained):
                 "features as good as these."
             ]
         lines += ranking_lines(ranking, dataset)
-        if ranking.objective_kind.has_posterior and ranking.features:
-            lines.append(
-                f"An effect is what one unit of a feature {dataset.target.effect_meaning}."
-            )
         warned = *dataset.warnings, *ranking.cautions, ranking.warning
         return "\n".join([*lines, *dataset.notes, *(f"Warning: {each}" for each in warned if each)])
 

@@ -221,9 +221,6 @@ class JumpDiffusionClassifier(ClassifierMixin, ChainEstimator):  # type: ignore[
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "features_")
-
     def _draw_subsets(
         self, problem: Problem, ranking: Ranking, rng: np.random.Generator
     ) -> list[list[Feature]]:

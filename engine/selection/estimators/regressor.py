@@ -133,6 +133,3 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         if self.dataset_.exposure is None:
             raise ValueError("The fit had no exposure, so a prediction takes none.")
         return np.asarray(column_or_1d(given, dtype=np.float64))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "features_")

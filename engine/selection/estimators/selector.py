@@ -10,8 +10,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.features.formulas import formula
 from jumpforest.engine.forest.features.leaves import feature_matrix
+from jumpforest.engine.forest.features.rules import formula
 from jumpforest.engine.selection.estimators.base import ChainEstimator
 from jumpforest.engine.selection.fitting.fit import Callback, FitProgress, fit
 from jumpforest.engine.tables.readers.columns import unique_names
@@ -285,9 +285,6 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         inputs = [source.input(names) for source in self._sources]
         formulas = (formula(f.factors, self.dataset_, inputs) for f in self.fitted_features_)
         return np.array(unique_names(formulas), dtype=object)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "features_")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

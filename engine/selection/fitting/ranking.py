@@ -1,7 +1,7 @@
 """What a search found, as plain data, which can be saved and applied to new rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,10 +71,6 @@ class Ranking:
     def columns(self) -> list[int]:
         return used_columns(self.features)
 
-    def narrowed(self) -> "Ranking":
-        """The same features, of a table that has only `columns`."""
-        return replace(self, features=narrowed(self.features))
-
     def transform(self, X: Floats) -> Floats:
         """Shape (n_rows, n_features)."""
         return feature_matrix(self.features, X)
@@ -109,7 +105,7 @@ class Ranking:
         """The model of all the features, for new rows that hold only `columns`."""
         training = self.without_slips(dataset)
         model = self.predictor(with_rows(training, sampled_rows(training)))
-        return model._replace(features=self.narrowed().features)
+        return model._replace(features=narrowed(self.features))
 
     def explainer(self, dataset: Dataset) -> Explainer:
         """It explains the posterior or, without one, the model of the ranked features."""

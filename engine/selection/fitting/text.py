@@ -94,7 +94,8 @@ def ranking_lines(ranking: Ranking, dataset: Dataset) -> list[str]:
         rows += [("", str(estimate), "", "", title)] if title else []
         rows += [(str(r), shown, *effect_text(f, dataset), indent + f.name) for r, f in own]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.rjust, row, [*widths[:-1], 0])) for row in rows]
+    key = f"An effect is what one unit of a feature {dataset.target.effect_meaning}."
+    return [*("  ".join(map(str.rjust, row, [*widths[:-1], 0])) for row in rows), key]
 
 
 def _visits(feature: Feature) -> str:

@@ -21,7 +21,7 @@ from jumpforest.engine import (
     sweep,
 )
 from jumpforest.engine.forest.analysis.explain import weight_shifts
-from jumpforest.engine.forest.features.formulas import formula
+from jumpforest.engine.forest.features.rules import formula
 from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.explorer.session.history.names import Names

@@ -12,9 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from jumpforest.engine import Chain, Dataset, Settings, Tree
 from jumpforest.engine.forest.features.forms import ProductForm, forms_of, kind_of
-from jumpforest.engine.forest.features.formulas import formula
 from jumpforest.engine.forest.features.leaves import Feature, Leaf, Shape
 from jumpforest.engine.forest.features.rows import Minibatches, capped_rows
+from jumpforest.engine.forest.features.rules import formula
 from jumpforest.engine.forest.features.table import FeatureTable
 from jumpforest.engine.forest.features.trees import Forest, leaf_table
 from jumpforest.engine.forest.moves.rebirth_suppression import InformedRebirth
