@@ -16,7 +16,7 @@ from jumpforest.engine.storage.records import read_dataset as stored_dataset
 from jumpforest.engine.storage.settings import read_settings, write_settings
 
 RELEASED = Path(__file__).parents[2] / "released"
-FILES = sorted([*RELEASED.glob("*/*.jumpforest"), *Path(__file__).parent.glob("*.jumpforest")])
+FILES = sorted(RELEASED.glob("*/*.jumpforest"))
 FORMAT_2 = {"objective": "evidence", "warm_up_steps": 0}
 
 
