@@ -1,18 +1,20 @@
 """What each patch of bokeh_shortcuts.js saves, in Chromium's CPU time for a frame.
 
-python benchmarks/bokeh_shortcuts.py [--rounds 7] [--frames 40] [--without WORDS ...]
+python benchmarks/bokeh_shortcuts.py [--rounds 8] [--seconds 8] [--without WORDS ...]
 
-Each page lacks one paragraph of the script. The pages take turns at playing the opening chain from
-one step, so that a busy machine slows them alike. A second page with every patch shows the noise.
+Each page lacks one paragraph of the script, and has a Chromium of its own. All play the opening
+chain at the same time, so that a busy machine slows them alike. Two have every patch, which shows
+the noise. The table gives the extra CPU time for a frame, with its standard error over the rounds.
 `--without` compares only the paragraphs that hold these words; "a,b" leaves out two together.
 """
 
 import argparse
+import time
 from functools import reduce
-from statistics import median
 
-import psutil
-from driver import App, chromium
+import numpy as np
+from driver import App, chromium, launch_options
+from playwright.sync_api import Browser
 
 from jumpforest.explorer import explore
 from jumpforest.explorer.app.browser import BrowserLink
@@ -20,60 +22,67 @@ from jumpforest.explorer.widgets.components import asset
 
 FIRST_STEP = 400
 _PARAGRAPHS = asset("bokeh_shortcuts.js").strip().split("\n\n")
-PATCHES = [part for part in _PARAGRAPHS[1:] if "const isLayer" not in part]
-_FRAMES = """n => new Promise(done => {
-    const echo = Bokeh.documents[0].get_model_by_name("frames painted"), goal = echo.tags[0] + n
-    echo.properties.tags.change.connect(() => echo.tags[0] >= goal && done(echo.tags[0]))
-})"""
+_NOT_FOR_SPEED = "const isLayer", "CanvasLayer"
+PATCHES = [part for part in _PARAGRAPHS[1:] if not any(w in part for w in _NOT_FOR_SPEED)]
+_HAS_SCRIPT = "text => [...Bokeh.documents[0].all_models].some(model => model.esm?.includes(text))"
+_DOWNLOADS = "performance.getEntriesByType('resource').map(each => each.encodedBodySize)"
 
 
-def browser_seconds() -> float:
-    processes = psutil.Process().children(recursive=True)
-    return sum(sum(each.cpu_times()[:2]) for each in processes if "chrom" in each.name())
+class Page:
+    def __init__(self, browser: Browser, url: str) -> None:
+        self.app = app = App(browser, url, f"step={FIRST_STEP}").ready()
+        app.until(lambda: app.step == FIRST_STEP)
+        assert app.page.evaluate(_HAS_SCRIPT, BrowserLink._esm)
+        self.downloads = app.page.evaluate(_DOWNLOADS)
+        self._page = app.page.context.new_cdp_session(app.page)
+        self._browser = browser.new_browser_cdp_session()
+        self._page.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def counts(self) -> tuple[int, float, float]:
+        """Frames painted, and CPU seconds of the main thread and of all Chromium's processes."""
+        n_frames = self.app.model("frames painted", "tags[0]")
+        metrics = self._page.send("Performance.getMetrics")["metrics"]
+        [thread] = [each["value"] for each in metrics if each["name"] == "ThreadTime"]
+        processes = self._browser.send("SystemInfo.getProcessInfo")["processInfo"]
+        return n_frames, thread, sum(each["cpuTime"] for each in processes)
 
 
-def milliseconds_a_frame(app: App, n_frames: int) -> float:
-    app.page.get_by_label("Timeline").fill(str(FIRST_STEP))
-    app.until(lambda: app.step == FIRST_STEP)
-    app.page.evaluate("document.activeElement.blur()")
-    app.page.keyboard.press(" ")
-    first, start = app.page.evaluate(_FRAMES, 3), browser_seconds()
-    last, end = app.page.evaluate(_FRAMES, n_frames), browser_seconds()
-    app.page.keyboard.press(" ")
-    app.button("Play").wait_for()
-    return 1000 * (end - start) / (last - first)
-
-
-def compare(omissions: dict[str, list[str]], n_rounds: int, n_frames: int) -> None:
-    server, whole, pages = explore(), BrowserLink._esm, {}
-    with chromium() as browser:
+def compare(omissions: dict[str, list[str]], n_rounds: int, seconds: float) -> None:
+    server, whole, pages, counts = explore(), BrowserLink._esm, {}, []
+    with chromium() as first:
         for name, parts in ({"nothing": [], "nothing, again": []} | omissions).items():
             BrowserLink._esm = reduce(lambda script, part: script.replace(part, ""), parts, whole)
-            app = pages[name] = App(browser, server.url, f"step={FIRST_STEP}").ready()
-            app.until(lambda app=app: app.step == FIRST_STEP)
-            milliseconds_a_frame(app, n_frames)  # JavaScript is compiled as it runs.
-        rounds = [
-            {name: milliseconds_a_frame(app, n_frames) for name, app in pages.items()}
-            for _ in range(n_rounds)
-        ]
+            pages[name] = Page(first.browser_type.launch(**launch_options()), server.url)
+        for page in pages.values():
+            page.app.page.keyboard.press(" ")
+        for _ in range(n_rounds + 1):  # The first is not counted: JavaScript compiles as it runs.
+            time.sleep(seconds)
+            counts.append([page.counts() for page in pages.values()])
     server.stop()
-    print("| Left out | CPU ms a frame | Gain in frames, median | Range |\n|---|---|---|---|")
-    for name in pages:
-        gains = [2 * row[name] / (row["nothing"] + row["nothing, again"]) - 1 for row in rounds]
-        cost, spread = median(row[name] for row in rounds), f"{min(gains):.0%} to {max(gains):.0%}"
-        print(f"| {name} | {cost:.1f} | {median(gains):.0%} | {spread} |")
+    spent = np.diff(counts, axis=0)
+    costs = 1000 * spent[..., 1:] / spent[..., :1]
+    extra = costs / costs[:, :2].mean(axis=1, keepdims=True) - 1
+    means, errors = extra.mean(axis=0), extra.std(axis=0, ddof=1) / np.sqrt(n_rounds)
+    thread, total = costs[:, :2].mean(axis=(0, 1))
+    print(
+        f"With every patch: {thread:.1f} and {total:.1f} ms, of {spent[:, 0, 0].sum():.0f} frames."
+    )
+    print("| Left out | Main thread | All processes | Downloads |\n|---|---|---|---|")
+    for (name, page), mean, error in zip(pages.items(), means, errors, strict=True):
+        cells = " | ".join(f"{m:+.1%} ± {e:.1%}" for m, e in zip(mean, error, strict=True))
+        print(f"| {name} | {cells} | {len(page.downloads)}, {sum(page.downloads) / 1e6:.1f} MB |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--frames", type=int, default=40)
+    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--seconds", type=float, default=8)
     parser.add_argument("--without", nargs="+", default=[])
     options = parser.parse_args()
     chosen = {
         words: [part for part in PATCHES if any(word in part for word in words.split(","))]
         for words in options.without
     }
-    compare(chosen or {part[3:50]: [part] for part in PATCHES}, options.rounds, options.frames)
+    compare(chosen or {part[3:45]: [part] for part in PATCHES}, options.rounds, options.seconds)
