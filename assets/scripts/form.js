@@ -69,9 +69,9 @@ function makeField({name, kind, narrow, explanation}, edit) {
   }
   const show = (field) => {
     input.ariaLabel = label.textContent = field.label
-    input.disabled = Boolean(field.obstacle)
+    input.disabled = Boolean(field.reason)
     element.classList.toggle("disabled", input.disabled)
-    help.textContent = field.error || field.obstacle || field.help
+    help.textContent = field.error || field.reason || field.help
     help.className = field.error ? "error" : "help"
     setInput(field)
   }

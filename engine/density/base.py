@@ -161,9 +161,8 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
         rows, n_dims = rows[first], rows.shape[1]
         if len(rows) < least_rows(n_dims):
             # Too few for a shape of their own, so those with a neighbour take the main cluster's.
-            has_neighbour = (cdist(rows, rows) < np.sqrt(2 * n_dims) + _NEIGHBOUR_MARGIN).sum(
-                axis=1
-            ) > 1
+            is_near = cdist(rows, rows) < np.sqrt(2 * n_dims) + _NEIGHBOUR_MARGIN
+            has_neighbour = is_near.sum(axis=1) > 1
             counts = np.bincount(repeats, minlength=len(rows))[has_neighbour]
             shapes = np.tile(np.eye(n_dims), (len(counts), 1, 1))
             law = EllipticalMixture(
@@ -172,13 +171,12 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
             return law, max(len(groups) - int(counts.sum()), min(len(groups), 1))
         for thickness in (0.0, _THICKNESS):
             model = clone(self).set_params(bounds=None, random_state=int(rng.integers(2**31)))
-            with suppress(
-                ValueError
-            ):  # They are flat, as when a column holds a missing-value code.
+            # The fit fails if they are flat, as when a column holds a missing-value code.
+            with suppress(ValueError):
                 for _ in model.iter_fit(rng.normal(rows, thickness)[repeats]):
                     yield FitStep("Fitting the distant rows")
                 if not len(model.dropped_columns_):
-                    # One row's share stays with the outliers, for whatever else may lie out there.
+                    # One row's share stays with the outliers, so that far new rows get some mass.
                     return _FittedLaw(model), 1
         return None, len(groups)
 

@@ -60,7 +60,7 @@ class _BoundedColumn:
     def dequantised(self, values: Floats, noise: Floats) -> Floats:
         """Discrete values, and any on a bound, spread inside the bounds by noise on (−½, ½)."""
         is_on_bound = (values == self.low) | (values == self.high)
-        values = values + noise * (lattice_step(values) or 4 * self.nudge * is_on_bound)
+        values = values + noise * (lattice_step(values) or np.where(is_on_bound, 4 * self.nudge, 0))
         values = np.where(values < self.low, 2 * self.low - values, values)
         return np.where(values > self.high, 2 * self.high - values, values)
 

@@ -1,4 +1,4 @@
-"""What makes a table's columns awkward for a density: ties, constants and collinearity."""
+"""Ties, constants and collinearity in a table's columns, which a density must deal with."""
 
 import numpy as np
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +22,7 @@ def lattice_step(column: Floats) -> float:
 
 
 def dequantise(column: Floats, rng: np.random.Generator) -> Floats:
-    """Spread each value of a discrete column over its cell, or the search would chase spikes."""
+    """Spread each value of a discrete column over its cell, so that ties make no spikes."""
     step = lattice_step(column)
     return column + step * (rng.random(len(column)) - 0.5) if step else column
 

@@ -1,4 +1,4 @@
-"""From a table's target, its treated columns and those with a role, to a data set."""
+"""Builds a data set from a table's target, its treated columns and those with a role."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _ROLE_NOTES = {
 
 @dataclass(frozen=True)
 class Preview:
-    """What a choice of label makes of a table."""
+    """The data set that a choice of label gives, and what was done to each column."""
 
     treatments: list[Treatment]
     leaks: list[str]
@@ -84,7 +84,8 @@ class Assembly:
                 "classes, make the task classification (task= or --task)."
             )
         target, notes = self._target, self._notes
-        notes += [f"Dropped: {listed(map(quoted, origin.dropped))}."] if origin.dropped else []
+        if origin.dropped:
+            notes.append(f"Dropped: {listed(map(quoted, origin.dropped))}.")
         groups = read_groups(grouping, notes) if grouping else None
         named: dict[str, Any] = {role: roles[role].name for role in ROLES if role in roles}
         values = {role: read_role(role, roles[role].select(rows), places) for role in named}

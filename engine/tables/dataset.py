@@ -200,7 +200,7 @@ class Dataset:
 
     @cached_property
     def slips(self) -> Bools:
-        """The rows whose target lies far beyond all the others, for no reason that X gives."""
+        """The outliers: rows whose target lies far from all the others, unexplained by X."""
         has_gaps = self.unfilled is not None and np.asarray(np.isnan(self.unfilled).any(axis=1))
         return self.target.slips(self.X, has_gaps)
 
@@ -215,7 +215,7 @@ class Dataset:
         if not (ignore_slips and self.slips.any()):
             return self.target
         weights = 1.0 if self.target.weights is None else self.target.weights
-        return replace(self.target, weights=weights * ~self.slips)
+        return replace(self.target, weights=np.where(self.slips, 0.0, weights))
 
     @property
     def n_classes(self) -> int:
@@ -285,7 +285,7 @@ _IN_NAME_ORDER: WeakKeyDictionary[Dataset, Dataset] = WeakKeyDictionary()
 
 
 def in_name_order(dataset: Dataset) -> Dataset:
-    """So that the order of the columns in a user's file does not change a result."""
+    """A file's data set with its columns sorted, so that their order does not change a result."""
     if dataset.origin and dataset not in _IN_NAME_ORDER:
         order = np.argsort([name.casefold() for name in dataset.feature_names], kind="stable")
         if (ordered := with_columns(dataset, order.tolist())) is not dataset:

@@ -17,7 +17,7 @@ from jumpforest.engine.tables.cleaning.labels import (
     holds_measurements,
     is_named_target,
     likely_targets,
-    obstacle,
+    why_not_target,
 )
 from jumpforest.engine.tables.cleaning.likelihoods import check_likelihood
 from jumpforest.engine.tables.cleaning.outliers import suspect_cells
@@ -116,14 +116,10 @@ class Table:
             f"(target= in Python, --target on the command line, or in the preview).{self._advice()}"
         )
 
-    @property
-    def suggested_label(self) -> str:
-        return self.guess_label()[0]
-
     def why_not_label(self, name: str, task: Task) -> str:
         """A few words on why a column cannot be the target, or "" if it can."""
         if (name, task) not in self._reasons:
-            found = obstacle(self.column(name), self.places, task)
+            found = why_not_target(self.column(name), self.places, task)
             self._reasons[name, task] = found.reason if found else ""
         return self._reasons[name, task]
 
@@ -178,7 +174,7 @@ class Table:
         group: str | None = None,
         modelling: Modelling = PLAIN_MODELLING,
     ) -> Preview:
-        """The data set that these choices give, or else what stands in its way."""
+        """The data set that these choices give, or else why there is none."""
         if task not in get_args(Task):
             raise DataError(f"The task must be one of {listed(get_args(Task))}, not {task!r}.")
         check_likelihood(modelling.likelihood)
@@ -190,7 +186,8 @@ class Table:
             )
             return Preview([], [], None, problem)
         roles = {role: self.column(name) for role, name in modelling.columns.items()}
-        roles |= {} if group is None else {"group": self.column(group)}
+        if group is not None:
+            roles["group"] = self.column(group)
         kept = tuple(self.column(name).name for name in modelling.keep)
         unused = [label, *dropped, *(set(modelling.columns.values()) - set(modelling.keep))]
         if task == "auto" and (modelling.likelihood != "auto" or modelling.exposure):
@@ -257,9 +254,8 @@ class Table:
         if label is None:
             taken = [*drop, *filter(None, [group]), *modelling.columns.values(), *modelling.keep]
             label, doubt = self.guess_label(task, taken)
-            task = (
-                self.task_for_guess(label, doubt, task) if modelling.likelihood == "auto" else task
-            )
+            if modelling.likelihood == "auto":
+                task = self.task_for_guess(label, doubt, task)
         preview = self.preview(label, drop, task, group, modelling)
         if preview.dataset is None:
             raise DataError(preview.problem)
@@ -267,13 +263,13 @@ class Table:
         return replace(preview.dataset, warnings=warnings)
 
     def task_for_guess(self, label: str, doubt: str, task: Task) -> Task:
-        """Unasked, the last gene of an expression matrix, or a few numbers, are no target."""
+        """A guessed target must hold classes if it is a matrix's gene, or has few values."""
         is_matrix = not self.labels and (self.is_transposed or self.grid.is_transposed)
         is_unlikely = is_matrix or not holds_measurements(self.column(label))
         return "classification" if task == "auto" and doubt and is_unlikely else task
 
 
 def _may_be_measured(column: Column) -> bool:
-    """Consecutive numbers are no identifier if they are all that there is to predict from."""
+    """Whether consecutive numbers may serve as a feature, in a table that has no other."""
     is_named = IDENTIFIER_NAME.fullmatch(column.name) or column.name.startswith("column ")
     return is_numbering(column) and not is_named

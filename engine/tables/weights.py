@@ -1,4 +1,4 @@
-"""What the user's weights make each row worth."""
+"""Turns the user's weights into the number of independent rows that each row counts as."""
 
 import math
 
@@ -20,9 +20,9 @@ def are_frequencies(X: Floats, y: ArrayLike, weights: Floats) -> bool:
 
 
 def row_worth(X: Floats, y: ArrayLike, weights: Floats) -> Floats:
-    """Counts stand as they are. Other weights are only relative, and add up to Kish's sample size.
+    """Frequencies are kept. Other weights are scaled to add up to Kish's effective sample size.
 
-    Or else a survey's weights, which run to thousands, would make every noise column certain.
+    Unscaled, a survey's weights of thousands would make every noise column look significant.
     """
     if are_frequencies(X, y, weights):
         return weights

@@ -16,14 +16,6 @@ from jumpforest.explorer.serving.running import SWITCH_SECONDS
 
 _Command = Callable[..., None]
 
-_ALIASES = {
-    "--seed": ["--random-state"],
-    "--chains": ["--n-chains"],
-    "--steps": ["--n-steps"],
-    "--jobs": ["--n-jobs"],
-}
-"""The estimators' names for the same things."""
-
 _PATH = click.Path(path_type=Path, readable=False)
 _TARGET = click.option(
     "--target", metavar="COLUMN", help="The column to predict. By default, the likeliest one."
@@ -77,10 +69,7 @@ def _whole(
     name: str, default: int | None, low: int, high: int, text: str
 ) -> Callable[[_Command], _Command]:
     kind = click.IntRange(low, high)
-    flags = name, *_ALIASES.get(name, ())
-    return click.option(
-        *flags, default=default, type=kind, metavar="N", show_default=True, help=text
-    )
+    return click.option(name, default=default, type=kind, metavar="N", show_default=True, help=text)
 
 
 _PLUGINS = click.option(
@@ -110,7 +99,7 @@ class _Commands(click.Group):
         except Exception as error:
             from jumpforest.engine import DataError, PluginError
 
-            if isinstance(error, PluginError):  # Its traceback needs its lines.
+            if isinstance(error, PluginError):  # Its traceback keeps its line breaks.
                 raise click.ClickException(f"{error}\n{error.trace}".rstrip()) from error
             kind = "" if isinstance(error, DataError) else f"Unexpected {type(error).__name__}: "
             raise click.ClickException(kind + " ".join(str(error).split())) from error

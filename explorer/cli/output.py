@@ -41,7 +41,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
 
 
 def write(path: Path | None, content: bytes) -> None:
-    """Without a path, to standard output, where a byte-order mark would only be in the way."""
+    """Write to `path`, or else to standard output without the byte-order mark."""
     if path is None:
         click.echo(content.removeprefix("\ufeff".encode()), nl=False)
         return

@@ -23,7 +23,7 @@ CARD_STYLE = {
     "align-self": "stretch",
 }
 HINT = "?"
-"""As the symbol of a key: it says what a click would do, and is left out of saved pictures."""
+"""The symbol of a key that says what a click would do. Saved pictures leave such keys out."""
 _HEADER_PIXELS, _STRIP_HEADER_PIXELS = 41, 20
 _FILLING = {"min-height": "0", "flex": "1 1 0"}
 _BODY = _FILLING | {"container-type": "size"}

@@ -28,7 +28,7 @@ class Field(NamedTuple):
     options: Sequence[tuple[str, Any]] = ()
     """The label and value of each stop or choice. `value` must be among them."""
     help: str = ""
-    obstacle: str = ""
+    reason: str = ""
     """Why the field has no effect at present. It is then disabled, and shows this for its help."""
     error: str = ""
     placeholder: str = ""

@@ -52,7 +52,7 @@ def set_columns(source: ColumnDataSource, columns: dict[str, Any]) -> None:
         except ValueError:  # An image, or a NaN in a list, which only Bokeh's format holds.
             pass
         else:
-            # The plain dict's method tells nobody, and keeps the document true for a new client.
+            # This sends no event, and keeps the document up to date for a new client.
             dict.update(source.data, columns)
             return
     source.data = {**source.data, **columns}

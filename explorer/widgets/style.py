@@ -38,11 +38,12 @@ def tree_colour(tree: Tree, shade: int = 0) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.{(share < 0.0995) + (share < 0.00995)}%}"
+    decimals = 2 if share < 0.00995 else 1 if share < 0.0995 else 0
+    return f"{share:.{decimals}%}"
 
 
 def shorten(text: str, length: int) -> str:
-    """`text`, cut to the width of about `length` small letters. A last condition is spared."""
+    """`text`, cut to the width of about `length` small letters. A last condition is kept."""
     widths = list(accumulate(map(_width, text[: 3 * length])))
     if not widths or widths[-1] <= length:
         return text

@@ -65,10 +65,10 @@ def test_select_writes_a_ranking_a_report_and_a_run_that_can_be_applied_and_repe
 
 
 @pytest.mark.slow
-def test_select_takes_the_estimators_names_and_any_number_of_jobs():
+def test_select_gives_one_result_for_any_number_of_jobs():
     common = "select", FILE, "--top", "2", "--folds", "2"
     old = run(*common, "--seed", "3", "--chains", "2", "--steps", "20")
-    new = run(*common, "--random-state", "3", "--n-chains", "2", "--n-steps", "20", "--jobs", "2")
+    new = run(*common, "--seed", "3", "--chains", "2", "--steps", "20", "--jobs", "2")
     assert (new.exit_code, new.stdout) == (0, old.stdout)
     assert "2 chains of 20 steps, 2 folds, seed 3" in new.stderr
 

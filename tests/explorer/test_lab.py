@@ -98,11 +98,11 @@ def test_playing_waits_at_the_end_for_a_fit_that_is_running(frames):
     assert not playhead.playing
 
 
-def test_skipping_stops_at_the_top_and_then_at_the_verdict(frames):
+def test_skipping_stops_at_the_top_and_then_at_the_decision(frames):
     playhead, stages = Playhead(), [frame.stage for frame in frames]
-    playhead.to_next_verdict(frames)
+    playhead.to_next_decision(frames)
     assert playhead.position == stages.index("accepted") - 1
-    playhead.to_next_verdict(frames)
+    playhead.to_next_decision(frames)
     assert playhead.position == stages.index("accepted")
 
 

@@ -23,6 +23,7 @@ WITHDRAWN = {
     "sweep": {"random_state"},
     "select_features": {"random_state", "n_chains", "n_steps"},
 }
+WITHDRAWN_FLAGS = {"--random-state", "--n-chains", "--n-steps", "--n-jobs"}
 FILES = sorted(HERE.glob("*/*.jumpforest"))
 
 
@@ -109,6 +110,7 @@ def test_the_manuals_examples_run(release, page, lines):
 @pytest.mark.parametrize(("release", "command", "old"), pins("flags"))
 def test_flags_and_their_choices(release, command, old):
     new = released.flags()[command]
+    old = {flag: choices for flag, choices in old.items() if flag not in WITHDRAWN_FLAGS}
     assert not old.keys() - new.keys()
     assert not [flag for flag, choices in old.items() if set(choices) - set(new[flag])]
 

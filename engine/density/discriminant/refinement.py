@@ -20,7 +20,7 @@ _N_ITERATIONS = 30
 # In nats. Overfitting alone gains up to 2 for each free loading, on well separated classes.
 _PENALTY_PER_LOADING = 3.0
 _SCALING_ITERATIONS = 6
-# Added to each row's own-class share, so that a stray row cannot dominate the logarithm.
+# Added to each row's own-class share, so that an outlier cannot dominate the logarithm.
 _FLOOR = 0.05
 
 

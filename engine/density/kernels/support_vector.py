@@ -29,7 +29,7 @@ _SIGMA = 0.6
 _SIGMA_MARGIN = 1.1
 # A tube much thinner than the sampling error only makes the weights follow noise.
 _LEAST_SIGMA = 0.3
-# Few kernels must each cover more than Parzen's many do.
+# There are fewer kernels than in Parzen's estimate, so each must be wider.
 _WIDENING = 1.4
 _SCANNED_BANDWIDTHS = np.geomspace(1.5, 0.03, 9)
 _BISECTIONS = 4

@@ -56,7 +56,7 @@ def _line_search(
     slope = float(here.gradient @ heading)
     if not slope > 0:
         return None
-    # On the sphere a step longer than the radius mostly forgets where it came from.
+    # On the sphere a step longer than the radius lands almost at right angles to its start.
     longest = 1 / length(heading) if domain.on_sphere else math.inf
     low, high, step = 0.0, math.inf, min(1.0, longest)
     best = None

@@ -10,7 +10,7 @@ import numpy as np
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.density.lattice import NORMAL_MASS, bin_mass, slopes_at, smooth
 
-# Added to each marginal, so that one stray row cannot dominate a logarithm.
+# Added to each marginal, so that one outlier cannot dominate a logarithm.
 FLOOR = 1e-3
 _STARTS_OF_A_KIND = 12
 

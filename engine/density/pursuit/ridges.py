@@ -23,7 +23,7 @@ def kernel_ratio(masses: Floats, n_rows: float, n_particles: int, bandwidth: flo
     """f at the nodes, from Parzen estimates of the binned data and model."""
     data, model = smooth(masses, bandwidth)
     # Where no particle lies the model's mass is unknown. Raising it there would go unnoticed, and
-    # term after term would pile mass on a stray row.
+    # term after term would pile mass on an outlier.
     particles_nearby = model * n_particles * bandwidth * math.sqrt(2 * math.pi)
     return ridge_ratio(data, model, n_rows, bandwidth).clip(max=1 + particles_nearby / 2)
 

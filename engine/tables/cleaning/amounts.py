@@ -11,7 +11,7 @@ _LEVEL = 1e-3
 
 
 def are_amounts(numbers: Floats, X: Floats) -> bool:
-    """They are if they spread as counts do or are many, unless X shows that they have no order."""
+    """True if they spread like counts or have many values, unless X shows no order in them."""
     values, labels, sizes = np.unique(numbers, return_inverse=True, return_counts=True)
     if len(values) < _FEWEST_VALUES:
         return False
@@ -27,7 +27,7 @@ def are_amounts(numbers: Floats, X: Floats) -> bool:
 
 
 def _spread_as_counts(values: Floats, sizes: Ints) -> bool:
-    """Near a negative binomial law, with a thin upper tail."""
+    """Whether they are close to a negative binomial law, with a thin upper tail."""
     shares, n_rows = sizes / sizes.sum(), sizes.sum()
     mean = shares @ values
     variance = shares @ np.square(values - mean)

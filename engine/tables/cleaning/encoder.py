@@ -82,7 +82,7 @@ class Encoder:
 
     @cached_property
     def known_levels(self) -> dict[str, list[str]]:
-        """For each column of categories, those that the training rows taught."""
+        """For each column of categories, those that the training rows had."""
         known = {name: list(levels) for name, levels in self.ordered_levels.items()}
         numeric = {name for name, level in self.inputs if level is None}
         for name, level in (*self.inputs, *self.reference_levels.items()):
@@ -92,7 +92,7 @@ class Encoder:
 
     def _unknown_levels(self, name: str, cells: pd.Categorical) -> list[str]:
         known, is_ordered = self.known_levels[name], name in self.ordered_levels
-        is_unknown = ~cells.isin(known + [GAP] * is_ordered)
+        is_unknown = ~cells.isin([*known, GAP] if is_ordered else known)
         # Of two categories, a gap can be the one that has no indicator.
         if len(known) == 1:
             is_unknown &= cells != GAP

@@ -12,7 +12,7 @@ _FEWEST_GAPS, _LEAST_SHARE = 5, 0.01
 
 
 def has_telling_gaps(values: Floats) -> bool:
-    """Whether enough are missing, and enough are not, for that to be a feature."""
+    """Whether enough are missing, and enough are present, to make an indicator of the gaps."""
     n_gaps = np.isnan(values).sum()
     return bool(min(n_gaps, len(values) - n_gaps) >= max(_FEWEST_GAPS, _LEAST_SHARE * len(values)))
 
@@ -49,7 +49,7 @@ def fill_gaps(X: Floats) -> tuple[Floats, Floats | None]:
 
 
 def fill_new_rows(X: Floats, dataset: Dataset, used: Sequence[int]) -> Floats:
-    """New rows of the `used` features, filled as the rows of `dataset` teach."""
+    """New rows of the `used` features, filled with the values learned from `dataset`."""
     if np.isfinite(X).all():
         return X
     known = dataset.X if dataset.unfilled is None else dataset.unfilled

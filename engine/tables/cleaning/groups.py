@@ -15,7 +15,7 @@ _LEAST_GROUPS_UNASKED = 10
 
 
 def repeating_identifiers(treatments: Sequence[Treatment]) -> list[Treatment]:
-    """The columns that may name things, and name something more than once."""
+    """The columns that may be identifiers, and in which some value repeats."""
     naming = [
         each
         for each in treatments

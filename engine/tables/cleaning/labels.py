@@ -37,7 +37,7 @@ class TargetColumn:
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class Refusal:
     """Why a column cannot be the target, in a few words, and what to do about it."""
 
     reason: str
@@ -61,29 +61,28 @@ def _are_too_many(n_values: int, n_rows: int) -> bool:
     return n_values > min(_MAX_CLASSES, max(2, n_rows // 2))
 
 
-def obstacle(column: Column, places: Places, task: Task = "auto") -> Obstacle | None:
+def why_not_target(column: Column, places: Places, task: Task = "auto") -> Refusal | None:
     (n_values, n_rows), words = column.count_values(), column.word_rows()
     if n_values == 0:
-        return Obstacle("is empty", "Choose another column.")
+        return Refusal("is empty", "Choose another column.")
     if n_values == 1:
         reason = f"has one class only, {quoted(column.categories().names[0])}"
-        return Obstacle(reason, "Choose another column, or add rows of a second class.")
+        return Refusal(reason, "Choose another column, or add rows of a second class.")
     if _are_too_many(n_values, n_rows) and (example := unit_example(column)):
         reason = f"holds numbers with a unit, such as {quoted(example)}"
-        return Obstacle(reason, "Write bare numbers there.")
+        return Refusal(reason, "Write bare numbers there.")
     if _is_numeric(column, task):
-        if (
-            unusable := np.append(words, np.flatnonzero(np.abs(column.numbers) > LARGEST_NUMBER))
-        ).size:
+        unusable = np.append(words, np.flatnonzero(np.abs(column.numbers) > LARGEST_NUMBER))
+        if unusable.size:
             row = int(unusable[0])
             reason = f"is not all numbers: {places.name(row)} has {quoted(column.text(row))}"
-            return Obstacle(reason, "Write a finite number there, or leave the cell empty.")
+            return Refusal(reason, "Write a finite number there, or leave the cell empty.")
     elif _are_too_many(n_values, n_rows) and not words.size:
         reason = f"looks continuous, with {n_values:,} different numbers in {n_rows:,} rows"
-        return Obstacle(reason, "Make the task regression, or cut the column into a few ranges.")
+        return Refusal(reason, "Make the task regression, or cut the column into a few ranges.")
     elif _are_too_many(n_values, n_rows):
         remedy = f"Choose a column with at most {_MAX_CLASSES} classes, each with several rows."
-        return Obstacle(f"has {n_values:,} different values in {n_rows:,} rows", remedy)
+        return Refusal(f"has {n_values:,} different values in {n_rows:,} rows", remedy)
     return None
 
 
@@ -114,12 +113,13 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
     # Beside a column x, a continuous y is a coordinate, unless it comes last.
     has_x = any(column.name.lower() == "x" for column in columns)
 
-    def is_named(column: Column) -> int:
+    def naming(column: Column) -> int:
+        """2 for a target's usual name, 1 for a name that it sometimes has, and else 0."""
         if is_named_target(column.name):
             return 2
         if column.name.lower() == "y" and (not has_x or column is columns[-1]):
             return 1
-        return bool(_CLASSES_NAME.fullmatch(column.name)) and fits(column)
+        return 1 if _CLASSES_NAME.fullmatch(column.name) and fits(column) else 0
 
     def fits(column: Column) -> bool:
         return holds_measurements(column) if task == "regression" else holds_classes(column)
@@ -128,19 +128,19 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
         return column is columns[-1], bool(column.texts)
 
     ranked = sorted(columns, key=position)[::-1]
-    named = sorted(filter(is_named, ranked), key=lambda c: (-is_named(c), not fits(c)))
+    named = sorted(filter(naming, ranked), key=lambda c: (-naming(c), not fits(c)))
     examined = dict.fromkeys([*ranked[:MOST_EXAMINED], *columns[:MOST_EXAMINED]])
     others = [c for c in examined if fits(c) and not IDENTIFIER_NAME.fullmatch(c.name)]
     last = [c for c in columns[-1:] if task != "classification" and holds_measurements(c)]
     names = list(dict.fromkeys(column.name for column in (*named, *others, *last)))
     if named:
-        return names, len(named) == 1 or is_named(named[0]) > is_named(named[1])
+        return names, len(named) == 1 or naming(named[0]) > naming(named[1])
     return names, len(names) == len(others) == 1
 
 
 def read_target(column: Column, places: Places, task: Task, notes: list[str]) -> TargetColumn:
     """The target in `column`, with what a user should know about it added to `notes`."""
-    if found := obstacle(column, places, task):
+    if found := why_not_target(column, places, task):
         raise DataError(f"The label column {quoted(column.name)} {found.reason}. {found.remedy}")
     classes = None if _is_numeric(column, task) else column.categories()
     rows = classes.codes >= 0 if classes else ~np.isnan(column.numbers)
@@ -155,7 +155,9 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
         notes.append(f"Labels taken as one class: {listed(classes.merged)}.")
     sizes = np.bincount(classes.codes[rows])
     if lone := [quoted(classes.names[code]) for code in np.flatnonzero(sizes == 1)]:
-        notes.append(f"Kept, but check for a slip, as the class has one row only: {listed(lone)}.")
+        notes.append(
+            f"Kept, but check its spelling, as the class has one row only: {listed(lone)}."
+        )
     if task == "auto" and len(classes.names) > _MAX_GRADES and not column.word_rows().size:
         notes.append(
             f"The label's {len(classes.names)} numbers are taken as unordered classes. If they are "

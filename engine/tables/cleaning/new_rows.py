@@ -26,13 +26,13 @@ def encode_new_frame(
 
 
 def unfamiliar_numbers(X: Floats, dataset: Dataset, used: Sequence[int]) -> list[str]:
-    """Of the `used` features, as X holds them before its gaps are filled."""
+    """Warnings of values outside the training range, and of new gaps. X still has its gaps."""
     known = (dataset.X if dataset.unfilled is None else dataset.unfilled)[:, used]
     lows, highs = dataset.X[:, used].min(axis=0), dataset.X[:, used].max(axis=0)
-    # A fresh sample strays a little beyond any other, and the more so beyond a small one.
+    # New rows often lie a little outside the training range, more so if training rows were few.
     margins = (highs - lows) * (0.25 + 8 / len(known))
     n_beyond = ((lows - margins > X) | (highs + margins < X)).sum(axis=0)
-    n_gaps = np.isnan(X).sum(axis=0) * ~np.isnan(known).any(axis=0)
+    n_gaps = np.where(np.isnan(known).any(axis=0), 0, np.isnan(X).sum(axis=0))
     names = [quoted(dataset.inputs[feature].column) for feature in used]
     beyond = [
         f"{names[p]} ({counted(n_beyond[p], 'row')} "
@@ -40,8 +40,9 @@ def unfamiliar_numbers(X: Floats, dataset: Dataset, used: Sequence[int]) -> list
         for p in np.flatnonzero(n_beyond)
     ]
     gaps = [f"{names[p]} ({counted(n_gaps[p], 'row')})" for p in np.flatnonzero(n_gaps)]
-    sentences = {
-        f"Outside the training range, so not to be trusted: {listed(beyond)}.": beyond,
-        f"Missing, as no training row was, and so taken as the median: {listed(gaps)}.": gaps,
-    }
-    return [sentence for sentence, found in sentences.items() if found]
+    notes = []
+    if beyond:
+        notes.append(f"Outside the training range, so not to be trusted: {listed(beyond)}.")
+    if gaps:
+        notes.append(f"Missing, unlike in training, and so taken as the median: {listed(gaps)}.")
+    return notes

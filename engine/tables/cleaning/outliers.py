@@ -1,4 +1,4 @@
-"""Pointing at cells that lie far from the rest of their column: slips, and missing-value codes."""
+"""Finds cells that lie far from the rest of their column: outliers, and missing-value codes."""
 
 import re
 
@@ -11,9 +11,9 @@ from jumpforest.engine.tables.targets.slips import LEAST_ROWS, strays
 
 _CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|8{3,}|7{3,})|-[178]")
 _MOST_SHOWN = 3
-# Strays lie beyond a gap of this many times the range of the other values. Skew alone leaves such
-# a gap in about 1 of 100 columns as wild as a log-normal with σ = 2.
-_STRAY_GAP = 8.0
+# Outliers lie beyond a gap of this many times the range of the other values. About 1 in 100
+# log-normal columns with σ = 2 has such a gap.
+_OUTLIER_GAP = 8.0
 # A code needs less of a gap, and may fill any share of the rows.
 _CODE_GAP = 0.5
 _LEAST_OTHER_VALUES = 2
@@ -42,8 +42,8 @@ def suspect_cells(column: Column, places: Places) -> str:
         return ""
     values = rising[np.append(True, np.diff(rising) > 0)]
     is_code = _are_codes(values)
-    is_stray = np.isin(values, rising[strays(rising, _STRAY_GAP)])
-    suspects = values[is_code | is_stray]
+    is_outlier = np.isin(values, rising[strays(rising, _OUTLIER_GAP)])
+    suspects = values[is_code | is_outlier]
     found = [
         f"{value:g} on {lines(places.numbers[numbers == value], places.unit)}"
         for value in suspects[:_MOST_SHOWN]

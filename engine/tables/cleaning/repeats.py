@@ -14,7 +14,7 @@ _BEYOND_CHANCE = 10
 
 
 def with_repeats_grouped(dataset: Dataset) -> Dataset:
-    """Each set of identical rows is a group, unless there are groups or chance explains them."""
+    """Group identical rows, unless the rows have groups already or chance explains the copies."""
     if dataset.groups is not None:
         return dataset
     table = pd.DataFrame(dataset.X[:, :_MOST_COLUMNS]).assign(y=dataset.y)
@@ -34,12 +34,12 @@ def with_repeats_grouped(dataset: Dataset) -> Dataset:
 
 
 def _is_chance(table: pd.DataFrame, groups: Ints) -> bool:
-    """Rows that agree by chance are outnumbered by those that agree in half of the columns."""
+    """Whether the copies are coincidence, as when far more rows agree in half of the columns."""
     n_pairs, middle = _n_pairs(groups), table.shape[1] // 2
     agreement = np.prod([np.square(table[c].value_counts(normalize=True)).sum() for c in table])
     if n_pairs < _BEYOND_CHANCE * agreement * len(table) ** 2 / 2:
         return True
-    if _n_pairs(_alike(table.iloc[:, :-1])) > 1.2 * n_pairs:  # Like rows often differ in target.
+    if _n_pairs(_alike(table.iloc[:, :-1])) > 1.2 * n_pairs:  # Equal rows, unequal targets.
         return True
     halves = table.iloc[:, :middle], table.iloc[:, middle:]
     return min(_n_pairs(_alike(half)) for half in halves) > 2 * n_pairs

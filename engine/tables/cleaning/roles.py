@@ -1,4 +1,4 @@
-"""The columns that say how a table's rows are to be modelled, and that are no features."""
+"""The columns of weights, exposures and times, which are not features."""
 
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ class Modelling(NamedTuple):
 
     @property
     def columns(self) -> dict[str, str]:
-        """By their roles."""
+        """The name of the column that has each role."""
         return {role: name for role in ROLES if (name := getattr(self, role))}
 
 
@@ -32,7 +32,7 @@ PLAIN_MODELLING = Modelling()
 
 
 def read_role(role: str, column: Column, places: Places) -> Floats:
-    """A weight may be 0, which leaves its row out."""
+    """The checked values of a column with a role. A weight of 0 leaves its row out."""
     if role == "time":
         values, wanted = _times(column), "a number, or a date such as 2024-01-31"
         is_right = np.isfinite(values)

@@ -17,7 +17,7 @@ from jumpforest.engine.tables.readers.columns import IDENTIFIER_NAME, Categories
 MOST_INDICATORS = 50
 GAPS_MARKED = "Being missing became a feature too"
 
-_MAX_STRAY_WORDS = 5
+_MOST_ODD_WORDS = 5
 # In fewer rows than this, values can be consecutive or mostly different by chance.
 _FEW_ROWS = 10
 _SUBJECT_NAME = re.compile(
@@ -55,7 +55,7 @@ class Treatment:
     levels: Sequence[str | None] = ()
     """For each feature that the column gives, the category that it marks, if any."""
     suspects: str = ""
-    """Cells that may be slips or codes for a missing value."""
+    """Cells that may be outliers, or codes for a missing value."""
     reference: str | None = None
     """Of two categories, the one that gets no indicator."""
 
@@ -90,7 +90,7 @@ def treat(whole: Column, rows: Bools, places: Places, is_kept: bool = False) -> 
     words = column.word_rows()
     if not words.size:
         return _as_numbers(column)
-    if _are_strays(column) and not IDENTIFIER_NAME.fullmatch(column.name):
+    if _is_mistyped_numbers(column) and not IDENTIFIER_NAME.fullmatch(column.name):
         where = places.name(int(np.flatnonzero(rows)[words[0]]))
         problem = (
             f"Column {quoted(column.name)} holds numbers, but {where} has "
@@ -118,21 +118,21 @@ def is_numbering(column: Column) -> bool:
 
 
 def _is_named_as_identifier(column: Column) -> bool:
-    """Whether it is named like `id`, or like `patient` with too many values to be a kind of one."""
+    """Whether it is named like `id`, or like `patient` with too many values for a category."""
     is_id, is_subject = (name.fullmatch(column.name) for name in (IDENTIFIER_NAME, _SUBJECT_NAME))
     if not (is_id or is_subject) or np.any(column.numbers > np.floor(column.numbers)):
         return False
     return column.has_numbers if is_id else column.count_values()[0] >= _FEW_ROWS
 
 
-def _are_strays(column: Column) -> bool:
-    """Whether the words of a column are slips among its numbers."""
+def _is_mistyped_numbers(column: Column) -> bool:
+    """Whether it is a column of numbers with a few words among them, and not one of text."""
     assert column.codes is not None
     known, words = column.numbers[~np.isnan(column.numbers)], column.codes[column.word_rows()]
-    # Numbers with a mark or a unit, such as <0.05 and 12 mg, are one slip however many there are.
+    # Numbers with a mark or a unit, such as <0.05 and 12 mg, count as one word for each form.
     n_different_words = len({_DIGITS.sub("0", column.texts[word]) for word in np.unique(words)})
     is_numeric = known.size >= words.size or len(np.unique(known)) > n_different_words
-    return is_numeric and n_different_words <= _MAX_STRAY_WORDS
+    return is_numeric and n_different_words <= _MOST_ODD_WORDS
 
 
 def _as_numbers(column: Column) -> Treatment:
@@ -172,11 +172,11 @@ def ordinal_places(column: Column, order: Sequence[str]) -> Floats:
 
 
 def unit_example(column: Column) -> str:
-    """A cell, if most hold one number with a unit or a currency, in a few forms."""
+    """An example cell if most are numbers with a unit or a currency, and otherwise nothing."""
     texts = column.texts[:1000]
     found = [text for text in texts if _WITH_UNIT.fullmatch(text)]
     n_forms = len({_DIGITS.sub("0", text) for text in found})
-    return found[0] if len(found) > 0.8 * len(texts) and n_forms <= 2 * _MAX_STRAY_WORDS else ""
+    return found[0] if len(found) > 0.8 * len(texts) and n_forms <= 2 * _MOST_ODD_WORDS else ""
 
 
 def _as_text(column: Column, is_kept: bool) -> Treatment:
@@ -211,6 +211,6 @@ def _as_text(column: Column, is_kept: bool) -> Treatment:
         gaps = f"{n_rows - n_known:,} of {n_rows:,}"
         steps.append(("Missing text is a value of its own", gaps))
     levels = sorted(commonest)
-    # Of two categories one says it all, so the first is the reference and gets no indicator.
+    # Two categories need only one indicator, so the first is the reference and gets none.
     reference = levels.pop(0) if len(levels) == 2 else None
     return Treatment(column, "text", steps, categories, levels=levels, reference=reference)

@@ -35,7 +35,7 @@ def table_warnings(
         found = (f"{quoted(name)} ({cells})" for name, cells in suspects.items())
         yield (
             f"Used as they are, though far from the rest of their column: {listed(found)}. "
-            "If such a cell is a slip or a code for a missing value, leave it empty."
+            "If such a cell is a mistake or a code for a missing value, leave it empty."
         )
     if 2 * is_labelled.sum() < len(is_labelled):
         yield (
@@ -45,7 +45,7 @@ def table_warnings(
 
 
 def slip_warning(dataset: Dataset) -> str:
-    """Empty if the target has no slips."""
+    """The warning of the target's outliers, or nothing if it has none."""
     if not len(rows := np.flatnonzero(dataset.slips)):
         return ""
     origin = dataset.origin

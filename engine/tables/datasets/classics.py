@@ -1,4 +1,4 @@
-"""The small problems by which reversible jumps are taught, whose fit can be seen whole."""
+"""Small problems for teaching reversible jumps. Their fits can be drawn in a plane."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -68,7 +68,7 @@ def point_at(dataset: Dataset, across: float, up: float, label: float) -> tuple[
 def with_edit(
     n_rows: int, edits: Iterable[Edit], place: int | None, values: tuple[float, ...]
 ) -> tuple[Edit, ...]:
-    """`edits`, and one more of the row that is at `place` after them. With no place it is new."""
+    """Add an edit of the row at `place` in the edited table, or a new row if that is None."""
     own = dict(edits)
     row = max(n_rows - 1, *own, 0) + 1 if place is None else _rows_left(n_rows, own)[place]
     own[row] = values

@@ -63,5 +63,7 @@ def read_arff(arff: Any, text: str) -> Grid:
     kinds = dict(parsed["attributes"])
     nominal = {name for name, kind in kinds.items() if isinstance(kind, list)}
     grid = from_frame(pd.DataFrame(parsed["data"], columns=list(kinds)), nominal)
-    weights = [f"Row weights were ignored, on {counted(n_weighted, 'row')}."] if n_weighted else []
-    return replace(grid, notes=(*grid.notes, *weights))
+    if not n_weighted:
+        return grid
+    note = f"Row weights were ignored, on {counted(n_weighted, 'row')}."
+    return replace(grid, notes=(*grid.notes, note))

@@ -26,7 +26,7 @@ IDENTIFIER_NAME = re.compile(
 )
 # Pairs of one letter, such as Aa, A/a or AaBb, in which the case tells the alleles apart.
 _GENOTYPE = re.compile(r"(?:([a-z])[/|]?\1[ ;]?)+", re.IGNORECASE)
-# A spelling that fills this many rows, and a tenth of its value's, is more than a slip.
+# A spelling that fills this many rows, and a tenth of its value's, is no typing error.
 _DELIBERATE_ROWS = 3
 # Comparing spellings is slow, and pointless among so many values that they cannot be classes.
 _MOST_SPELLINGS_COMPARED = 500

@@ -17,14 +17,14 @@ _MOST_NUMBERED_LEVELS = 10
 
 
 def has_few_fractions(text: Column) -> bool:
-    """Text that a file declares holds categories, unless it is plainly measurements."""
+    """Whether a file's text column is categories. With many fractions it is measurements."""
     return (
         len(np.unique(text.numbers[text.numbers > np.floor(text.numbers)])) <= _MOST_NUMBERED_LEVELS
     )
 
 
 def has_levels_or_codes(text: Column) -> bool:
-    """pandas keeps numbers as text by accident too, so a user's frame must show categories."""
+    """Whether a frame's text column is categories, and not numbers that were stored as text."""
     known = text.numbers[~np.isnan(text.numbers)]
     if len(text.word_rows()) > len(known):
         return True
@@ -65,7 +65,7 @@ def frame_columns(
 
 
 def _unboxed(values: pd.Series) -> pd.Series:
-    """Numbers that are held as Python objects are not spelled out and read again."""
+    """Convert numbers that are held as Python objects, so that they are not parsed as text."""
     return pd.to_numeric(values) if values.dtype.kind == "O" and _is_numeric(values) else values
 
 

@@ -118,7 +118,7 @@ def _key_columns(columns: list[Column]) -> list[Column]:
 
 
 def _keys(column: Column) -> list[object]:
-    """A spreadsheet may have turned 007 into 7 in one of the files."""
+    """The samples' names without leading zeros, which a spreadsheet may have dropped."""
     return [category_key(_LEADING_ZEROS.sub("", cell)) for cell in column.cells()]
 
 
@@ -139,7 +139,7 @@ def _read_list(text: str, notes: list[str]) -> list[Column]:
 
 
 def _is_table(text: str, lines: list[str]) -> bool:
-    """Labels such as “Tumour, early” split like a table's rows, but unlike those they repeat."""
+    """Whether the lines are rows. Labels such as “Tumour, early” split too, but they repeat."""
     delimiter = find_delimiter(text)
     if delimiter is None:
         return False

@@ -116,7 +116,7 @@ def _from_indicators(name: str, indicators: Any, first_index: int) -> Any:
 
 
 def _named_classes(labels: Any, names: Any, first_index: int, notes: list[str]) -> Any:
-    """Labels index the names as their language counts, or else from 0 or 1, or else in order."""
+    """Name numeric labels. They may count from 0 or 1, or else take the names in their order."""
     if labels.dtype.kind not in "biuf":
         return labels
     present = np.unique(labels[~np.isnan(labels)])

@@ -145,7 +145,8 @@ def find_delimiter(text: str) -> str | None:
     best = max(fits, key=fits.__getitem__)
     # Ordinary text is full of spaces, so they must win clearly.
     spaces, n_alike = _fit(text, SPACE), fits[best].n_alike
-    if spaces[:2] > fits[best][:2] if spaces.is_complete else spaces.n_alike > 2 * n_alike + 1:
+    wins = spaces[:2] > fits[best][:2] if spaces.is_complete else spaces.n_alike > 2 * n_alike + 1
+    if wins:
         return SPACE
     return best if n_alike else None
 
@@ -189,7 +190,8 @@ def _fit_header(header: TextRow, rows: list[TextRow], width: int) -> TextRow:
 
 def _check_width(row: TextRow, header: TextRow) -> None:
     width = len(header.cells)
-    if len(row.cells) < width - (not header.cells[-1]) or any(map(str.strip, row.cells[width:])):
+    least = width if header.cells[-1] else width - 1
+    if len(row.cells) < least or any(map(str.strip, row.cells[width:])):
         raise DataError(
             f"The header on line {header.line} has {width} cells, but line {row.line} has "
             f"{len(row.cells)}. Give each row one cell for each column, and put quotation marks "

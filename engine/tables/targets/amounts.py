@@ -42,7 +42,7 @@ class Gamma(LogLink):
 
 
 class LogNormal(Gamma):
-    """Its logarithm is a plain number with noise, so its evidence is exact and robust."""
+    """The logarithm is modelled as a number with additive noise, so the evidence is exact."""
 
     kind = likelihood = "lognormal"
     is_quadratic = has_noise = True
@@ -56,7 +56,7 @@ class LogNormal(Gamma):
         return np.asarray(np.log(self.rates))
 
     def intercepts(self, scores: Floats) -> Floats:
-        """Duan's smearing: the mean of the noise, once that is a factor. Logs alone run low."""
+        """Duan's smearing estimate. Without it, exp(score) underestimates the mean."""
         residuals = self.linked - scores[:, 0]
         return np.array(
             [math.log(self.mean(np.exp(residuals - residuals.max()))) + residuals.max()]

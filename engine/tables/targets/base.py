@@ -1,4 +1,4 @@
-"""What every kind of target answers, so that no other code asks which kind it has.
+"""The interface of every kind of target, so that no other code depends on the kind.
 
 A *response* is what one regression predicts: a number is one, and so are two classes, while three
 or more are one each. A *score* is a regression's linear predictor, before the link. A *forecast* is
@@ -63,7 +63,7 @@ class Target(ABC):
         return replace(self, y=self.y[rows], weights=weights, exposure=exposure)
 
     def mean(self, values: Floats) -> float:
-        """Over the rows, by their weights."""
+        """The weighted mean over the rows."""
         return float(np.average(values, weights=self.weights))
 
     @property
@@ -76,7 +76,7 @@ class Target(ABC):
         return 0.0 if self.exposure is None else np.log(self.exposure)
 
     def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
-        """The rows whose target is so far out, and so unlike its neighbours', that it is wrong."""
+        """The outliers: rows whose target is far from the others, and from its neighbours'."""
         return np.zeros(len(self.y), dtype=bool)
 
     @abstractmethod
@@ -140,7 +140,7 @@ class Target(ABC):
     def stand_in(self, scores: Floats, rows: Ints) -> tuple["Target", Floats, Floats, float]:
         """The regression by which a few features imitate `scores`, of shape (n_responses, n_rows).
 
-        It is a target whose loss serves, its responses, the rows' weights, and its scores' unit.
+        Gives a target with its loss, its responses, the rows' weights, and the scores' unit.
         """
 
     def fitted_responses(self) -> Floats:
@@ -148,7 +148,7 @@ class Target(ABC):
         return np.ones((1, 1))
 
     def population_factor(self, group_variance: float) -> float:
-        """By which scores shrink, once they are averaged over groups whose intercepts vary."""
+        """The factor by which scores shrink when they are averaged over random intercepts."""
         return 1.0
 
     def score_scaling(self) -> tuple[float, float]:
@@ -157,7 +157,7 @@ class Target(ABC):
 
     @abstractmethod
     def intercepts(self, scores: Floats) -> Floats:
-        """At which forecasts are right on average. `scores` has shape (n_rows, n_responses)."""
+        """The shifts of `scores`, shape (n_rows, n_responses), that make forecasts unbiased."""
 
     @abstractmethod
     def forecasts(self, scores: Floats) -> Floats:
@@ -217,7 +217,7 @@ class Target(ABC):
         """The fewest features that predict within a standard error of the best number."""
 
     def beats_guessing(self, held_out: HeldOut) -> bool:
-        """Whether predictions that follow the target are also of some use."""
+        """Whether the error is below that of guessing, for a kind whose `chances` do not say."""
         return True
 
     def balanced_errors(self, held_out: HeldOut) -> Errors | None:
@@ -280,7 +280,8 @@ class Target(ABC):
 
     def effect_text(self, effect: float, low: float, high: float) -> tuple[str, str]:
         """A change in the score, and its interval."""
-        return f"{'+' * int(effect > 0)}{figure(effect)}", f"{figure(low)} to {figure(high)}"
+        sign = "+" if effect > 0 else ""
+        return sign + figure(effect), f"{figure(low)} to {figure(high)}"
 
     def reported(self, effects: Floats) -> Floats:
         """Changes in the score, as the numbers that `effect_text` shows."""

@@ -81,7 +81,7 @@ class Classes(Target):
         return matrix[-len(self.response_names) :]
 
     def population_factor(self, group_variance: float) -> float:
-        """By Zeger, Liang and Albert's (1988) approximation."""
+        """The approximation of Zeger, Liang and Albert (1988)."""
         return float((1 + 0.346 * group_variance) ** -0.5)
 
     def intercepts(self, scores: Floats) -> Floats:
@@ -146,7 +146,7 @@ class Classes(Target):
         return held_out.curve(self.row_errors(held_out.predictions, truth), guessing)
 
     def chances(self, held_out: HeldOut) -> list[float]:
-        """Of the error against guessing, and of the AUC if a class is rare or rows are grouped."""
+        """P-values of the error, and also of the AUC if a class is rare or rows are grouped."""
         sizes, truth, predictions, probabilities, groups, _ = held_out
         losses = self.row_errors(predictions[: len(sizes)], truth)
         if groups is None:

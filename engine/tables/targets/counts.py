@@ -54,5 +54,5 @@ class NegativeBinomial(Poisson):
 
 
 def poisson_draws(means: Floats, rng: np.random.Generator) -> Floats:
-    """NumPy refuses a mean near 2⁶³, where the noise is nothing anyway."""
+    """NumPy refuses a mean near 2⁶³. The noise is negligible there, so the mean is returned."""
     return np.where(means < 1e15, rng.poisson(means.clip(max=1e15)), means)

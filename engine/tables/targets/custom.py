@@ -29,14 +29,14 @@ class CustomTarget(Numbers):
         return super().problem()
 
     def stray_scale(self) -> tuple[Floats, float]:
-        return self.y, np.inf  # What is far out is for the user's law to say.
+        return self.y, np.inf  # Under the user's own law, no row is taken as an outlier.
 
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         """By finite differences. Laplace's method needs a curvature that is not negative."""
         below, at, above = (self._losses(responses, scores + way * _NUDGE) for way in (-1, 0, 1))
         is_known = np.maximum(below, above) < _IMPOSSIBLE
         slopes, curvatures = (below - above) / (2 * _NUDGE), (below + above - 2 * at) / _NUDGE**2
-        return at, slopes * is_known, np.maximum(curvatures * is_known, 1e-9)
+        return at, np.where(is_known, slopes, 0), np.where(is_known, curvatures, 0).clip(1e-9)
 
     def score_scaling(self) -> tuple[float, float]:
         return self._centre, 1.0

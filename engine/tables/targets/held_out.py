@@ -19,7 +19,7 @@ class Errors(NamedTuple):
     f_test: Floats
     all_columns: float
     guessing: float
-    """Of always naming the commonest class, or the mean."""
+    """The error of always predicting the commonest class, or the mean."""
 
 
 class Scores(NamedTuple):
@@ -43,7 +43,7 @@ class HeldOut(NamedTuple):
     weights: Floats | None = None
 
     def weighted(self, losses: Floats) -> Floats:
-        """So that a plain mean over the last axis is one by the rows' weights."""
+        """`losses`, scaled so that their plain mean over the last axis is the weighted mean."""
         return losses if self.weights is None else losses * self.weights / self.weights.mean()
 
     def curve(self, losses: Floats, guessing: float) -> Errors:

@@ -1,4 +1,4 @@
-"""What the targets share whose features multiply the mean, and do not add to it."""
+"""The base of the targets with a log link, whose features multiply the mean."""
 
 import math
 from typing import Any
@@ -35,14 +35,14 @@ class LogLink(Numbers):
     support = "no negative value"
 
     def stray_scale(self) -> tuple[Floats, float]:
-        # Skew alone leaves such a gap in 1 of 100 targets as wild as a log-normal with σ = 2.
+        # About 1 in 100 log-normal targets with σ = 2 has such a gap.
         return np.where(self.y > 0, self.rates, np.nan), 8.0
 
     def score_scaling(self) -> tuple[float, float]:
         return float(self.intercepts(np.zeros((len(self.y), 1)))[0]), 1.0
 
     def intercepts(self, scores: Floats) -> Floats:
-        """At which the predictions have the target's total."""
+        """The shift at which the predictions have the same total as the target."""
         top = scores.max()
         total = self.mean(np.exp(scores[:, 0] - top + self.offsets))
         return np.array([math.log(max(self.mean(self.y), 1e-300) / total) - top])
@@ -84,7 +84,7 @@ class LogLink(Numbers):
 
 
 def _factor(effect: float) -> str:
-    """With enough digits that a small effect of a large unit does not read as ×1.00."""
+    """An effect as a factor, with enough digits that a small one does not read as ×1.00."""
     if 0 < abs(effect) < 0.05:
         return f"×{math.exp(effect):.{min(1 - math.floor(math.log10(abs(effect))), 12)}f}"
     return f"×{figure(math.exp(min(effect, _LARGEST_SCORE)))}"

@@ -16,7 +16,7 @@ def has_rare_class(labels: Ints) -> bool:
 
 
 def standard_errors(losses: Floats | Bools, groups: Ints | None = None) -> Floats:
-    """Of the mean over the last axis, which runs over rows. A group's rows may err together."""
+    """Standard errors of the mean over rows, the last axis. They are clustered by `groups`."""
     independent = losses.std(axis=-1) / np.sqrt(losses.shape[-1])
     return np.asarray(independent * np.sqrt(_design_effect(losses, groups)))
 

@@ -62,14 +62,14 @@ class Numbers(Target):
 
     def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
         values, gap = self.stray_scale()
-        is_stray = strays(values, gap)
-        # Only then is the noise alike on all rows, and a filled gap is no guide to its row.
+        is_outlier = strays(values, gap)
+        # Residuals are comparable only under a constant variance, and in rows without gaps.
         if self.is_quadratic:
-            is_stray |= stray_residuals(self.linked, X, is_stray | has_gaps)
-        return slips(values, X, is_stray)
+            is_outlier |= stray_residuals(self.linked, X, is_outlier | has_gaps)
+        return slips(values, X, is_outlier)
 
     def stray_scale(self) -> tuple[Floats, float]:
-        """The values among which to look for strays, and the gap that makes one."""
+        """The values among which to look for outliers, and the gap that makes one."""
         return self.linked, 3.0
 
     # Its likelihood and link
@@ -107,7 +107,7 @@ class Numbers(Target):
         return replace(self, dispersion=math.exp(best.x))
 
     def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        """A value for each score. A target that `has_noise` is given that instead."""
+        """A random value for each score. A target that `has_noise` has its noise added instead."""
         raise NotImplementedError
 
     def score_scaling(self) -> tuple[float, float]:
@@ -166,7 +166,7 @@ class Numbers(Target):
         return Errors(squared.sizes, selected, spreads, *others)
 
     def chances(self, held_out: HeldOut) -> list[float]:
-        """Of the rank correlation, which no extreme value sways."""
+        """P-values of the rank correlation, which is robust to extreme values."""
         selected = held_out.predictions[: len(held_out.sizes)]
         return [rank_correlation_p(each, held_out.truth, held_out.groups) for each in selected]
 

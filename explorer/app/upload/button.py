@@ -26,7 +26,7 @@ class UploadButton(pmui.FileInput):  # type: ignore[misc]
         self._on_file, self._on_failure = on_file, on_failure
 
     def _handle_msg(self, message: dict[str, Any]) -> None:
-        """The library tells nobody of a file that is too large, or of one without a byte."""
+        """The library itself reports neither a file that is too large nor an empty one."""
         if message["status"] == "error":
             self._on_failure(str(message["error"]))
             return

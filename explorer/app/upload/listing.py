@@ -20,7 +20,8 @@ def summary(draft: Draft) -> list[list[str]]:
     n_rows, n_features = dataset.X.shape
     used = f"{counted(n_features, 'feature')} of {counted(n_rows, 'row')}"
     lines.append(["verdict", f"{used}, {dataset.target.preview}."])
-    lines += [["warning", draft.doubt]] if draft.doubt else []
+    if draft.doubt:
+        lines.append(["warning", draft.doubt])
     lines += [["warning", warning] for warning in dataset.warnings]
     in_the_list = summarise(draft.preview.treatments)
     return lines + [["help", note] for note in dataset.notes if note not in in_the_list]

@@ -27,7 +27,7 @@ _LIMIT = (
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A table, the user's choices, and what they make of it."""
+    """A table, the user's choices, and the preview that they give."""
 
     table: Table
     label: str
@@ -44,7 +44,7 @@ class Draft:
         task = self.table.task_for_guess(self.label, doubt, self.task)
         preview = self.table.preview(self.label, self.dropped, task, self.group, self.modelling)
         object.__setattr__(self, "preview", preview)
-        for name in self.on_offer(""):  # The table remembers, so the page need not wait for this.
+        for name in self.on_offer(""):  # Fills the table's cache, so the page need not wait.
             self.table.why_not_label(name, self.task)
 
     def on_offer(self, search: str) -> list[str]:
@@ -106,7 +106,7 @@ class Reader(Worker):
         self._change(change)
 
     def transpose(self, wanted: bool) -> None:
-        """Labels from a second file fit one way round only, so they are let go."""
+        """Labels from a second file fit one way round only, so they are dropped."""
         self._change(lambda d: _first_draft(Table(d.table.name, d.table.grid, transpose=wanted)))
 
     def choose_label(self, label: str) -> None:
@@ -132,7 +132,7 @@ class Reader(Worker):
         self._change(lambda draft: replace(draft, modelling=draft.modelling._replace(**modelling)))
 
     def choose_group(self, group: str | None) -> None:
-        """To have no groups, the identifiers that would give them unasked are dropped."""
+        """For no groups, the identifiers that would become groups by default are dropped."""
 
         def change(draft: Draft) -> Draft:
             draft = replace(draft, group=group, dropped=_without(draft.dropped, group))

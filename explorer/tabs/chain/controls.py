@@ -48,9 +48,9 @@ class SettingsPanel:
             for title, knobs in {"": main, **folded}.items()
         }
         sections[""].insert(0, _objective_field(snapshot))
-        obstacle = "" if objective_of(settings).uses_loss else _unused(settings)
+        reason = "" if objective_of(settings).uses_loss else _unused(settings)
         sections["The paper's choices"] = [
-            Field(name, "button", name, obstacle=obstacle, narrow=True) for name in _PRESETS
+            Field(name, "button", name, reason=reason, narrow=True) for name in _PRESETS
         ]
         sections["Breakpoints"] = self.breakpoints.fields(snapshot)
         sections["Views"] = [
@@ -114,8 +114,8 @@ def _fit_fields(options: FitChoice, snapshot: Snapshot, *, is_shown: bool) -> li
         Field("fit_up", "menu", "Up", up, [("The target", -1), *columns]),
         Field("surface", "choice", "Surface", options.shows_mean, [("Now", False), ("Mean", True)]),
     ]
-    obstacles = hidden, hidden or "Choose a column across first" * (across < 0), hidden
-    return [field._replace(obstacle=why) for field, why in zip(fields, obstacles, strict=True)]
+    reasons = hidden, hidden or ("Choose a column across first" if across < 0 else ""), hidden
+    return [field._replace(reason=why) for field, why in zip(fields, reasons, strict=True)]
 
 
 def _unused(settings: Settings) -> str:
@@ -127,9 +127,9 @@ def _objective_field(snapshot: Snapshot) -> Field:
     objective = snapshot.settings.objective
     options = [(kind.label, name) for name, kind in OBJECTIVES.items()]
     has_choice = len(snapshot.dataset.target.objectives) > 1
-    obstacle = "" if has_choice else "A numeric target needs the evidence"
+    reason = "" if has_choice else "A numeric target needs the evidence"
     help_line = OBJECTIVES[objective].energy
-    field = Field("objective", "choice", "Objective", objective, options, help_line, obstacle)
+    field = Field("objective", "choice", "Objective", objective, options, help_line, reason)
     return field._replace(explanation=EXPLANATIONS["objective"])
 
 
@@ -138,9 +138,9 @@ def knob_field(knob: Knob, snapshot: Snapshot) -> Field:
     value = snapshot.bandwidth if knob is BANDWIDTH else settings.as_dict()[knob.name]
     help_line = knob.help(snapshot) if callable(knob.help) else knob.help
     field = Field(knob.name, "switch", knob.label, value, help=help_line, narrow=knob.narrow)
-    obstacle = _unused(settings) if knob.name in settings.unused else ""
+    reason = _unused(settings) if knob.name in settings.unused else ""
     explanation = EXPLANATIONS.get(knob.name, "")
-    field = field._replace(obstacle=obstacle or knob.obstacle(snapshot), explanation=explanation)
+    field = field._replace(reason=reason or knob.obstacle(snapshot), explanation=explanation)
     if isinstance(knob.values, Mapping):
         return field._replace(kind="menu", options=list(knob.values.items()))
     if isinstance(value, bool):

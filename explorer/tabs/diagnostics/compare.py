@@ -152,8 +152,8 @@ class CompareTab(Tab):
 
     def _show_form(self, snapshot: Snapshot) -> None:
         project, branch = self._workspace.project, self._branch
-        obstacle = "" if snapshot.furthest else "This run has no steps yet"
-        fields = [Field("keep", "button", "Keep this run as a branch", obstacle=obstacle)]
+        reason = "" if snapshot.furthest else "This run has no steps yet"
+        fields = [Field("keep", "button", "Keep this run as a branch", reason=reason)]
         if project and branch:
             options = [(f"{b.name} ({b.n_steps:,} steps)", b.name) for b in project.branches]
             fields += [

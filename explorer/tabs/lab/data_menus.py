@@ -30,6 +30,7 @@ class DataMenus:
         self.layout = pn.Column(self.menus, self._about, sizing_mode="stretch_width")
         self._dataset: Dataset | None = None
         self._rows_key: object = None
+        self._shown: object = None
         self._columns: dict[str, int] = {}
         """Those of the rows last requested, once they have been read."""
 
@@ -38,7 +39,7 @@ class DataMenus:
     ) -> tuple[object, Callable[[], LabTable], tuple[int, int] | None]:
         """A key that identifies the menus' choice, a loader of its rows, and its column pair."""
         dataset, seed, chosen = snapshot.dataset, snapshot.recipe.seed, self.menus.chosen
-        # Whoever opens another data set wants to see it.
+        # Opening another data set switches from an example to that table.
         if self._dataset not in (None, dataset) and chosen["Rows"] in EXAMPLES:
             chosen["Rows"] = TABLE
         self._dataset = dataset
@@ -63,16 +64,17 @@ class DataMenus:
         source = self.menus.chosen["Rows"]
         if source in EXAMPLES or not self._dataset:
             return f"Example: {source}, seed {seed}"
-        return (
-            self._dataset.name
-            + ", the forest's features" * bool(source == FOREST)
-            + f", seed {seed}"
-        )
+        if source == FOREST:
+            return f"{self._dataset.name}, the forest's features, seed {seed}"
+        return f"{self._dataset.name}, seed {seed}"
 
     def show(self, whole: LabTable | None, *, needs_pair: bool) -> None:
         """Offer the columns of the rows last requested, once they have been read."""
-        self._about.lines = [["help", _shape(whole)]] if whole else []
         chosen = self.menus.chosen
+        if (state := (whole, self._rows_key, needs_pair, dict(chosen))) == self._shown:
+            return
+        self._shown = state
+        self._about.lines = [["help", _shape(whole)]] if whole else []
         if whole and chosen["Rows"] not in EXAMPLES:
             names = enumerate(whole.names)
             self._columns = {f"{n + 1}. {shorten(name, 28)}": n for n, name in names}

@@ -115,7 +115,8 @@ class DiscriminantStudy(Study):
         frame: DiscriminantFrame = state.frames[state.position]
         whole, found = state.frames[0].scene, state.frames[-1].found
         assert state.loadings is not None
-        is_first = state.by_hand or len(frame.found) == (frame.stage == "found")
+        n_earlier = len(frame.found) - 1 if frame.stage == "found" else len(frame.found)
+        is_first = state.by_hand or n_earlier == 0
         scene = whole if is_first else frame.scene
         bandwidth = state.widening * rule_of_thumb(len(whole.labels))
 

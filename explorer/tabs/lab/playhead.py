@@ -9,7 +9,7 @@ from jumpforest.engine.density.vectors import angle_between, turned
 
 _RADIANS_A_SECOND = math.radians(30)
 _ITERATION_SECONDS = 0.15
-_VERDICT_SECONDS = 1.2
+_DECISION_SECONDS = 1.2
 # After a stall, play resumes where it was and skips no frame.
 _LONGEST_TICK = 0.25
 
@@ -33,8 +33,8 @@ class Playhead:
         self.position = max(0, min(position, len(frames) - 1))
         self.share, self.playing = 0.0, False
 
-    def to_next_verdict(self, frames: Sequence[Any]) -> None:
-        """Pause at the top of the next climb, or at the verdict that follows it."""
+    def to_next_decision(self, frames: Sequence[Any]) -> None:
+        """Pause at the top of the next climb, or at the decision on its direction."""
         later = range(self.position + 1, len(frames))
         self.seek(next((n for n in later if not _climb_continues(frames, n)), len(frames)), frames)
 
@@ -45,7 +45,7 @@ class Playhead:
         if self.position >= len(frames) - 1:
             self.playing = more_to_come
             return
-        seconds = _VERDICT_SECONDS
+        seconds = _DECISION_SECONDS
         if _climb_continues(frames, self.position):
             seconds = _ITERATION_SECONDS + angle_between(*self._ends(frames)) / _RADIANS_A_SECOND
         self.share += min(elapsed, _LONGEST_TICK) / seconds
@@ -73,7 +73,7 @@ def _climb_continues(frames: Sequence[Any], position: int) -> bool:
 
 
 def top_of_climb(frames: Sequence[Any], position: int) -> Any:
-    """The last iterate recorded of the climb at `position`, or the verdict if that is there."""
+    """The last iterate recorded of the climb at `position`, or the decision if that is there."""
     while _climb_continues(frames, position):
         position += 1
     return frames[position]

@@ -29,7 +29,7 @@ MAX_TERMS = 20
 
 
 def _three_starts(rng: np.random.Generator) -> Floats:
-    """In a plane the best of many starts is already at the top, which leaves nothing to watch."""
+    """Few starts, since in a plane the best of many is already optimal and shows no climb."""
     return np.array([loadings_at(math.pi * turn / 3) for turn in rng.random() + np.arange(3)])
 
 

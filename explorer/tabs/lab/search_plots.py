@@ -109,7 +109,9 @@ class DirectionPlot:
         set_span(self._bars.y_range, len(columns) - 0.4, -0.6)
         self._loadings.put(places, loadings[columns], names)
         self._lda_loadings.put(*(([], []) if lda is None else (lda[columns], places)))
-        keys = [Key("■", DIRECTION, "θ")] + ([] if lda is None else [Key("◆", BASELINE, "LDA")])
+        keys = [Key("■", DIRECTION, "θ")]
+        if lda is not None:
+            keys.append(Key("◆", BASELINE, "LDA"))
         if len(columns) < len(loadings):
             keys.append(remark(f"· the largest {len(columns)} of {len(loadings)} loadings"))
         return keys

@@ -23,7 +23,7 @@ from jumpforest.explorer.tabs.lab.widgets import PlayButtons, Sliders, button, s
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.style import Theme
 
-_KEYS = "Space plays · S steps · J skips to the top of a climb, then to its verdict · R resets"
+_KEYS = "Space plays · S steps · J skips to the top of a climb, then to its decision · R resets"
 
 
 class LabTab(Tab):
@@ -147,7 +147,7 @@ class LabTab(Tab):
             return
         self._user_angle = None
         if key == "j":
-            playhead.to_next_verdict(frames)
+            playhead.to_next_decision(frames)
         elif key == " " and not playhead.playing:
             playhead.play(frames)
         else:

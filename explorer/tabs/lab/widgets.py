@@ -61,7 +61,7 @@ def button(label: str, act: Callable[[], None], **more: Any) -> pmui.Button:
 
 
 class PlayButtons:
-    """Each button presses a key: space, b (back), s (step), j (the next verdict) or r (reset)."""
+    """Each button presses a key: space, b (back), s (step), j (the next decision) or r (reset)."""
 
     def __init__(self, press: Callable[[str], None]) -> None:
         self._play = button(
@@ -114,7 +114,7 @@ class Sliders:
         return float(self._widening.value)
 
     def show(self, bandwidth_help: str, angle: float | None, *, follow: bool) -> None:
-        """`follow` moves the slider to `angle`. That lays out every plot, too slow for play."""
+        """`follow` moves the slider to `angle`. It lays out every plot, so not while playing."""
         self._help.lines = [["help", bandwidth_help]]
         self._angle.visible = angle is not None
         if follow and angle is not None:

@@ -54,7 +54,7 @@ def matlab(**arrays):
 
 def load(content):
     table = read_table(content, "file")
-    return table.to_dataset(table.suggested_label)
+    return table.to_dataset(table.guess_label()[0])
 
 
 FILES = {

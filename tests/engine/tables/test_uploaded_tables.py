@@ -67,7 +67,7 @@ SAVED = {
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
     parsed = read_table(text.encode(), "upload.csv")
-    data = parsed.to_dataset(parsed.suggested_label)
+    data = parsed.to_dataset(parsed.guess_label()[0])
     assert parsed.name == data.name == "upload.csv"
     assert parsed.columns[-4:] == ("size", "colour", "mass", "kind")
     assert data.feature_names == ("size", "colour=red", "mass")
@@ -224,7 +224,7 @@ def test_blank_and_repeated_names_become_unique():
     ],
 )
 def test_the_suggested_label(text, label):
-    assert read_table(text.encode(), "upload.csv").suggested_label == label
+    assert read_table(text.encode(), "upload.csv").guess_label()[0] == label
 
 
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", ".")])
@@ -244,7 +244,7 @@ def test_a_damaged_file_gives_a_sound_dataset_or_a_data_error(pieces, position, 
     text = CLEAN[:position] + "".join(pieces) + CLEAN[position:] * keep_rest
     with contextlib.suppress(DataError):
         parsed = read_table(text.encode(), "upload.csv")
-        data = parsed.to_dataset(parsed.suggested_label)
+        data = parsed.to_dataset(parsed.guess_label()[0])
         assert len(set(data.feature_names)) == data.X.shape[1]
         assert np.all(np.ptp(data.X, axis=0) > 0)
 

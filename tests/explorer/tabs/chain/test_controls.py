@@ -28,7 +28,7 @@ def shown(field):
 def test_one_notch_each_way_shows_and_uses_the_same_value(open_tab, query):
     app = open_tab(f"{query}&step=1")
     for name, opening in app.fields.items():
-        if opening.kind != "slider" or opening.obstacle:
+        if opening.kind != "slider" or opening.reason:
             continue
         stops = [value for _, value in opening.options]
         place = stops.index(opening.value)
@@ -56,10 +56,10 @@ def test_the_help_of_the_jump_rate_counts_shortened_steps(open_tab):
 
 def test_buds_and_cuts_say_that_trees_are_capped_at_one_leaf(open_tab):
     app = open_tab("data=wine&max_leaves=1")
-    assert "one leaf" in app.fields["p_bud"].obstacle == app.fields["p_cut"].obstacle
-    assert app.fields["p_rebirth"].obstacle == ""
+    assert "one leaf" in app.fields["p_bud"].reason == app.fields["p_cut"].reason
+    assert app.fields["p_rebirth"].reason == ""
     app.edit("max_leaves", 2)
-    assert app.fields["p_bud"].obstacle == ""
+    assert app.fields["p_bud"].reason == ""
 
 
 def test_a_breakpoints_error_is_at_the_foot_of_the_page_until_it_is_mended(open_tab):

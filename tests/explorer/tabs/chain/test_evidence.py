@@ -18,8 +18,8 @@ def test_every_setting_has_a_knob(open_tab):
         app = open_tab(query)
         settings = app.snapshot.settings
         assert settings.as_dict().keys() - app.fields.keys() <= without_knob
-        assert all(app.fields[name].obstacle for name in settings.unused & app.fields.keys())
-        assert app.fields["sigma"].obstacle == app.fields["expected_trees"].obstacle == ""
+        assert all(app.fields[name].reason for name in settings.unused & app.fields.keys())
+        assert app.fields["sigma"].reason == app.fields["expected_trees"].reason == ""
 
 
 @pytest.mark.parametrize("objective", ["subsets", "evidence"])
@@ -78,8 +78,8 @@ def test_trees_show_their_conditions(open_tab):
 
 def test_a_numeric_target_is_shown_by_its_quartiles(open_tab):
     app = open_tab("data=friedman&step=60")
-    assert "numeric" in app.fields["objective"].obstacle
-    assert app.fields["heavy_tails"].obstacle == ""
+    assert "numeric" in app.fields["objective"].reason
+    assert app.fields["heavy_tails"].reason == ""
     assert [name[0] for name in app.snapshot.names.strata] == list("≤≤≤>")
     assert len(app.data("class marginals")["ys"]) == 4
     assert app.data("losses")["loss"][-1] < 0.5
