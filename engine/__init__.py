@@ -17,12 +17,13 @@ from jumpforest.engine.forest.plugins.custom import CustomEnergy, CustomLoss, Cu
 from jumpforest.engine.forest.plugins.errors import PluginError
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.selection.estimators.classifier import JumpDiffusionClassifier
 from jumpforest.engine.selection.estimators.regressor import JumpDiffusionRegressor
 from jumpforest.engine.selection.estimators.selector import JumpDiffusionSelector
 from jumpforest.engine.selection.fitting.objective_choice import suggest_settings
 from jumpforest.engine.selection.results.select import select_features
-from jumpforest.engine.storage.saved import open_run, resume_chain
+from jumpforest.engine.storage.saved import open_run, read_record, resume_chain
 from jumpforest.engine.tables.dataset import DataError, Dataset
 from jumpforest.engine.tables.datasets.catalogue import load_dataset
 from jumpforest.engine.tables.reading import read_dataset
@@ -46,6 +47,7 @@ __all__ = [
     "PluginError",
     "ProjectionPursuitDensity",
     "ProjectionPursuitDiscriminant",
+    "RunRecord",
     "Settings",
     "Step",
     "SupportVectorDensity",
@@ -55,6 +57,7 @@ __all__ = [
     "load_dataset",
     "open_run",
     "read_dataset",
+    "read_record",
     "resume_chain",
     "select_features",
     "suggest_settings",

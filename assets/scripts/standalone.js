@@ -112,6 +112,7 @@ async function open(run, isPlaying) {
   const timeline = component("scrubber", {position: [0, last, ""], buttons: [], is_main: true})
   const note = component("lines", {lines: []})
   const notes = [`The timelines, marginals and surfaces are redrawn every ${content.slow_every} frames.`]
+  if (run.note) notes.unshift(run.note)
   if (run.jumps.length < run.n_jumps) notes.push(`${run.jumps.length} of its ${run.n_jumps} jumps can be inspected.`)
   function go(to) {
     step = Math.max(0, Math.min(to, last))

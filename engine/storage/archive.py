@@ -15,7 +15,7 @@ from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import zip_members
 from jumpforest.engine.tables.readers.formats import RUN_HEADER
 
-FORMAT = 3
+FORMAT = 4
 
 _ARRAY = "$array"
 _CHECKSUM = b"sha256:"
@@ -65,7 +65,7 @@ def unpack(content: bytes) -> dict[str, Any]:
         if (version := json.loads(header)["format"]) > FORMAT:
             raise DataError(
                 f"The run was saved in format {version} by a newer jumpforest, and this one reads "
-                f"format {FORMAT}. Update jumpforest to open it."
+                f"formats up to {FORMAT}. Update jumpforest to open it."
             )
         if version > 1 and _signed(content) != content:
             raise DataError("The saved run is damaged or was edited: its checksum differs.")

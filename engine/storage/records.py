@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from functools import reduce
+import math
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.occupation import OccupationStats
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.chain.recipe import Recipe
@@ -17,6 +19,9 @@ from jumpforest.engine.forest.features.shapes import KINDS
 from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.forest.plugins.missing import Missing, MissingLikelihood, named_plugins
+from jumpforest.engine.forest.plugins.signatures import likelihood_values, same_values
+from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.tables.limits import check_shape
@@ -24,7 +29,7 @@ from jumpforest.engine.tables.limits import check_shape
 Record = dict[str, Any]
 
 _ROW_VALUES = "weights", "exposure", "times"
-_ROUNDING = 1e-6
+_ROUNDING, _CALIBRATION = 1e-6, 1e-3
 _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
 
 
@@ -57,6 +62,7 @@ def write_dataset(dataset: Dataset) -> Record:
         "groups": dataset.groups,
         "target_kind": dataset.target_kind,
         "likelihood": dataset.likelihood and dataset.likelihood.name,
+        "likelihood_values": _likelihood_values(dataset),
         "likelihood_reason": dataset.likelihood_reason,
         "ordered_levels": dict(dataset.ordered_levels),
         "encoding": dataset.encoding,
@@ -72,13 +78,7 @@ def read_dataset(record: Record, plugins: Plugins = NO_PLUGINS) -> Dataset:
     if origin:
         origin = Origin(**{name: frozen(value) for name, value in origin.items()})
         require((len(origin.row_names), len(origin.inputs)) == X.shape)
-    own = {each.name: each for each in plugins.likelihoods}
-    if (needed := record.get("likelihood")) and needed not in own:
-        raise DataError(
-            f"The run needs the likelihood “{needed}”, which is not loaded. A saved run holds no "
-            "code. Give the command --plugin FILE.py or, in Python, pass plugins=."
-        )
-    return Dataset(
+    dataset = Dataset(
         str(record["name"]),
         X,
         record["y"],
@@ -94,11 +94,45 @@ def read_dataset(record: Record, plugins: Plugins = NO_PLUGINS) -> Dataset:
         encoding=tuple(Input(*pair) for pair in record.get("encoding") or ()) or None,
         groups=record.get("groups"),
         target_kind=record.get("target_kind"),
-        likelihood=own[needed] if needed else None,
+        likelihood=_read_likelihood(record, plugins),
         likelihood_reason=str(record.get("likelihood_reason", "")),
         ordered_levels={k: frozen(v) for k, v in record.get("ordered_levels", {}).items()},
         **{name: record.get(name) for name in _ROW_VALUES},
     )
+    stored, now = record.get("likelihood_values"), _likelihood_values(dataset)
+    if stored and now and not same_values(stored, now):
+        raise _changed(dataset)
+    return dataset
+
+
+def check_calibration(dataset: Dataset, functions: DrawnFunctions) -> None:
+    """Format 3 has no values of a user's likelihood, but the fit's intercept was its best one."""
+    is_plain = dataset.groups is None and dataset.weights is None
+    if is_plain and _likelihood_values(dataset):
+        shifts = dataset.target.intercepts(functions.mean_scores(dataset.X).T)
+        if not np.allclose(shifts, 0, atol=_CALIBRATION):
+            raise _changed(dataset)
+
+
+def _changed(dataset: Dataset) -> DataError:
+    return DataError(
+        f"The likelihood “{dataset.target.likelihood}” has changed since the run was saved: it "
+        "gives other means or densities for the same scores. The stored fit would predict wrongly "
+        "with it. Load the version that made the run, or fit again."
+    )
+
+
+def _read_likelihood(record: Record, plugins: Plugins) -> Any:
+    if not (name := record.get("likelihood")):
+        return None
+    own = {each.name: each for each in plugins.likelihoods}
+    return own.get(name) or MissingLikelihood(str(name), record.get("likelihood_values"))
+
+
+def _likelihood_values(dataset: Dataset) -> list[float] | None:
+    if isinstance(dataset.likelihood, MissingLikelihood):
+        return dataset.likelihood.stored_values
+    return likelihood_values(dataset.likelihood, dataset) if dataset.likelihood else None
 
 
 def classifier_name(classifier: Any) -> str:
@@ -111,8 +145,8 @@ def write_chain(chain: ChainProgress) -> Record:
         "length": chain.length,
         "burn_in": chain.burn_in,
         "added_steps": chain.added_steps,
-        "state": state and _write_state(state),
-        "draws": [_write_state(draw) for draw in chain.draws],
+        "state": state and write_state(state, write_tree),
+        "draws": [write_state(draw, write_tree) for draw in chain.draws],
         "ledger": chain.occupation.to_arrays(),
     }
 
@@ -129,17 +163,21 @@ def write_recipe(recipe: Recipe) -> Record:
 
 
 def read_recipe(record: Record, plugins: Plugins = NO_PLUGINS) -> Recipe:
-    """It takes those of `plugins` that the record names."""
+    """It takes those of `plugins` that the record names, and stand-ins for any others."""
     changes = tuple((int(step), read_settings(values)) for step, values in record["changes"])
-    settings, needed = read_settings(record["settings"]), plugins.only(record.get("plugins", ()))
+    settings = read_settings(record["settings"])
+    needed = named_plugins(record.get("plugins", ()), plugins)
+    classifier = Missing(f"classifier {name}") if (name := record.get("classifier")) else None
     require(record["seed"] >= 0 and all(s.objective == settings.objective for _, s in changes))
-    return Recipe(int(record["seed"]), settings, changes, None, needed, bool(record.get("by_name")))
+    return Recipe(
+        int(record["seed"]), settings, changes, classifier, needed, bool(record.get("by_name"))
+    )
 
 
 def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) -> ChainProgress:
-    recipe = read_recipe(record, plugins)
-    state = record["state"] and _read_state(record["state"], n_columns)
-    draws = tuple(_read_state(draw, n_columns) for draw in record.get("draws", ()))
+    recipe, tree = read_recipe(record, plugins), partial(read_tree, n_columns=n_columns)
+    state = record["state"] and read_state(record["state"], tree)
+    draws = tuple(read_state(draw, tree) for draw in record.get("draws", ()))
     has_rules = objective_of(recipe.settings).has_rules
     if state:
         require(all(bool(tree.leaves) == has_rules for tree in state.trees))
@@ -155,24 +193,24 @@ def read_chain(record: Record, n_columns: int, plugins: Plugins = NO_PLUGINS) ->
     return ChainProgress(recipe, length, burn_in, state, occupation, draws, added_steps)
 
 
-def _write_state(state: ChainState) -> Record:
+def write_state(state: ChainState, tree: Callable[[Tree], object]) -> Record:
     """Its arrays are written as lists, since a checkpoint holds hundreds of states."""
     return vars(state) | {
-        "trees": [{"leaves": t.leaves} if t.leaves else _nested(t) for t in state.trees],
+        "trees": list(map(tree, state.trees)),
         "weights": state.weights.tolist(),
         "latent": {name: np.asarray(value).tolist() for name, value in state.latent.items()},
     }
 
 
-def _read_state(record: Record, n_columns: int) -> ChainState:
-    trees = tuple(_tree(nested, n_columns) for nested in record["trees"])
+def read_state(record: Record, tree: Callable[[Any], Tree]) -> ChainState:
+    trees = tuple(map(tree, record["trees"]))
     weights = np.asarray(record["weights"], dtype=np.float64)
     require(weights.shape == (len(set(trees)),) == (len(trees),))
     require(are_within(0, np.inf, [*weights, record["time"], record["n_steps"]]))
     require(not trees or abs(weights.sum() - 1) < _ROUNDING)
     np.random.default_rng().bit_generator.state = record["generator"]
     latent = record.get("latent", {})
-    require(all(are_within(-np.inf, np.inf, value) for value in latent.values()))
+    require(all(np.isfinite(value).all() for value in latent.values()))
     require(all(latent.get(n, 1) > 0 for n in ("scale", "noise", "dispersion", "group_variance")))
     require(latent.get("degrees", 0) in DEGREES)
     latent = {name: np.array(v) if isinstance(v, list) else v for name, v in latent.items()}
@@ -188,22 +226,24 @@ def read_leaves(records: list[Any], n_columns: int) -> tuple[Leaf, ...]:
     require(0 < len(leaves) <= MAX_LEAVES)
     for column, centre, scale, shape in leaves:
         require(0 <= column < n_columns and shape.rule in KINDS and scale > 0)
-        require(are_within(-np.inf, np.inf, [centre, scale, shape.level]))
+        require(math.isfinite(centre + scale + shape.level))
     return leaves
 
 
-def _nested(tree: Tree) -> object:
-    return [_nested(child) for child in tree.children] or tree.columns[0]
+def write_tree(tree: Tree) -> object:
+    if tree.leaves:
+        return {"leaves": tree.leaves}
+    return [write_tree(child) for child in tree.children] or tree.columns[0]
 
 
-def _tree(nested: Any, n_columns: int) -> Tree:
+def read_tree(nested: Any, n_columns: int) -> Tree:
     # The compiled losses do not check their indices.
     if isinstance(nested, dict):
         return RuleTree.of(read_leaves(nested["leaves"], n_columns))
     if isinstance(nested, int):
         require(0 <= nested < n_columns)
         return Tree.leaf(nested)
-    tree = reduce(Tree.join, (_tree(child, n_columns) for child in nested))
+    tree = reduce(Tree.join, (read_tree(child, n_columns) for child in nested))
     require(len(nested) == 2 and len(tree.columns) <= MAX_LEAVES)
     return tree
 

@@ -1,19 +1,22 @@
 """Saving and opening runs: a chain as it stood, a finished selection, or one in progress."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
-from jumpforest.engine.forest.chain.chain import Chain, ChainState
-from jumpforest.engine.forest.chain.progress import ChainProgress
-from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.chain.chain import Chain
+from jumpforest.engine.forest.chain.driver import Branch, Past
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.runs.thinning import LARGEST_RECORD
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import SelectionState
-from jumpforest.engine.storage import records
+from jumpforest.engine.storage import records, runs
 from jumpforest.engine.storage.archive import pack, unpack
 from jumpforest.engine.storage.selections import read_selection, write_selection
 from jumpforest.engine.tables.dataset import DataError, Dataset, with_columns
@@ -22,59 +25,43 @@ from jumpforest.engine.tables.reading import FilePath, read_file
 SUFFIX = ".jumpforest"
 
 
+_LARGEST_RECORDS = 256 * 2**20
+"""Of all the runs in one file, in bytes."""
+
+
 @dataclass(frozen=True, eq=False)
 class SavedRun:
     dataset: Dataset
-    chain: ChainProgress
+    run: Branch
     """The live chain, or else the first chain of the result."""
-    result: Result | None
-    missing_classifier: str | None = None
-    """The classifier that drove the chain, as it prints. Its code is not in the file."""
-    missing_plugins: tuple[str, ...] = ()
-    branches: tuple[Branch, ...] = ()
+    step: int
+    """That which was on screen. The run may go further."""
+    result: Result | None = None
+    branches: Sequence[Branch] = ()
 
-    @property
-    def opening(self) -> tuple[Dataset, Recipe, int]:
-        if self.missing_plugins:
-            raise DataError(
-                f"The run needs plug-ins that are not loaded: {', '.join(self.missing_plugins)}. "
-                "A saved run holds no code. Start the app with --plugin FILE.py or, in Python, "
-                "pass plugins=."
-            )
-        if self.missing_classifier:
-            raise DataError(
-                f"The run's chain was driven by the classifier {self.missing_classifier}, whose "
-                "code a saved run cannot hold. In Python, give it to open_run or resume_chain as "
-                "classifier=."
-            )
-        return self.dataset, self.chain.recipe, self.chain.n_steps
-
-    def with_classifier(self, classifier: Any) -> "SavedRun":
-        if classifier is None:
-            return self
-        if (given := records.classifier_name(classifier)) != self.missing_classifier:
-            used = self.missing_classifier or "a built-in loss"
-            raise DataError(f"The run's chain was driven by {used}, and not by {given}.")
-        recipe = replace(self.chain.recipe, classifier=classifier)
-        return replace(self, chain=replace(self.chain, recipe=recipe), missing_classifier=None)
-
-
-def run_file(
-    dataset: Dataset,
-    recipe: Recipe,
-    state: ChainState,
-    history: Mapping[str, Any] | None = None,
-    result: Result | None = None,
-    branches: Sequence[Branch] = (),
-) -> bytes:
-    """A live chain, and perhaps a result on the same table, whose columns may be reordered."""
-    live = records.write_chain(ChainProgress(recipe, state.n_steps, 0, state))
-    others = [[name, records.write_recipe(kept), n_steps] for name, kept, n_steps in branches]
-    return _pack(dataset, result, live=live, history=history, branches=others)
+    def to_bytes(self) -> bytes:
+        """The result's columns may be in another order than the table's."""
+        dataset, result = self.dataset, self.result
+        document = _document(records.fingerprint(dataset), result.work if result else None)
+        if result and result.dataset is not dataset:
+            places = {name: place for place, name in enumerate(dataset.feature_names)}
+            document["columns"] = [places[name] for name in result.dataset.feature_names]
+        most_bytes = min(LARGEST_RECORD, _LARGEST_RECORDS / (1 + len(self.branches)))
+        live, *others = (runs.write_run(r, dataset, most_bytes) for r in (self.run, *self.branches))
+        parts = {"data": records.write_dataset(dataset), "branches": others}
+        return pack(document | parts | {"live": live | {"step": self.step}})
 
 
 def result_file(result: Result) -> bytes:
-    return _pack(result.dataset, result)
+    run = first_chain(result)
+    return SavedRun(result.dataset, run, run.n_steps, result).to_bytes()
+
+
+def first_chain(result: Result) -> Branch:
+    """A result keeps the last state of each chain, and not its path."""
+    chain = result.ranking.chains[0]
+    past = Past.of_state(result.dataset, chain.recipe, chain.state) if chain.state else None
+    return Branch("", chain.recipe, chain.n_steps, past)
 
 
 def checkpoint_file(fingerprint: str, state: SelectionState) -> bytes:
@@ -82,17 +69,9 @@ def checkpoint_file(fingerprint: str, state: SelectionState) -> bytes:
     return pack(_document(fingerprint, state))
 
 
-def _pack(dataset: Dataset, result: Result | None, **parts: Any) -> bytes:
-    document = _document(records.fingerprint(dataset), result.work if result else None)
-    if result and result.dataset is not dataset:
-        places = {name: place for place, name in enumerate(dataset.feature_names)}
-        document["columns"] = [places[name] for name in result.dataset.feature_names]
-    return pack(document | {"data": records.write_dataset(dataset)} | parts)
-
-
 def _document(fingerprint: str, state: SelectionState | None) -> dict[str, Any]:
     chains = state.ranking.chains if state and state.ranking else ()
-    return dict.fromkeys(("data", "live", "history", "columns")) | {
+    return dict.fromkeys(("data", "live", "columns")) | {
         "written_by": f"jumpforest {version('jumpforest')}",
         "fingerprint": fingerprint,
         # The ranking has taken all that is needed from the draws.
@@ -138,19 +117,23 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
             order = document.get("columns")
             ordered = with_columns(dataset, order) if order else dataset
             result = Result(ordered, _selection(document, ordered, plugins))
+            if document["format"] == 3 and result.ranking.functions:
+                records.check_calibration(ordered, result.ranking.functions)
             result.verdict()  # It reads every part, so damage shows here and not on the page.
+        if document["format"] >= 4:
+            live = document["live"]
+            run, *others = (
+                runs.read_run(r, dataset, plugins) for r in (live, *document["branches"])
+            )
+            return SavedRun(dataset, run, min(int(live["step"]), run.n_steps), result, others)
         # Format 1 kept a live chain in the place of a result's.
         chain = document.get("live") or document["chains"][0]
-        progress = records.read_chain(chain, dataset.X.shape[1], plugins)
-        others = document.get("branches", ())
-        branches = tuple(
-            Branch(str(a), records.read_recipe(b, plugins), int(c)) for a, b, c in others
-        )
-        needed = {
-            name for each in (chain, *(b for _, b, _ in others)) for name in each.get("plugins", ())
-        }
-        missing = tuple(sorted(needed - set(plugins.names)))
-        return SavedRun(dataset, progress, result, chain.get("classifier"), missing, branches)
+        run = runs.read_old_run(chain, document.get("history"), dataset, plugins)
+        others = [
+            Branch(str(name), records.read_recipe(recipe, plugins), int(n_steps))
+            for name, recipe, n_steps in document.get("branches", ())
+        ]
+        return SavedRun(dataset, run, run.n_steps, result, others)
 
 
 def read_checkpoint(content: bytes, dataset: Dataset) -> SelectionState:
@@ -162,10 +145,36 @@ def read_checkpoint(content: bytes, dataset: Dataset) -> SelectionState:
         return _selection(document, dataset)
 
 
+def read_record(path: FilePath) -> RunRecord:
+    """The record of a saved run. No step is taken, and no plug-in is needed.
+
+    A file of format 3 or earlier gives the last state, and up to 160 earlier sizes and losses.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that the app or ``jumpforest select --save`` wrote.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from jumpforest.engine import load_dataset
+    >>> from jumpforest.engine.forest.chain.driver import run_of
+    >>> toy, run = run_of(Chain(load_dataset("toy"), seed=7).run(3))
+    >>> _ = Path("toy.jumpforest").write_bytes(SavedRun(toy, run, 3).to_bytes())
+    >>> read_record("toy.jumpforest").steps["step"].tolist()
+    [1, 2, 3]
+    """
+    past = read_run(read_file(path)).run.past
+    if past is None:
+        raise DataError("The run was saved before its chain had made a step.")
+    return RunRecord([past.record])
+
+
 def open_run(
     path: FilePath, *, classifier: Any = None, plugins: Iterable[Any] = ()
 ) -> tuple[Dataset, Recipe, int]:
-    """The data of a saved run, the recipe that repeats it, and the step that it had reached.
+    """The data of a saved run, its seed and settings, and the last step that it had made.
 
     Parameters
     ----------
@@ -175,22 +184,25 @@ def open_run(
         The one that drove the chain, if any did. A file holds no code, so it only names it.
     plugins : list
         The same for its moves, energies and loss: classes, instances, or the paths of their files.
+        Without them the recipe cannot start a chain.
 
     Examples
     --------
     >>> from pathlib import Path
-    >>> from jumpforest.engine import Settings, load_dataset
-    >>> toy, recipe = load_dataset("toy"), Recipe(7, Settings())
-    >>> _ = Path("toy.jumpforest").write_bytes(run_file(toy, recipe, recipe.start(toy).state))
+    >>> from jumpforest.engine import load_dataset
+    >>> from jumpforest.engine.forest.chain.driver import run_of
+    >>> toy, run = run_of(Chain(load_dataset("toy"), seed=7).run(3))
+    >>> _ = Path("toy.jumpforest").write_bytes(SavedRun(toy, run, 3).to_bytes())
     >>> data, recipe, step = open_run("toy.jumpforest")
     >>> data.X.shape[1], recipe.seed, step
-    (3, 7, 0)
+    (3, 7, 3)
     """
-    return read_run(read_file(path), gather_plugins(plugins)).with_classifier(classifier).opening
+    dataset, run = _opened(path, classifier, plugins)
+    return dataset, run.recipe, run.n_steps
 
 
 def resume_chain(path: FilePath, *, classifier: Any = None, plugins: Iterable[Any] = ()) -> Chain:
-    """The chain of a saved run as it stood. Its next steps are those of an unbroken run.
+    """The chain of a saved run at its last step. Its next steps are those of an unbroken run.
 
     Parameters
     ----------
@@ -200,16 +212,30 @@ def resume_chain(path: FilePath, *, classifier: Any = None, plugins: Iterable[An
     Examples
     --------
     >>> from pathlib import Path
-    >>> from jumpforest.engine import Settings, load_dataset
-    >>> toy, recipe = load_dataset("toy"), Recipe(7, Settings())
-    >>> _ = Path("toy.jumpforest").write_bytes(run_file(toy, recipe, recipe.start(toy).state))
+    >>> from jumpforest.engine import load_dataset
+    >>> from jumpforest.engine.forest.chain.driver import run_of
+    >>> toy, run = run_of(Chain(load_dataset("toy"), seed=7).run(3))
+    >>> _ = Path("toy.jumpforest").write_bytes(SavedRun(toy, run, 3).to_bytes())
     >>> resume_chain("toy.jumpforest").step().number
-    1
+    4
     """
-    run = read_run(read_file(path), gather_plugins(plugins)).with_classifier(classifier)
-    dataset, recipe, step = run.opening
-    chain = recipe.start(dataset)
-    chain.settings = recipe.settings_after(step)
-    if run.chain.state:
-        chain.state = run.chain.state
+    dataset, run = _opened(path, classifier, plugins)
+    chain = run.recipe.start(dataset)
+    chain.settings = run.recipe.settings_after(run.n_steps)
+    if run.past:
+        chain.state = run.past.state
     return chain
+
+
+def _opened(path: FilePath, classifier: Any, plugins: Iterable[Any]) -> tuple[Dataset, Branch]:
+    saved = read_run(read_file(path), gather_plugins(plugins))
+    run = saved.run
+    if run.past and run.past.caution:
+        warnings.warn(run.past.caution, stacklevel=3)
+    if classifier is not None:
+        given, used = records.classifier_name(classifier), run.recipe.classifier
+        if given != repr(used):
+            used = used or "a built-in loss"
+            raise DataError(f"The run's chain was driven by {used}, and not by {given}.")
+        run = run._replace(recipe=replace(run.recipe, classifier=classifier))
+    return saved.dataset, run

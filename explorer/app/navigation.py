@@ -48,7 +48,8 @@ class Navigator:
         elif "data" not in pairs and scene.lesson:
             self.open_lesson(scene.lesson)
         elif given and (scene.data == OWN or "data" not in pairs):
-            self.problems += [_TABLE_IS_GONE] * (scene.data == OWN)
+            if scene.data == OWN:
+                self.problems.append(_TABLE_IS_GONE)
             self._set(scene.afresh(OWN))
             self._workspace.show(given, scene.bandwidth)
         elif scene.data == OWN:

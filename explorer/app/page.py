@@ -33,8 +33,8 @@ from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES, AppContext, Tab, build_tab
 from jumpforest.explorer.tabs.chain.tab import ChainTab, PageActions
-from jumpforest.explorer.views.catalogue import PAPERS_VIEWS
-from jumpforest.explorer.views.fit import FitChoice
+from jumpforest.explorer.views.any_run.fit import FitChoice
+from jumpforest.explorer.views.catalogue import PAPERS_VIEWS, drawable
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme
 
@@ -75,8 +75,10 @@ class Explorer:
             self._choose_views,
             self._choose_fit,
             self.workspace.edit_point,
+            self._standalone_page,
+            self.workspace.run_again,
         )
-        self._chain = ChainTab(self.player, PageActions(*actions, self._standalone_page))
+        self._chain = ChainTab(self.player, PageActions(*actions))
         self._strip = LessonStrip(navigator.try_lesson, navigator.open_lesson, self._end_lesson)
         firsts = {name: lesson for name, lesson in navigator.lessons.items() if not lesson.previous}
         titles = {lesson.heading: name for name, lesson in firsts.items()}
@@ -248,13 +250,15 @@ class Explorer:
 
     def _views_of(self, scene: Scene) -> tuple[str, ...]:
         if frame := self.player.frame:
-            return scene.shown_views(frame.snapshot.dataset, frame.snapshot.settings)
+            keys = scene.shown_views(frame.snapshot.dataset, frame.snapshot.settings)
+            return drawable(keys, frame.snapshot)
         return scene.views or PAPERS_VIEWS
 
     def _standalone_page(self, worker: Background[bytes]) -> bytes:
         assert self.player.frame
         snapshot, scene = self.player.frame.snapshot, self.navigator.scene
         opening = Opening(snapshot.dataset, snapshot.recipe, snapshot.now.number)
+        opening = opening._replace(past=snapshot.run.past)
         lesson = self.navigator.lessons.get(scene.lesson)
         n_steps = snapshot.furthest or None
         if lesson and (own := lesson.scene.opening())[:2] == opening[:2]:

@@ -9,20 +9,21 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from jumpforest.engine import DataError, Dataset, Settings, load_dataset
-from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.chain.driver import Branch
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.settings import FIXED_IN_A_RUN, changed_values
 from jumpforest.engine.registry import MOVES
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.engine.tables.datasets.classics import Edit, with_edits
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.history.watcher import Focus
 from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, MOST_CHANGES
 from jumpforest.explorer.session.player import DEFAULT_SPEED, changed
 from jumpforest.explorer.session.project import OWN, Opening, Project
+from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
+from jumpforest.explorer.views.any_run.fit import FitChoice
 from jumpforest.explorer.views.catalogue import KEYS, usual_views
-from jumpforest.explorer.views.fit import FitChoice
 from jumpforest.explorer.views.knobs import KNOBS
 
 # The settings with which each data set opens.
@@ -177,7 +178,7 @@ class Scene:
             table=project.table_id if data == OWN else "",
             shuffle=project.is_shuffled,
             points=project.edits,
-            bandwidth=snapshot.bandwidth,
+            bandwidth=snapshot.focus.bandwidth,
             branch=branch.name if branch else "",
             versus=other.query() if other else "",
         )

@@ -1,6 +1,7 @@
 """What the foot of the page says on every tab."""
 
 from jumpforest.explorer.session.compiling import is_compiling
+from jumpforest.explorer.session.project import ANOTHER_DRAW
 from jumpforest.explorer.session.workspace import Workspace
 
 
@@ -22,6 +23,8 @@ def _warnings(workspace: Workspace) -> list[str]:
     project, closed, warnings = workspace.project, workspace.next_to_close, []
     if project and project.warning:
         warnings.append(project.warning)
+    if project and project.is_another_draw:
+        warnings.append(ANOTHER_DRAW + " The stored run is kept.")
     if project and project.is_shuffled:
         warnings.append("The labels are shuffled: there is nothing to find.")
     if project and project.has_unsaved_result and workspace.selection.is_running(project):

@@ -85,8 +85,8 @@ def explore(
 
 def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
     from jumpforest.engine import Chain, Dataset
-    from jumpforest.engine.forest.chain.recipe import run_of
-    from jumpforest.engine.forest.chain.record import RunRecord
+    from jumpforest.engine.forest.chain.driver import run_of
+    from jumpforest.engine.runs.frames import RunRecord
     from jumpforest.engine.storage.saved import read_run
     from jumpforest.engine.tables.reading import read_file
     from jumpforest.explorer.session.project import Opening
@@ -94,7 +94,8 @@ def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
     if isinstance(source, Dataset):
         return Opening.of(source, plugins=plugins)
     if isinstance(source, Chain | RunRecord):
-        return Opening(*run_of(source))
+        dataset, run = run_of(source)
+        return Opening(dataset, run.recipe, run.n_steps, past=run.past)
     if isinstance(source, str | os.PathLike):
         return Opening.of_saved(read_run(read_file(source), plugins))
     if not hasattr(source, "recipes_"):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from jumpforest.engine import Settings
-from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.settings import changed_values
 
 LARGEST_SEED = 2**32 - 1
@@ -25,9 +25,18 @@ def affordable(settings: Settings) -> Settings:
     return settings.updated(lowered) if lowered else settings
 
 
-def affordable_recipe(recipe: Recipe) -> Recipe:
+def affordable_run(run: Branch) -> Branch:
+    """A stored past stays as it was, and only what follows it is lowered."""
+    recipe, last = run.recipe, run.n_steps
     changes = tuple((step, affordable(settings)) for step, settings in recipe.changes)
-    return replace(recipe, settings=affordable(recipe.settings), changes=changes)
+    lowered = replace(recipe, settings=affordable(recipe.settings), changes=changes)
+    if run.past is None:
+        return run._replace(recipe=lowered, n_steps=min(max(last, 0), FURTHEST_STEP))
+    if lowered == recipe:
+        return run
+    later = [change for change in changes if change[0] > last]
+    recipe = recipe.with_changes([(last, lowered.settings_after(last)), *later])
+    return run._replace(recipe=recipe, past=replace(run.past, repeats_from=last))
 
 
 def lowering(*asked: Settings) -> str:

@@ -26,6 +26,8 @@ class Replaying:
 
     goal: int
     then: Paused | Playing | FindingJump = Paused()
+    is_hidden: bool = False
+    """Whether its steps were seen before, so that only its end is shown."""
 
 
 Mode = Paused | Playing | FindingJump | Replaying

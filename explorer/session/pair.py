@@ -3,24 +3,27 @@
 from typing import NamedTuple
 
 from jumpforest.engine import Dataset
-from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.chain.driver import Branch
+from jumpforest.engine.runs.timeline import Timeline
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.snapshot import Snapshot
+from jumpforest.explorer.session.history.watcher import Watcher
+from jumpforest.explorer.session.snapshot import Focus
 
 
 class Pair(NamedTuple):
     dataset: Dataset
-    recipes: tuple[Recipe, Recipe]
+    runs: tuple[Branch, Branch]
     length: int
 
 
 class PairMoment(NamedTuple):
     pair: Pair
+    step: int
     snapshots: list[Snapshot]
     timelines: list[Timeline]
-    """Of the whole length."""
+    """Of all their steps."""
 
 
 class PairWorker(Background[PairMoment]):
@@ -35,14 +38,15 @@ class PairWorker(Background[PairMoment]):
     def _at(self, pair: Pair, step: int) -> PairMoment:
         if pair != self._pair:
             self._pair, self._runs = pair, []
-        for recipe in pair.recipes[len(self._runs) :]:
-            self.progress = f"Replaying both runs to step {pair.length:,}…"
-            run = Run(pair.dataset, recipe)
-            run.interrupt = self.interrupt
-            run.seek(pair.length)
-            self._runs.append((Watcher(run, Focus()), Timeline.of(run.summary.trace)))
+        for _, recipe, _, past in pair.runs[len(self._runs) :]:
+            run = Run(pair.dataset, recipe, past=past)
+            run.driver.interrupt = self.interrupt
+            if not (past and past.origin):  # A stored run is shown as far as it goes.
+                self.progress = f"Taking both runs to step {pair.length:,}…"
+                run.seek(pair.length)
+            self._runs.append((Watcher(run, Focus()), Timeline(run.record)))
         self.progress = ""
         for watcher, _ in self._runs:
-            watcher.run.seek(step)
+            watcher.run.seek(min(step, watcher.run.furthest))
         snapshots = [watcher.snapshot() for watcher, _ in self._runs]
-        return PairMoment(pair, snapshots, [timeline for _, timeline in self._runs])
+        return PairMoment(pair, step, snapshots, [timeline for _, timeline in self._runs])

@@ -6,17 +6,19 @@ from dataclasses import dataclass, replace
 from typing import Any, Concatenate, ParamSpec
 
 from jumpforest.engine import Settings, Step, Tree
-from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.driver import Branch
+from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.settings import FIXED_IN_A_RUN
+from jumpforest.engine.runs.breakpoints import Breakpoints
 from jumpforest.explorer.session.compiling import warm_up
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
 from jumpforest.explorer.session.limits import affordable, lowering
 from jumpforest.explorer.session.modes import FindingJump, Mode, Paused, Playing, Replaying
 from jumpforest.explorer.session.project import Project
+from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.session.turns import SLICE_SECONDS
 from jumpforest.explorer.session.worker import Worker
 
@@ -38,7 +40,6 @@ class Frame:
     moving: bool
     n_commands: int
     """How many commands the snapshot reflects."""
-    state: ChainState
 
 
 def _command(
@@ -71,7 +72,7 @@ class Player(Worker):
         self.remark = ""
         self.frame: Frame | None = None
         self.recalled: tuple[Step, int | None] | None = None
-        """The step that was last asked for, and the number of the jump within it."""
+        """The step on screen in full, if that was asked for, and the number of a jump in it."""
         self._loading = ""
         self._due = self._pursued = 0.0
         self._wanted = self._is_watched = True
@@ -88,7 +89,7 @@ class Player(Worker):
     @property
     def activity(self) -> str:
         """What the user is waiting for, if anything."""
-        if isinstance(mode := self.mode, Replaying) and mode.goal > self._project.run.furthest:
+        if isinstance(mode := self.mode, Replaying) and not mode.is_hidden:
             return f"Replaying to step {mode.goal:,}…"
         return self._loading and f"Loading {self._loading}…"
 
@@ -111,13 +112,15 @@ class Player(Worker):
         def job() -> None:
             self.mode, self._loading, self.remark, self.fault = Paused(), title, "", None
             project = prepare()
-            project.run.approach(project.step)
+            project.step = project.run.approach(project.step)
             earlier = self._watcher.focus if self.frame else Focus()
             self._show(project, Focus(bandwidth or earlier.bandwidth))
             kept = self.breakpoints if keeps_breakpoints else Breakpoints()
-            self.breakpoints = kept.on(project.run.dataset)
+            feature = kept.feature and TypedFeature.of(kept.feature.text, project.run.dataset)
+            self.breakpoints = replace(kept, feature=feature)
             self._publish()
-            warm_up(project.run.settings, self._end_if_closed)
+            if project.run.driver.has_chain:
+                warm_up(project.run.settings, self._end_if_closed)
             self._go_to(project.step, Playing() if play else Paused())
             self._loading = ""
 
@@ -153,7 +156,7 @@ class Player(Worker):
     @_command
     def step(self) -> None:
         if isinstance(self.mode, Replaying):
-            self.mode = Replaying(self.mode.goal + 1)
+            self.mode = Replaying(self.mode.goal + 1, is_hidden=self.mode.is_hidden)
         else:
             self.mode = Paused()
             self._project.run.advance()
@@ -172,29 +175,30 @@ class Player(Worker):
 
     @_command
     def seek(self, step: int) -> None:
-        self._project.run.approach(step)
-        self.mode = Replaying(step)
+        goal = self._project.run.approach(step)
+        self.mode = Replaying(goal, is_hidden=goal <= self._project.run.furthest)
 
     @_command
     def change(self, values: Mapping[str, Any], at_step: int | None = None) -> None:
         """Change settings from the present step on, or after going back to `at_step`."""
         run, step = self._project.run, self._project.step if at_step is None else at_step
-        before, asked = run.recipe, changed(run.recipe.settings_after(step), values)
+        before, asked = run.branch, changed(run.recipe.settings_after(step), values)
         settings, self.remark = affordable(asked), lowering(asked)
-        if not _has_same_trees(settings, before.settings):
+        if not _has_same_trees(settings, before.recipe.settings):
             self._reset(None, settings)
             return
+        mode = self.mode if at_step is None else Paused()
         if at_step is not None:
-            run.approach(step)
-            self._go_to(step, Paused())
-        furthest = run.furthest
-        run.change(settings, step)
-        if run.furthest < furthest:
-            self._project.keep_branch(before, furthest)
-        if self.recalled and self.recalled[0].number > step and run.recipe != before:
-            self.recalled = None
-        if step > run.furthest:
+            step = run.approach(step)
+        if (start := run.change(settings, step)) < step:
+            self.remark = f"The change holds from step {start:,}, the last whose state was stored."
+        elif step > before.n_steps:
             self.remark = f"The change holds from step {step:,}, where the replay ends."
+        if run.furthest < before.n_steps:
+            self._project.keep_branch(before)
+        then = mode.then if isinstance(mode, Replaying) else mode
+        is_hidden = start <= before.n_steps
+        self.mode = then if start == run.n_steps else Replaying(start, then, is_hidden)
 
     @_command
     def focus(self, /, **values: Any) -> None:
@@ -213,25 +217,34 @@ class Player(Worker):
 
     @_command
     def recall(self, step: int | None = None, jump: int | None = None) -> None:
-        """Pause, and fetch the full record of a step: by default the present one."""
-        self._suspend()
-        run = self._project.run
-        if run.n_steps == 0:
-            run.advance()
-        self.recalled = run.recall(min(max(step or run.n_steps, 1), run.furthest)), jump
+        """Pause at a step, by default the present one, and fetch it or one of its jumps in full."""
+        self._recall(step or self._project.step, jump)
 
     @_command
     def browse(self, by: int, *, jumps: bool) -> None:
         """Recall the step, or the jump, that is before or after the one last recalled."""
-        if not self.recalled:
-            return
-        run, here = self._project.run, (self.recalled[0].number, self.recalled[1] or 0)
+        run, jump = self._project.run, self._watcher.focus.inspected
         if not jumps:
-            self.recalled = run.recall(min(max(here[0] + by, 1), run.furthest)), None
-            return
-        marks = [(mark.step, mark.number) for moment in run.window for mark in moment.marks]
-        if beyond := [mark for mark in marks[::by] if (mark > here if by > 0 else mark < here)]:
-            self.recalled = run.recall(beyond[0][0]), beyond[0][1]
+            self._recall(run.n_steps + by, None)
+        elif jump and (next_one := run.jump_beside(jump, by)):
+            self._recall(*next_one)
+
+    @_command
+    def forget(self) -> None:
+        """The inspector has closed."""
+        self.recalled = None
+        self._watcher.look(selected=None, inspected=None, checks_balance=False)
+
+    def _recall(self, number: int, jump: int | None) -> None:
+        run, self.mode = self._project.run, Paused()
+        run.seek(max(min(number, run.furthest), 1))
+        proposals = run.record.proposals(run.n_steps - 1)
+        self._watcher.look(inspected=next((p for p in proposals if p.number == jump), None))
+        self._watcher.settle()
+        step = run.driver.recall(run.n_steps)
+        self.recalled = (step, jump) if step else None
+        if step is None and jump is None:
+            self.remark = "This step cannot be taken again, so only its record can be shown."
 
     @property
     def _settings(self) -> Settings:
@@ -241,10 +254,10 @@ class Player(Worker):
     def _is_rewinding(self) -> bool:
         """Steps that were seen before are replayed out of sight."""
         mode = self.mode
-        return isinstance(mode, Replaying) and mode.goal <= self._project.run.furthest
+        return isinstance(mode, Replaying) and mode.is_hidden
 
     def _show(self, project: Project, focus: Focus) -> None:
-        project.run.interrupt = self.interrupt
+        project.run.driver.interrupt = self.interrupt
         self._project, self._watcher, self.recalled = project, Watcher(project.run, focus), None
 
     def _reset(self, seed: int | None, settings: Settings) -> None:
@@ -253,8 +266,8 @@ class Player(Worker):
         recipe = project.recipe.with_change(0, settings)
         recipe = recipe if seed is None else replace(recipe, seed=seed)
         is_another = settings.objective != project.recipe.settings.objective
-        self._loading = objective_of(settings).noun * is_another
-        project.restart(recipe)
+        self._loading = objective_of(settings).noun if is_another else ""
+        project.restart(Branch("", recipe, 0))
         self.mode, project.seed = Paused(), project.seed if seed is None else seed
         focus, self.fault = self._watcher.focus, None
         # Pinned trees and a selected one are kept only where the new run can grow them.
@@ -270,12 +283,14 @@ class Player(Worker):
         self._loading = ""
 
     def _go_to(self, step: int, then: Paused | Playing | FindingJump) -> None:
-        self.mode = then if step == self._project.run.n_steps else Replaying(step, then)
+        run = self._project.run
+        is_hidden = step <= run.furthest or self._is_rewinding
+        self.mode = then if step == run.n_steps else Replaying(step, then, is_hidden)
         self._due = time.monotonic()
 
     def _suspend(self) -> None:
         if isinstance(self.mode, Replaying):
-            self.mode = Replaying(self.mode.goal)
+            self.mode = replace(self.mode, then=Paused())
         elif self.playing:
             self.mode = Paused()
             self._watcher.settle()  # The marginals may be of an earlier forest.
@@ -299,7 +314,8 @@ class Player(Worker):
             self._due = min(max(self._due, end - 0.25), time.monotonic())
             while self.playing and self._due <= (now := time.monotonic()) < end:
                 self._advance(self._watcher.run)
-                self._due += isinstance(self.mode, Playing) / self.speed
+                if isinstance(self.mode, Playing):
+                    self._due += 1 / self.speed
             if not self.playing:
                 self._watcher.settle()
             elif self._wanted and now - self._pursued > _PURSUIT_SECONDS:
@@ -315,14 +331,14 @@ class Player(Worker):
             watcher.settle()
 
     def _advance(self, run: Run) -> None:
-        mode, before, now = self.mode, run.window[-1], run.advance()
-        stops = self.breakpoints
+        run.advance()
+        mode, stops = self.mode, self.breakpoints
         if isinstance(mode, FindingJump):
-            stops = Breakpoints(frozenset(mark.move for mark in now.marks))
-        if stop := stops.stop(before, now, self._watcher.name):
-            self.mode, self.remark = Paused(), f"Paused at step {now.number:,}: {stop.reason}."
+            stops = Breakpoints(frozenset(move.label for move in run.record.layout.moves))
+        if stop := stops.stop(run.record, self._watcher.name):
+            self.mode, self.remark = Paused(), f"Paused at step {run.n_steps:,}: {stop.reason}."
             self._watcher.look(stop=stop)
-        elif isinstance(mode, FindingJump) and now.number >= mode.last_step:
+        elif isinstance(mode, FindingJump) and run.n_steps >= mode.last_step:
             self.mode = Paused()
             self.remark = f"No jump was accepted in {_LONGEST_WAIT_FOR_A_JUMP:,} steps."
 
@@ -331,13 +347,26 @@ class Player(Worker):
             return
         mode, project = self.mode, self._project
         project.step = mode.goal if isinstance(mode, Replaying) else project.run.n_steps
+        project.current = project.run.branch
         if not self._is_rewinding and (was_job or self._wanted or isinstance(mode, Paused)):
             self._publish()
 
     def _publish(self) -> None:
         self._wanted, moving = False, not isinstance(self.mode, Paused)
-        snapshot, state = self._watcher.snapshot(), self._project.run.chain.state
-        self.frame = Frame(self._project, snapshot, moving, self.n_done, state)
+        try:
+            self._follow_with_recall()
+        finally:
+            self.frame = Frame(self._project, self._watcher.snapshot(), moving, self.n_done)
+
+    def _follow_with_recall(self) -> None:
+        """A recalled step is always the one on screen. A recalled jump goes when its step does."""
+        run, recalled = self._project.run, self.recalled
+        if recalled and recalled[0].number != run.n_steps:
+            self.recalled = None
+            if recalled[1] is None and (step := run.driver.recall(run.n_steps)):
+                self.recalled = step, None
+        if (jump := self._watcher.focus.inspected) and jump.step != run.n_steps:
+            self._watcher.look(inspected=None)
 
 
 def _has_same_trees(settings: Settings, other: Settings) -> bool:

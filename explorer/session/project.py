@@ -7,21 +7,26 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from jumpforest.engine import Dataset, load_dataset, suggest_settings
-from jumpforest.engine.forest.chain.recipe import Branch, Recipe
+from jumpforest.engine.forest.chain.driver import Branch, Past
+from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
-from jumpforest.engine.tables.datasets.classics import Edit
+from jumpforest.engine.tables.datasets.classics import Edit, is_editable
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_recipe, lowering
+from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_run, lowering
 
 OWN = "own"
 """The key of a table that is not in the catalogue."""
 
-_ANOTHER_RUN = "So this is another run. In Python, resume_chain continues the saved one as it was."
+ANOTHER_DRAW = "This is another draw: run again from its seed, it did not end in the stored state."
+_OLD_BRANCHES = (
+    "This file has only the seeds and settings of its branches. Each is run again when it is "
+    "shown, and may be another draw."
+)
 
 
 class Opening(NamedTuple):
@@ -37,6 +42,8 @@ class Opening(NamedTuple):
     branches: tuple[Branch, ...] = ()
     edits: tuple[Edit, ...] = ()
     """What made the table from a bundled one."""
+    past: Past | None = None
+    """Without one, the run is replayed to its `step`."""
 
     @staticmethod
     def of(dataset: Dataset, seed: int = 0, plugins: Plugins = NO_PLUGINS) -> "Opening":
@@ -46,21 +53,29 @@ class Opening(NamedTuple):
 
     @staticmethod
     def of_saved(saved: SavedRun) -> "Opening":
-        opening = Opening(*saved.opening, saved.result, branches=saved.branches).within_limits()
-        return opening._replace(warning=opening.warning and f"{opening.warning} {_ANOTHER_RUN}")
+        run, branches = saved.run, tuple(saved.branches)
+        opening = Opening(saved.dataset, run.recipe, saved.step, saved.result, past=run.past)
+        opening = opening._replace(branches=branches).within_limits()
+        warnings = [opening.warning, run.past.caution if run.past else ""]
+        if not all(branch.past for branch in branches):
+            warnings.append(_OLD_BRANCHES)
+        return opening._replace(warning=" ".join(filter(None, warnings)))
+
+    @property
+    def run(self) -> Branch:
+        return Branch("", self.recipe, self.past.record.last if self.past else self.step, self.past)
 
     def within_limits(self) -> "Opening":
         """With a warning, if that lowers anything."""
-        runs = [Branch("", self.recipe, self.step), *self.branches]
-        asked = (s for _, own, _ in runs for _, s in ((0, own.settings), *own.changes))
+        runs = [self.run, *self.branches]
+        asked = (s for run in runs for _, s in ((0, run.recipe.settings), *run.recipe.changes))
         warning = lowering(*asked)
-        if max(run.n_steps for run in runs) > FURTHEST_STEP:
+        if any(run.n_steps > FURTHEST_STEP and not run.past for run in runs):
             warning = f"{warning} The app replays at most {FURTHEST_STEP:,} steps.".strip()
-        (_, recipe, step), *branches = (
-            Branch(name, affordable_recipe(own), min(max(n_steps, 0), FURTHEST_STEP))
-            for name, own, n_steps in runs
-        )
-        return self._replace(recipe=recipe, step=step, branches=tuple(branches), warning=warning)
+        run, *branches = map(affordable_run, runs)
+        step = min(max(self.step, 0), run.n_steps)
+        lowered = self._replace(recipe=run.recipe, past=run.past, step=step)
+        return lowered._replace(branches=tuple(branches), warning=warning)
 
 
 @dataclass(eq=False)
@@ -80,8 +95,10 @@ class Project:
         """That of the next selection. A result's chains have seeds that are drawn from it."""
         self.task: SelectionTask | None = None
         """A selection that is under way, or was cancelled."""
-        self.saved = self.result, opening.recipe, opening.step
-        """The result, recipe and step that the user has in a file."""
+        self.current = opening.run
+        """The run as it last stood, which any thread may read."""
+        self.saved = self.result, opening.recipe, self.current.n_steps
+        """The result, recipe and last step that the user has in a file."""
         self.branches = opening.branches
         """Runs that the user kept, and every run that another replaced."""
         self.deleted: tuple[Branch, ...] = ()
@@ -90,9 +107,10 @@ class Project:
         """Those that the user has in a file or a link."""
         self.compared_name = ""
         self.dataset, self.warning = opening.dataset, opening.warning
+        self.original = self.dataset
+        """Of a user's own table: what `edits` apply to."""
         self.step = opening.step
         """Where the run is, or where a replay is taking it."""
-        self._recipe = opening.recipe
         self._run: Run | None = None
         shape = self.dataset.name, self.dataset.feature_names, self.dataset.X.shape
         self.table_id = f"{zlib.crc32(ascii(shape).encode()):08x}"
@@ -110,13 +128,14 @@ class Project:
             renamed = branch._replace(name=self.compared_name)
             self.branches = tuple(renamed if other is branch else other for other in self.branches)
 
-    def keep_branch(self, recipe: Recipe, n_steps: int, name: str = "") -> None:
+    def keep_branch(self, run: Branch) -> None:
         """Without a name, a run that is a branch already is only lengthened."""
-        if not n_steps:
+        if not run.n_steps:
             return
-        same = next((b for b in self.branches if not name and b.recipe == recipe), None)
-        self.compared_name = same.name if same else self.free_name(name)
-        kept = Branch(self.compared_name, recipe, max(n_steps, same.n_steps if same else 0))
+        same = next((b for b in self.branches if not run.name and b.has_path_of(run)), None)
+        self.compared_name = same.name if same else self.free_name(run.name)
+        longer = same if same and same.n_steps > run.n_steps else run
+        kept = longer._replace(name=self.compared_name)
         others = tuple(kept if branch is same else branch for branch in self.branches)
         self.branches = others if same else (*others, kept)
 
@@ -127,37 +146,52 @@ class Project:
     def undo_deletion(self) -> None:
         if self.deleted:
             branch, self.deleted = self.deleted[-1], self.deleted[:-1]
-            self.keep_branch(branch.recipe, branch.n_steps, branch.name)
+            self.keep_branch(branch)
 
     def add_branches(self, branches: Iterable[Branch]) -> None:
-        for name, recipe, n_steps in (b for b in branches if b not in self.branches):
-            self.keep_branch(recipe, n_steps, name)
+        for branch in (b for b in branches if b not in self.branches):
+            self.keep_branch(branch)
             self.safe_branches += self.branches[-1:]
 
     def free_name(self, wanted: str) -> str:
         names = (f"{wanted or 'Branch'} {n}" if n > 1 or not wanted else wanted for n in count(1))
         return next(name for name in names if all(name != b.name for b in self.branches))
 
-    def restart(self, recipe: Recipe, step: int = 0) -> None:
+    def restart(self, new: Branch) -> None:
         """Put another run in place of this one, which is kept as a branch. The result stays."""
-        old, is_same_table = self._run, recipe.by_name == self.recipe.by_name
-        run = Run(self.dataset, recipe, old.screen if old and is_same_table else None)
-        if run.recipe != self.recipe:
-            self.keep_branch(self.recipe, max(self.step, old.furthest if old else 0))
+        old = self._run.branch if self._run else self.current
+        is_same_table = self._run and new.recipe.by_name == old.recipe.by_name
+        run = Run(self.dataset, new.recipe, self.run.screen if is_same_table else None, new.past)
+        if not new.has_path_of(old):
+            # A replay that was under way has no record of its last steps.
+            self.keep_branch(old if self.step <= old.n_steps else Branch("", old.recipe, self.step))
             # Little is lost with a bundled table's seed and settings, so leaving needs no question.
-            if self.key != OWN and not self.recipe.changes and (kept := self.compared):
-                self.safe_branches += (kept,) * (kept.recipe == self.recipe)
-        self._run, self.step, self.warning = run, step, ""
+            kept = self.compared
+            if self.key != OWN and not old.recipe.changes and kept and kept.recipe == old.recipe:
+                self.safe_branches += (kept,)
+        self._run, self.current, self.step = run, run.branch, new.n_steps
+        self.warning = new.past.caution if new.past else ""
+
+    def run_again(self, stored: Branch) -> None:
+        """From its seed, to see all its steps. That need not end in the stored state."""
+        opening = Opening(self.dataset, stored.recipe, stored.n_steps).within_limits()
+        self.restart(opening.run)
+        self.warning = opening.warning
+        self.run.expected = stored.past.state if stored.past else None
 
     @property
     def run(self) -> Run:
         """Only the player's thread uses it. Pages read the player's frames."""
-        self._run = self._run or Run(self.dataset, self._recipe)
+        self._run = self._run or Run(self.dataset, self.current.recipe, past=self.current.past)
         return self._run
 
     @property
     def recipe(self) -> Recipe:
-        return run.recipe if (run := self._run) else self._recipe
+        return run.recipe if (run := self._run) else self.current.recipe
+
+    @property
+    def is_another_draw(self) -> bool:
+        return bool(self._run and self._run.is_another_draw)
 
     @property
     def bundled_name(self) -> str:
@@ -170,7 +204,9 @@ class Project:
 
     @property
     def is_editable(self) -> bool:
-        return self.key != OWN and CATALOGUE[self.key].is_editable and not self.is_shuffled
+        if self.key == OWN:
+            return is_editable(self.dataset)
+        return CATALOGUE[self.key].is_editable and not self.is_shuffled
 
     @property
     def is_uploaded(self) -> bool:
@@ -181,16 +217,16 @@ class Project:
         return self.result is not self.saved[0]
 
     @property
+    def has_unsaved_work(self) -> bool:
+        """A result, a part of one, or a branch."""
+        has_branched = any(branch not in self.safe_branches for branch in self.branches)
+        return has_branched or self.has_unsaved_result or bool(self.task and self.task.state)
+
+    @property
     def is_unsaved(self) -> bool:
         """Whether it holds work that neither a file nor its address would bring back."""
-        has_moved = self.is_uploaded and (self.recipe, self.step) != self.saved[1:]
-        has_branched = any(branch not in self.safe_branches for branch in self.branches)
-        return (
-            has_moved
-            or has_branched
-            or self.has_unsaved_result
-            or bool(self.task and self.task.state)
-        )
+        has_moved = (self.recipe, max(self.step, self.current.n_steps)) != self.saved[1:]
+        return self.has_unsaved_work or (self.is_uploaded and has_moved)
 
     def unfinished(self, request: Request) -> SelectionState | None:
         """The work that a selection with this request would take up."""
@@ -198,10 +234,10 @@ class Project:
 
     def copy(self) -> "Project":
         """The same table, result and run, which go their own way from here."""
-        opening = Opening(self.dataset, self.recipe, self.step, self.result, self.warning)
-        opening = opening._replace(draft=self.draft, edits=self.edits)
+        opening = Opening(self.dataset, self.current.recipe, self.step, self.result, self.warning)
+        opening = opening._replace(draft=self.draft, edits=self.edits, past=self.current.past)
         twin = Project(self.key, opening, is_given=self.is_given)
-        twin.seed, twin.saved = self.seed, self.saved
+        twin.seed, twin.saved, twin.original = self.seed, self.saved, self.original
         twin.branches, twin.safe_branches = self.branches, self.safe_branches
         if self.task:
             twin.task = SelectionTask(self.task.request, self.task.state, is_wanted=False)

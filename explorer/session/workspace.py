@@ -6,12 +6,11 @@ from dataclasses import replace
 from itertools import count
 
 from jumpforest.engine import DataError, Settings, load_dataset
-from jumpforest.engine.forest.chain.recipe import Branch
+from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.storage.saved import run_file
+from jumpforest.engine.storage.saved import SavedRun, first_chain
 from jumpforest.engine.tables.datasets.classics import with_edit, with_edits
 from jumpforest.engine.tables.phrases import listed
-from jumpforest.explorer.session.history.snapshot import Timeline
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.session.selection import SelectionWorker
@@ -73,10 +72,10 @@ class Workspace:
             opening = read()
             fresh = Project(key, opening)
             project = next(self._alike(fresh), fresh)
-            if project.recipe == opening.recipe and opening.step and not play:
+            if project.recipe == opening.recipe and opening.step and not (play or opening.past):
                 project.step = opening.step  # The run's history saves a replay from the start.
             elif project is not fresh:
-                project.restart(opening.recipe, opening.step)
+                project.restart(opening.run)
                 project.seed = opening.recipe.seed
             project.warning = opening.warning
             project.add_branches(opening.branches)
@@ -93,7 +92,8 @@ class Workspace:
 
         def prepare() -> Project:
             recipe = project.recipe.with_change(0, choose())
-            project.restart(replace(recipe, seed=project.seed, classifier=None, by_name=False))
+            recipe = replace(recipe, seed=project.seed, classifier=None, by_name=False)
+            project.restart(Branch("", recipe, 0))
             return project
 
         self.player.load(project.dataset.name, prepare)
@@ -102,7 +102,8 @@ class Workspace:
         """Move or remove a row of the table on screen, or add one, and start its chain again."""
         if not ((project := self.project) and project.is_editable):
             return
-        original, is_playing = load_dataset(project.key), self.player.playing
+        original = project.original if project.key == OWN else load_dataset(project.key)
+        is_playing = self.player.playing
         edits = with_edit(len(original.y), project.edits, row, values)
 
         def prepare() -> Project:
@@ -110,8 +111,9 @@ class Workspace:
             step = 0 if is_playing else min(project.step, _MOST_STEPS_AFTER_AN_EDIT)
             opening = Opening(with_edits(original, edits), recipe, step, edits=edits)
             edited = Project(project.key, opening)
-            _ = edited.run
-            if project.edits and not (project.result or project.is_unsaved):
+            edited.original, _ = original, edited.run
+            edited.saved = None, recipe, -1  # No file has these points yet.
+            if project.edits and not (project.result or project.has_unsaved_work):
                 self.projects = {n: p for n, p in self.projects.items() if p is not project}
             return self._add(next(self._alike(edited), edited))
 
@@ -122,16 +124,24 @@ class Workspace:
 
         def prepare() -> Project:
             assert project.result
-            progress = project.result.ranking.chains[0]
+            chain = first_chain(project.result)
             if missing := set(project.result.work.request.plugins) - set(self.plugins.names):
                 raise DataError(
                     f"Its chains need plug-ins that are not loaded: {listed(sorted(missing))}."
                 )
             is_reordered = project.result.dataset.feature_names != project.dataset.feature_names
-            recipe = replace(progress.recipe, by_name=is_reordered)
-            opening = Opening(project.dataset, recipe, progress.n_steps).within_limits()
-            project.restart(opening.recipe, opening.step)
-            project.warning = opening.warning
+            project.run_again(chain._replace(recipe=replace(chain.recipe, by_name=is_reordered)))
+            return project
+
+        self.player.load(project.dataset.name, prepare)
+
+    def run_again(self) -> None:
+        """Replay the stored run on screen from its seed, and keep it as a branch."""
+        if not (project := self.project):
+            return
+
+        def prepare() -> Project:
+            project.run_again(project.run.branch)
             return project
 
         self.player.load(project.dataset.name, prepare)
@@ -140,7 +150,10 @@ class Workspace:
         """Make a branch the run on screen, and keep the run that was there as a branch."""
 
         def prepare() -> Project:
-            project.restart(branch.recipe, branch.n_steps)
+            if branch.has_path_of(project.run.branch) and branch.n_steps <= project.run.furthest:
+                project.step = branch.n_steps
+            else:
+                project.restart(branch)
             return project
 
         self.player.load(project.dataset.name, prepare, keeps_breakpoints=True)
@@ -149,14 +162,12 @@ class Workspace:
         """One file with the table, the chain and the result on screen."""
         if (frame := self.player.frame) is None:
             return b""
-        snapshot, result, branches = frame.snapshot, frame.project.result, frame.project.branches
-        timeline = Timeline.of(snapshot.summary.trace)
-        history = {"steps": timeline.steps, "sizes": timeline.sizes, "losses": timeline.losses}
-        content = run_file(
-            frame.project.dataset, snapshot.recipe, frame.state, history, result, branches
-        )
-        frame.project.saved = result, snapshot.recipe, frame.state.n_steps
-        frame.project.safe_branches = branches
+        project, run = frame.project, frame.snapshot.run
+        result, branches = project.result, project.branches
+        content = SavedRun(
+            project.dataset, run, frame.snapshot.now.number, result, branches
+        ).to_bytes()
+        project.saved, project.safe_branches = (result, run.recipe, run.n_steps), branches
         return content
 
     def copy(self) -> "Workspace":
@@ -179,7 +190,9 @@ class Workspace:
         if closed and self.selection.project is closed:
             self.selection.cancel()
         others = {n: p for n, p in self.projects.items() if p not in (project, closed)}
-        first = project.bundled_name or "Yours: " * (project.key == OWN) + project.dataset.name
+        first = project.bundled_name or project.dataset.name
+        if project.key == OWN:
+            first = f"Yours: {first}"
         names = (f"{first} ({number})" if number > 1 else first for number in count(1))
         self.projects = others | {name or next(n for n in names if n not in others): project}
         return project

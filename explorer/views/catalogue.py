@@ -1,22 +1,24 @@
 """The list of the views, and where the chosen ones go."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.explorer.views.base import View
-from jumpforest.explorer.views.cardinality import CardinalityView
-from jumpforest.explorer.views.data import DataView
-from jumpforest.explorer.views.fit import FitView
-from jumpforest.explorer.views.forest import ForestView
-from jumpforest.explorer.views.jumps import JumpsView
-from jumpforest.explorer.views.marginals import MarginalsView
-from jumpforest.explorer.views.simplex import SimplexView
-from jumpforest.explorer.views.weights import WeightsView
+from jumpforest.explorer.session.snapshot import RunSnapshot
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.any_run.cardinality import CardinalityView
+from jumpforest.explorer.views.any_run.fit import FitView
+from jumpforest.explorer.views.any_run.jumps import JumpsView
+from jumpforest.explorer.views.forest.data import DataView
+from jumpforest.explorer.views.forest.forest import ForestView
+from jumpforest.explorer.views.forest.marginals import MarginalsView
+from jumpforest.explorer.views.forest.simplex import SimplexView
+from jumpforest.explorer.views.forest.weights import WeightsView
 from jumpforest.explorer.widgets.cards import Arrangement
 
-VIEWS: list[type[View]] = [
+VIEWS: list[type[View[Any]]] = [
     SimplexView,
     JumpsView,
     ForestView,
@@ -37,10 +39,15 @@ def usual_views(dataset: Dataset, settings: Settings, *, is_presented: bool) -> 
     """A presentation's large type leaves no room for the strip of data."""
     if len(input_columns(dataset)) <= 2:
         return "fit", "forest", "simplex", "jumps", "cardinality"
-    keys = PAPERS_VIEWS[: len(PAPERS_VIEWS) - is_presented]
+    keys = PAPERS_VIEWS[:-1] if is_presented else PAPERS_VIEWS
     if objective_of(settings).has_posterior:
         return tuple("fit" if key == "weights" else key for key in keys)
     return keys
+
+
+def drawable(keys: Sequence[str], snapshot: RunSnapshot) -> tuple[str, ...]:
+    """Those of the views whose tables the snapshot has."""
+    return tuple(key for key in keys if VIEWS[KEYS.index(key)].needs <= snapshot.tables)
 
 
 def arrange(keys: Sequence[str], *, with_introduction: bool = False) -> Arrangement:

@@ -16,7 +16,6 @@ from jumpforest.explorer.session.history.snapshot import Snapshot
 @dataclass(frozen=True)
 class Knob:
     name: str
-    symbol: str
     label: str
     help: str | Callable[[Snapshot], str]
     values: Sequence[Any] | Mapping[str, Any] = (False, True)
@@ -66,7 +65,6 @@ def _jumps_a_step(snapshot: Snapshot) -> str:
 MAIN = (
     Knob(
         "sigma",
-        "σ",
         "Noise σ",
         lambda snapshot: objective_of(snapshot.settings).noise,
         [0.0, *_log_stops(0.003, 1)],
@@ -74,7 +72,6 @@ MAIN = (
     ),
     Knob(
         "step_size",
-        "α",
         "Step size α₀",
         "αₙ = α₀ / (1 + n/n₀)^γ is the length of step n",
         _log_stops(0.01, 2),
@@ -82,14 +79,12 @@ MAIN = (
     ),
     Knob(
         "subset_size",
-        "k",
         "Subset size k",
         "E(P) = 𝔼 g(ω), where ω is k trees drawn from P",
         [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 50, 64, 80, 100],
     ),
     Knob(
         "jump_rate",
-        "λ",
         "Jump rate λ",
         _jumps_a_step,
         [0.0, *_log_stops(0.1, 50)],
@@ -99,7 +94,6 @@ MAIN = (
 )
 BANDWIDTH = Knob(
     "bandwidth",
-    "h",
     "Kernel bandwidth h",
     "p(z) = Σᵢ K((z − θ·xᵢ)/h) / (nh), in the marginals",
     [0.03, 0.04, 0.05, 0.07, 0.1, 0.12, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5],
@@ -108,35 +102,30 @@ FOLDED = {
     "Diffusion": (
         Knob(
             "diffusion",
-            "geometry",
             "Geometry",
             "Only Euclidean steps reflect. (14) never sees a label.",
             {"Fisher": "fisher", "Euclidean": "euclidean", "Update (14) as printed": "printed"},
         ),
         Knob(
             "step_decay",
-            "γ",
             "Decay γ",
             "γ = 0 keeps αₙ constant",
             [step / 10 for step in range(11)],
         ),
         Knob(
             "step_horizon",
-            "n₀",
             "Horizon n₀",
             "αₙ starts to fall near step n₀",
             [10, 30, 100, 300, 1000, 3000, 10_000],
         ),
         Knob(
             "subsets_per_step",
-            "m",
             "Subsets a step m",
             "∇E is estimated from m subsets",
             [2, 4, 8, 16, 32, 64],
         ),
         Knob(
             "start_size",
-            "start",
             "Columns at the start",
             "The best-scoring; 0 is all. Acts on Reset.",
             [0, 3, 10, 30, 100, 300, 1000],
@@ -145,52 +134,45 @@ FOLDED = {
     "Jumps": (
         Knob(
             "local_ratio",
-            "local",
             "Local jumps",
             "For each informed jump. More mix faster.",
             [0.0, 1.0, 2.0, 5.0, 10.0, 20.0],
         ),
         Knob(
             "first_jump_step",
-            "wait",
             "First jump at step",
             "Until then the chain only diffuses",
             [0, 10, 50, 100, 300, 1000],
         ),
         Knob(
             "rebirth",
-            "ν",
             "Rebirth law ν",
             "Sets the speed, and leaves the law as it is",
             {"Informed": "informed", "Grammar π": "grammar", "The paper's": "paper"},
         ),
         Knob(
             "max_pairs",
-            "cap",
             "Cap on pairs",
             "ΔE is estimated from at most this many pairs",
             [6, 12, 24, 48, 96, 192, 384],
         ),
         Knob(
             "exact_limit",
-            "exact",
             "Exact ΔE up to",
             "Summed exactly if |F|ᵏ is no more than this",
             [0, 64, 256, 1024],
         ),
         Knob(
             "screen_interactions",
-            "screen",
             "Screen for interactions",
             "Proposals favour columns that matter only together",
         ),
-        Knob("nested_draws", "draws", "The paper's nested draws", "p ~ U[0, v], then x; J = v − p"),
-        Knob("jacobian", "J", "Jacobian J", "Off gives a sampler with the wrong law"),
+        Knob("nested_draws", "The paper's nested draws", "p ~ U[0, v], then x; J = v − p"),
+        Knob("jacobian", "Jacobian J", "Off gives a sampler with the wrong law"),
     ),
     "Energy": (
-        Knob("use_data", "data", "Use the data", "Off, the chain samples its prior"),
+        Knob("use_data", "Use the data", "Off, the chain samples its prior"),
         Knob(
-            "energy",
             "energy",
             "Cost of a tree",
             "−log κπ(A) − wÎ, or (|A| − Î)/T",
@@ -198,59 +180,47 @@ FOLDED = {
         ),
         Knob(
             "reference",
-            "measure",
             "Measure on a simplex",
             "Lebesgue's mass is 1/(n − 1)!",
             {"Uniform probability": "uniform", "Lebesgue": "lebesgue"},
         ),
-        Knob(
-            "expected_trees", "κ", "Prior size κ", "About |F|, before any data", _log_stops(1, 1000)
-        ),
+        Knob("expected_trees", "Prior size κ", "About |F|, before any data", _log_stops(1, 1000)),
         Knob(
             "information_weight",
-            "w",
             "Mutual information w",
             "Rewards Î(left, right) between children",
             [0.0, *_log_stops(10, 1000)],
         ),
-        Knob(
-            "branching", "s", "Branching s", "π joins two trees with probability s", _SHARES[1:11]
-        ),
+        Knob("branching", "Branching s", "π joins two trees with probability s", _SHARES[1:11]),
         Knob(
             "warm_up_steps",
-            "warm-up",
             "Warm-up steps",
             "The evidence's power rises from 0.03 to 1",
             [0, 10, 30, 100, 300, 1000],
         ),
         Knob(
             "heavy_tails",
-            "tails",
             "Heavy tails",
             "The noise may follow Student's law",
             obstacle=lambda snapshot: (
                 "" if snapshot.dataset.target.has_noise else "For a numeric target"
             ),
         ),
-        Knob("hinges", "hinges", "Hinges", "Allows (x − t)₊. Starts a new run."),
-        Knob("ramps", "ramps", "Ramps", "Smooth steps, beside hinges. Starts a new run."),
-        Knob("steps_only", "steps", "Steps only", "Each leaf is a change point. Starts a new run."),
-        Knob("sparse_columns", "sparse", "Sparse columns", "Trees share a few of the columns"),
-        Knob("max_leaves", "leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
-        Knob(
-            "shared_leaves", "shared", "Shared leaves", "Allows (a::b)::(a::c), as the paper does"
-        ),
+        Knob("hinges", "Hinges", "Allows (x − t)₊. Starts a new run."),
+        Knob("ramps", "Ramps", "Smooth steps, beside hinges. Starts a new run."),
+        Knob("steps_only", "Steps only", "Each leaf is a change point. Starts a new run."),
+        Knob("sparse_columns", "Sparse columns", "Trees share a few of the columns"),
+        Knob("max_leaves", "Most leaves", "1 allows no products", [1, 2, 3, 4, 5]),
+        Knob("shared_leaves", "Shared leaves", "Allows (a::b)::(a::c), as the paper does"),
     ),
     "Classifier": (
         Knob(
             "loss",
-            "g",
             "Classifier",
             "g(ω) is its loss on the features ω",
             {loss.title: name for name, loss in loss_types().items()},
         ),
         Knob(
-            "score",
             "score",
             "Score",
             "½‖p − y‖², or the error rate",
@@ -258,28 +228,21 @@ FOLDED = {
         ),
         Knob(
             "leave_one_out",
-            "held out",
             "Leave one out",
             "Off scores the training error, as the paper does",
         ),
         Knob(
             "batch_rows",
-            "rows",
             "Rows in a minibatch",
             "Each g is scored on this many",
             [32, 64, 128, 256, 512, 1024],
         ),
-        Knob(
-            "robust_coding", "coding", "Robust coding", "Clips stray values, and squares a spread"
-        ),
-        Knob("score_all_rows", "all rows", "Score every row", "Off, neighbours score about 64"),
-        Knob("balanced_batches", "balance", "Balanced minibatches", "Equal shares for the classes"),
-        Knob(
-            "ridge_penalty", "ridge", "Ridge penalty", "For the linear loss", _log_stops(0.1, 1000)
-        ),
+        Knob("robust_coding", "Robust coding", "Clips stray values, and squares a spread"),
+        Knob("score_all_rows", "Score every row", "Off, neighbours score about 64"),
+        Knob("balanced_batches", "Balanced minibatches", "Equal shares for the classes"),
+        Knob("ridge_penalty", "Ridge penalty", "For the linear loss", _log_stops(0.1, 1000)),
         Knob(
             "neighbours",
-            "K",
             "Neighbours",
             "Ties with the last one vote too",
             [1, 3, 5, 8, 12, 20, 30],
@@ -293,7 +256,6 @@ KNOBS = {knob.name: knob for group in (MAIN, [BANDWIDTH], *FOLDED.values()) for 
 def odds_knob(move: MoveKind) -> Knob:
     return Knob(
         f"p_{move.name}",
-        move.name,
         f"{move.name.replace('_', ' ').capitalize()} odds",
         move.formula,
         _SHARES,
@@ -302,10 +264,3 @@ def odds_knob(move: MoveKind) -> Knob:
         ),
         narrow=True,
     )
-
-
-def symbol(names: Sequence[str]) -> str:
-    """A short mark for a change of these settings."""
-    first = "diffusion" if "diffusion" in names else names[0]
-    mark = KNOBS[first].symbol if first in KNOBS else first.removeprefix("p_")
-    return f"{mark}…" if len(names) > 1 else mark

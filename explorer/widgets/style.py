@@ -12,8 +12,6 @@ from unicodedata import east_asian_width
 from bokeh.model import Model
 from bokeh.models import Axis, Grid, Legend, Plot, Title
 
-from jumpforest.engine import Tree
-
 # Mostly Tol's colours, which are made for colour-blind readers. Moves bring their own.
 CLASS_COLOURS = (
     "#E69F00", "#56B4E9", "#B8438A", "#2E9450", "#8877DD",
@@ -31,10 +29,6 @@ _CONDITION = re.compile(r" ?[=≠<>≤≥] ?[^ =≠<>≤≥]+$")
 
 def class_colour(label: int) -> str:
     return CLASS_COLOURS[label % len(CLASS_COLOURS)]
-
-
-def tree_colour(tree: Tree, shade: int = 0) -> str:
-    return (PRODUCT_COLOURS if tree.size > 1 else SINGLE_COLOURS)[shade % 2]
 
 
 def percent(share: float) -> str:

@@ -11,8 +11,9 @@ from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
 from jumpforest.explorer.session.player import changed
+from jumpforest.explorer.session.snapshot import Focus
 
 LESSONS, PROBLEMS = read_lessons()
 
@@ -29,7 +30,12 @@ class LessonRun:
         self.run.seek(scene.step)
 
     def play(self, n_steps):
-        return [self.run.advance() for _ in range(n_steps)]
+        return [self.run.advance() or self.run.record.draw(-1) for _ in range(n_steps)]
+
+    @property
+    def window(self):
+        record = self.run.record
+        return [record.draw(row) for row in range(-min(150, len(record.steps)), 0)]
 
     def try_it(self):
         if self.lesson.then:
@@ -38,21 +44,25 @@ class LessonRun:
         if self.lesson.rewind is not None:
             self.run.seek(self.lesson.rewind)
         self.watcher.focus = Focus(change.bandwidth)
-        return self.run.change(changed(self.run.settings, change.settings))
+        return self.run.seek(self.run.change(changed(self.run.settings, change.settings)))
 
     def snapshot(self):
         self.watcher.settle()
         return self.watcher.snapshot()
 
 
+def size_shares(snapshot):
+    return snapshot.record.size_shares(snapshot.sampling_after)
+
+
 def loss(steps):
-    return np.mean([step.loss for step in steps])
+    return np.mean([step.numbers["loss"] for step in steps])
 
 
 def weights(steps):
     totals = Counter()
     for step in steps:
-        for tree, weight in zip(step.trees, step.weights, strict=True):
+        for tree, weight in zip(step.components, step.weights, strict=True):
             totals[tree.columns] += weight / len(steps)
     return totals
 
@@ -86,11 +96,13 @@ def test_a_diffusion_drifts_reflects_and_rests_without_noise():
     lesson = LessonRun("1-diffusion")
     steps = lesson.play(3000)
     assert weights(steps).most_common()[-1][0] == (2,)
-    assert sum(step.reflected for step in steps[:900]) > 5
+    assert sum(step.numbers["_reflected"] for step in steps[:900]) > 5
     assert not isinstance(lesson.snapshot().exact_law, str)
     lesson.try_it()
     resting = lesson.play(3000)[-100:]
-    assert np.mean([m.travel for m in resting]) < 0.2 * np.mean([m.travel for m in steps])
+    assert np.mean([m.numbers["_travel"] for m in resting]) < 0.2 * np.mean(
+        [m.numbers["_travel"] for m in steps]
+    )
     np.testing.assert_allclose(resting[-1].weights, [0.5, 0.5, 0], atol=0.08)
 
 
@@ -100,7 +112,9 @@ def test_sigma_sets_the_law_and_alpha_does_not():
     lesson.run.change(changed(lesson.run.settings, {"step_size": 0.05}))
     slow = lesson.play(300)
     np.testing.assert_array_equal(lesson.snapshot().exact_law.density, narrow)
-    assert np.mean([m.travel for m in slow]) < 0.5 * np.mean([m.travel for m in cold])
+    assert np.mean([m.numbers["_travel"] for m in slow]) < 0.5 * np.mean(
+        [m.numbers["_travel"] for m in cold]
+    )
     lesson.run.change(changed(lesson.run.settings, {"step_size": 0.5}))
     lesson.try_it()
     assert loss(lesson.play(1500)) > loss(cold) + 0.01
@@ -109,14 +123,14 @@ def test_sigma_sets_the_law_and_alpha_does_not():
 
 def test_jumps_beat_ofw():
     lesson = LessonRun("3-why-jumps")
-    ofw = list(lesson.run.window)
-    assert len(ofw[-1].trees) == 100
+    ofw = list(lesson.window)
+    assert len(ofw[-1].components) == 100
     assert noise_weight(ofw) > 0.3
     lesson.try_it()
     jumping = lesson.play(900)[-150:]
-    assert 5 < np.mean([len(step.trees) for step in jumping]) < 15
+    assert 5 < np.mean([len(step.components) for step in jumping]) < 15
     assert loss(jumping) < loss(ofw) - 0.03
-    assert lesson.snapshot().ghost.stretches[-1].last == 1200
+    assert lesson.snapshot().ghost.last == 1200
 
 
 def test_the_pairs_grow_and_so_does_xors_product():
@@ -145,8 +159,8 @@ def test_the_printed_algorithm_learns_nothing_and_the_repaired_one_does():
     lesson = LessonRun("6-as-printed")
     assert lesson.run.settings == lesson.run.settings.as_printed()
     steps = lesson.play(1200)
-    assert np.mean([step.travel for step in steps[:50]]) > 0.3
-    assert len(steps[-1].trees) <= 3
+    assert np.mean([step.numbers["_travel"] for step in steps[:50]]) > 0.3
+    assert len(steps[-1].components) <= 3
     assert loss(steps[-300:]) > 0.45
     lesson.try_it()
     assert noise_weight(lesson.play(1200)[600:]) < 0.2
@@ -180,10 +194,10 @@ def test_a_narrow_kernel_makes_spikes_and_separates_no_better():
 
 def test_a_rule_grows_leaf_by_leaf_and_shuffled_labels_give_none():
     lesson = LessonRun("9-rules")
-    assert lesson.snapshot().now.trees == ()
+    assert lesson.snapshot().now.components == ()
     stages = [lesson.play(n_steps) for n_steps in (60, 60, 120)]
     for n_leaves, steps in enumerate(stages, start=1):
-        grown = {tree.columns for step in steps for tree in step.trees}
+        grown = {tree.columns for step in steps for tree in step.components}
         assert max(len(c) for c in grown if set(c) <= {0, 1, 2}) == n_leaves
     assert loss(stages[0]) > loss(stages[1]) > loss(stages[2])
     assert weights(stages[2][60:])[0, 1, 2] > 0.5
@@ -195,7 +209,9 @@ def test_a_rule_grows_leaf_by_leaf_and_shuffled_labels_give_none():
     lesson.try_it()
     steps = lesson.play(200)
     assert loss(steps) > 0.98
-    assert max(Counter(tree for step in steps for tree in step.trees).values()) < len(steps) / 2
+    assert (
+        max(Counter(tree for step in steps for tree in step.components).values()) < len(steps) / 2
+    )
 
 
 def test_the_first_lesson_shows_a_useful_column_a_useless_one_a_product_and_its_jump():
@@ -208,7 +224,7 @@ def test_the_first_lesson_shows_a_useful_column_a_useless_one_a_product_and_its_
         shares.append(np.mean((picture.product > 0) == picture.labels))
     assert shares == pytest.approx([0.75, 0.5, 0.9], abs=0.07)
     assert weights(LessonRun("0-start-4").play(300)[100:])[2,] < 0.2
-    (jump,) = LessonRun("0-start-6").snapshot().summary.latest
+    (jump,) = LessonRun("0-start-6").snapshot().latest
     assert ([t.columns for t in jump.removed], jump.added[0].columns) == ([(0,), (1,)], (0, 1))
 
 
@@ -224,10 +240,10 @@ def test_the_reward_finds_pairs_without_labels_and_the_evidence_only_with_them()
         ]
 
     lesson = LessonRun("10-labels")
-    assert len(weight_of_pairs(lesson.run.window)) >= 4
+    assert len(weight_of_pairs(lesson.window)) >= 4
     lesson.try_it()
-    assert sum(weight_of_pairs(lesson.run.window)) > 0.5
-    unrewarded = LessonRun("10-labels-2").run.window
+    assert sum(weight_of_pairs(lesson.window)) > 0.5
+    unrewarded = LessonRun("10-labels-2").window
     assert len(weight_of_pairs(unrewarded)) <= 1
     assert noise_weight(unrewarded) < 0.2
     lesson = LessonRun("10-labels-3")
@@ -239,27 +255,25 @@ def test_the_reward_finds_pairs_without_labels_and_the_evidence_only_with_them()
 def test_the_coal_rules_out_no_change_and_without_the_data_the_prior_returns():
     lesson = LessonRun("11-change-points-2")
     lesson.play(300)
-    shares = lesson.snapshot().summary.sample.size_shares
+    shares = size_shares(lesson.snapshot())
     assert (shares[0], shares[2:].sum() > 0.5) == (0, True)
     lesson.try_it()
     lesson.play(900)
     snapshot = lesson.snapshot()
-    assert snapshot.summary.sample.size_shares[0] == pytest.approx(
-        snapshot.size_prior()[0], abs=0.12
-    )
+    assert size_shares(snapshot)[0] == pytest.approx(snapshot.size_prior()[0], abs=0.12)
 
 
 def test_knots_gather_where_the_curve_bends_and_a_generous_prior_adds_few():
     def summary():
         snapshot = lesson.snapshot()
-        return snapshot.fit_along(("x",)).summary(snapshot.summary.sample)
+        return snapshot.fit_along(("x",)).summary(snapshot.record, snapshot.sampling_after)
 
     lesson = LessonRun("12-knots")
-    few, before = np.mean([len(step.trees) for step in lesson.play(400)[100:]]), summary()
+    few, before = np.mean([len(step.components) for step in lesson.play(400)[100:]]), summary()
     in_wave, in_flat = (before.counts[abs(before.places - x) < 0.7].sum() for x in (2.3, 5.1))
     assert in_wave > 2 * in_flat
     lesson.try_it()
-    assert few < np.mean([len(step.trees) for step in lesson.play(600)[100:]]) < 50
+    assert few < np.mean([len(step.components) for step in lesson.play(600)[100:]]) < 50
     assert np.median(abs(summary().mean - before.mean)) < 0.06
 
 
@@ -268,5 +282,7 @@ def test_rules_make_a_surface_for_the_moons_and_the_spiral():
     for _ in range(2):
         lesson.play(150)
         dataset = lesson.run.dataset
-        assert (lesson.run.chain.predict(dataset.X).argmax(axis=1) == dataset.y).mean() > 0.88
+        assert (
+            lesson.run.driver.chain.predict(dataset.X).argmax(axis=1) == dataset.y
+        ).mean() > 0.88
         lesson.try_it()

@@ -16,7 +16,7 @@ from jumpforest.explorer.session.player import changed
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.worker import Worker
 from jumpforest.explorer.session.workspace import Workspace
-from jumpforest.explorer.tabs.chain.inspector.sentences import basis_of_verdict, verdict
+from jumpforest.explorer.tabs.chain.inspector.sentences import basis_of_decision, decision
 from jumpforest.explorer.views.knobs import KNOBS, odds_knob
 from jumpforest.explorer.widgets.style import shorten
 
@@ -51,7 +51,7 @@ def test_the_seed_fixes_the_run_whatever_the_speed(player, speed):
 def test_next_jump_stops_at_the_first_accepted_one(player):
     player.step_to_jump()
     snapshot = settled(player)
-    assert {mark.step for mark in snapshot.marks if mark.accepted} == {snapshot.now.number}
+    assert {mark.step for mark in snapshot.proposals if mark.accepted} == {snapshot.now.number}
     player.change({"jump_rate": 0.0})
     player.step_to_jump()
     assert settled(player).now.number == snapshot.now.number
@@ -169,7 +169,7 @@ def test_terms_that_cancel_are_not_given_as_the_reason():
     chain = Chain(dataset, Settings(first_jump_step=0, jump_rate=50.0), seed=0)
     jump = next(jump for jump in chain.step().jumps if jump.basis != DecidedBy.IMPOSSIBLE)
     terms = Terms(error=-1.8, odds=-0.5, jacobian=2.4, reference=-2.4)
-    sentence = verdict(replace(jump, terms=terms, accepted=False), Names(dataset).tree, Settings())
+    sentence = decision(replace(jump, terms=terms, accepted=False), Names(dataset).tree, Settings())
     assert sentence.endswith("mainly because it raises the error.")
 
 
@@ -187,7 +187,7 @@ def test_a_verdict_is_one_sentence_that_says_what_it_rests_on():
         (DecidedBy.IMPOSSIBLE, "impossible"),
     ):
         jump = found[basis]
-        assert words in basis_of_verdict(jump, Settings())
-        sentence = verdict(jump, Names(dataset).tree, Settings())
+        assert words in basis_of_decision(jump, Settings())
+        sentence = decision(jump, Names(dataset).tree, Settings())
         assert ("accepted" if jump.accepted else "rejected") in sentence.lower()
         assert sentence.index(".") == len(sentence) - 1

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
-from jumpforest.engine import open_run, resume_chain
+from jumpforest.engine import open_run, read_record, resume_chain
 from jumpforest.engine.forest.plugins.files import gather_plugins
-from jumpforest.engine.storage.archive import unpack
 from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.cli.main import main
 
@@ -30,7 +29,11 @@ def stored_parts(path):
     """What no public function gives. These tests read the storage's own modules only here."""
     content = path.read_bytes()
     saved = read_run(content, gather_plugins(plugins_of(path)))
-    return StoredParts(unpack(content)["history"], list(saved.branches), saved.result)
+    steps, history = read_record(path).steps, None
+    if steps.loss.notna().any():
+        history = {"steps": steps.step, "sizes": steps.k, "losses": steps.loss}
+        history = {name: column.tolist() for name, column in history.items()}
+    return StoredParts(history, [branch[:3] for branch in saved.branches], saved.result)
 
 
 def plugins_of(path):

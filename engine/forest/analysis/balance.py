@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.forest.analysis.exact_law import TREES, GibbsLaw, forest_number, forest_trees
+from jumpforest.engine.forest.analysis.exact_law import GibbsLaw
 from jumpforest.engine.forest.chain.events import AnyMove
+from jumpforest.engine.forest.features.toy import TREES, forest_number, forest_trees
 from jumpforest.engine.forest.features.trees import Forest
 from jumpforest.engine.forest.moves import move_types
 from jumpforest.engine.forest.moves.base import MoveType, Proposal

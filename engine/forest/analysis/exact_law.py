@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 from scipy.special import gammaln, logsumexp, softmax
@@ -11,7 +10,9 @@ from scipy.stats import qmc
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.analysis.ternary import VERTICES
+from jumpforest.engine.forest.chain.recording import FOREST_TIMES
 from jumpforest.engine.forest.features.table import FeatureTable
+from jumpforest.engine.forest.features.toy import N_COLUMNS, N_FORESTS, TREES
 from jumpforest.engine.forest.features.trees import Tree, leaf_table
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.settings import Settings
@@ -19,27 +20,12 @@ from jumpforest.engine.forest.subsets.losses.named import loss_types, named_loss
 from jumpforest.engine.forest.subsets.losses.neighbours import QUERIES
 from jumpforest.engine.forest.subsets.objective import all_subsets
 from jumpforest.engine.forest.subsets.prior import GrammarPrior
+from jumpforest.engine.runs.record import ChainRecord
 
-_LEAVES = [Tree.leaf(column) for column in range(3)]
-TREES = (*_LEAVES, *(first.join(second) for first, second in combinations(_LEAVES, 2)))
-N_FORESTS = 2 ** len(TREES)
-"""A forest is numbered by its bits, one for each of TREES. Number 0 is never visited."""
-
-_BITS = {tree: 1 << place for place, tree in enumerate(TREES)}
 _MEMBERS = (np.arange(N_FORESTS)[:, np.newaxis] >> np.arange(len(TREES))) & 1
 _PIXELS = 48
 _LARGEST_K = 3
-
-
-def forest_number(trees: tuple[Tree, ...]) -> int:
-    """0 for a forest that holds any other tree."""
-    if len(trees) > len(TREES) or not all(tree in _BITS for tree in trees):
-        return 0
-    return sum(_BITS[tree] for tree in trees)
-
-
-def forest_trees(number: int) -> tuple[Tree, ...]:
-    return tuple(tree for tree in TREES if number & _BITS[tree])
+_FIRST_DISTANCE, _N_DISTANCES = 10, 50
 
 
 def obstacle(table: FeatureTable, settings: Settings) -> str:
@@ -48,7 +34,7 @@ def obstacle(table: FeatureTable, settings: Settings) -> str:
         return "The exact law is known for the paper's objective only."
     if not settings.use_data:
         return "With the data off, the law is the prior, which Cardinality draws."
-    if table.n_columns != len(_LEAVES) or table.n_rows >= 2 * QUERIES:
+    if table.n_columns != N_COLUMNS or table.n_rows >= 2 * QUERIES:
         return "The exact law is known for the toy problem only."
     if not loss_types()[settings.loss].is_compiled or settings.batch_rows < table.n_rows:
         return "The exact law needs a fixed g: a compiled classifier, on all the rows."
@@ -150,7 +136,7 @@ class GibbsLaw:
             return np.zeros(N_FORESTS)
         # Each restricted set of moves leaves something of a forest as it is.
         if births:
-            kept = _MEMBERS[:, len(_LEAVES) :]
+            kept = _MEMBERS[:, N_COLUMNS:]
         elif buds:
             kept = _MEMBERS @ [[c in tree.columns for c in range(3)] for tree in TREES] > 0
         else:
@@ -172,25 +158,15 @@ class LawComparison:
     """The steps and the distances under the settings before the last change."""
 
 
-@dataclass(frozen=True)
-class ForestOccupation:
-    """The chain's time in each forest, now and after ever longer numbers of steps."""
-
-    times: tuple[float, ...] = (0.0,) * N_FORESTS
-    n_steps: int = 0
-    earlier: tuple["ForestOccupation", ...] = ()
-
-    def then(self, number: int, step_size: float) -> "ForestOccupation":
-        times = list(self.times)
-        times[number] += step_size
-        latest = ForestOccupation(tuple(times), self.n_steps + 1)
-        is_kept = latest.n_steps >= 1.15 * (self.earlier[-1].n_steps if self.earlier else 8)
-        return ForestOccupation(latest.times, latest.n_steps, (*self.earlier, *[latest] * is_kept))
-
-    def beside(self, law: Floats, density: Floats) -> LawComparison:
-        kept = [*self.earlier, self]
-        times = np.array([visits.times for visits in kept])
-        shares = times / np.maximum(times.sum(axis=1, keepdims=True), 1e-300)
-        steps = np.array([visits.n_steps for visits in kept], dtype=float)
-        distances = np.abs(shares - law).sum(axis=1) / 2
-        return LawComparison(density, law, shares[-1], steps[steps > 0], distances[steps > 0])
+def distances_from(law: Floats, record: ChainRecord, after: int) -> tuple[Floats, Floats, Floats]:
+    """The shares of time in each forest since a step, and the steps and distances of their path."""
+    first, times = record.row_by(after), record.steps["numbers"][FOREST_TIMES]
+    lengths = np.geomspace(_FIRST_DISTANCE, max(record.last - after, 1), _N_DISTANCES)
+    rows = np.searchsorted(record.kept, after + lengths.round()).clip(max=len(times) - 1)
+    rows = np.unique(rows[rows > first])
+    if not len(rows):
+        return np.zeros(N_FORESTS), np.zeros(0), np.zeros(0)
+    shares = times[rows] - times[first]
+    shares /= shares.sum(axis=1, keepdims=True)
+    steps = record.kept[rows] - record.kept[first]
+    return shares[-1], steps.astype(float), np.abs(shares - law).sum(axis=1) / 2

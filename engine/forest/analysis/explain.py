@@ -1,6 +1,6 @@
 """One jump, one step or one tree, taken apart for the inspector."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -57,9 +57,9 @@ def weight_flows(jump: Jump) -> list[tuple[Tree | None, Tree | None, float]]:
     ]
 
 
-def causes(jump: Jump) -> dict[str, float]:
+def causes(named_terms: Mapping[str, float]) -> dict[str, float]:
     """The terms of the energy by name, and log R as "odds", since its parts often cancel."""
-    terms = jump.named_terms
+    terms = dict(named_terms)
     terms["odds"] += terms.pop("jacobian") + terms.pop("reference")
     return terms
 

@@ -1,22 +1,22 @@
 """The Markov chain (F_n, P_n), one step at a time: an objective, its prior, and a list of moves."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from time import thread_time
 from typing import Any
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.chain.events import Diffusion, Jump, Step
+from jumpforest.engine.forest.chain.events import ChainState, Diffusion, Jump, Step
 from jumpforest.engine.forest.chain.jumps import JumpKernel, outcome
 from jumpforest.engine.forest.chain.local_jumps import LocalJumps
 from jumpforest.engine.forest.chain.prediction import forest_forecasts, vote
-from jumpforest.engine.forest.chain.record import RunRecord
+from jumpforest.engine.forest.chain.recording import first_record, record_step
 from jumpforest.engine.forest.evidence.objective import EvidenceObjective
 from jumpforest.engine.forest.features.table import FeatureTable
-from jumpforest.engine.forest.features.trees import Forest, Tree
+from jumpforest.engine.forest.features.trees import Forest
 from jumpforest.engine.forest.moves import type_of
 from jumpforest.engine.forest.objectives.base import Objective
 from jumpforest.engine.forest.objectives.kinds import objective_of
@@ -30,21 +30,10 @@ from jumpforest.engine.forest.settings import FIXED_IN_A_RUN, Settings
 from jumpforest.engine.forest.subsets.losses.base import MinibatchLoss, no_loss
 from jumpforest.engine.forest.subsets.losses.named import named_loss
 from jumpforest.engine.forest.subsets.objective import SubsetsObjective
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.runs.recorder import Recorder
 from jumpforest.engine.tables.cleaning.gaps import fill_new_rows
 from jumpforest.engine.tables.dataset import DataError, Dataset, checked_rows
-
-
-@dataclass(frozen=True, eq=False)
-class ChainState:
-    """All that the future of a chain depends on, beside its data and settings."""
-
-    trees: tuple[Tree, ...]
-    weights: Floats
-    n_steps: int
-    time: float
-    generator: Mapping[str, Any]
-    latent: dict[str, Any] = field(default_factory=dict)
-    """Under the evidence: the coefficients, their scale, and the law of the noise."""
 
 
 class _Stopwatch:
@@ -187,22 +176,22 @@ class Chain:
             raise
 
     def run(self, n_steps: int) -> RunRecord:
-        """Take steps, and return them as the data frames `steps`, `jumps` and `weights`.
+        """Take steps, and return their record, with the frames `steps`, `jumps` and `weights`.
 
         Parameters
         ----------
         n_steps : int
             How many more to take. If a plug-in fails, the error's `record` holds those taken.
         """
-        record = RunRecord(self.dataset, [energy.name for energy in self._plugins.energies])
-        record._chain, record._n_steps_before = self, self.n_steps
+        before, plugins = self.n_steps, self._plugins
+        recorder = Recorder(first_record(self.dataset, self.settings, plugins, self.state))
         try:
             for _ in range(n_steps):
-                record.add(self.step())
+                record_step(recorder, self.step(), self.state)
         except PluginError as error:
-            error.record = record
+            error.record = RunRecord([recorder.record], before, self)
             raise
-        return record
+        return RunRecord([recorder.record], before, self)
 
     def predict(self, X: Any) -> Floats:
         """The present state's fit: a number for each row, or the probability of each class.

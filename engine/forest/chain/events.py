@@ -1,4 +1,4 @@
-"""What a step of the chain reports. Views draw these records and nothing else."""
+"""What a step of the chain reports, and the state that it leaves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -70,7 +70,7 @@ _NO_TERMS = Terms()
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Jump:
-    """One proposal and its verdict.
+    """One proposal and its decision.
 
     Parameters
     ----------
@@ -79,7 +79,7 @@ class Jump:
     accepted : bool
         Whether the `terms` add up to more than `log_uniform`.
     basis : DecidedBy
-        What the verdict rests on.
+        What the decision rests on.
     forest : Forest
         The forest that the move was proposed from.
     before, after : ndarray
@@ -93,7 +93,7 @@ class Jump:
     error_spread : float
         The standard error of `terms.error`.
     n_losses : int
-        How many classifiers were trained for the verdict.
+        How many classifiers were trained for the decision.
     obstacle : str
         Why an impossible move is so.
     parents : tuple of Tree
@@ -177,3 +177,16 @@ class Step:
     def loss(self) -> float:
         """The mean of g over this step's subsets: an estimate of E_err."""
         return float(self.diffusion.losses.sum()) / len(self.diffusion.losses)
+
+
+@dataclass(frozen=True, eq=False)
+class ChainState:
+    """All that the future of a chain depends on, beside its data and settings."""
+
+    trees: tuple[Tree, ...]
+    weights: Floats
+    n_steps: int
+    time: float
+    generator: Mapping[str, Any]
+    latent: dict[str, Any] = field(default_factory=dict)
+    """Under the evidence: the coefficients, their scale, and the law of the noise."""

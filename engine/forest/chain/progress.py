@@ -3,24 +3,14 @@
 import math
 import time
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self
 
-from jumpforest.engine.forest.chain.chain import ChainState
-from jumpforest.engine.forest.chain.events import Step
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.occupation import OccupationStats
 from jumpforest.engine.forest.chain.recipe import Recipe, RecipeChain
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.runs.record import stride_for
 
 _MOST_DRAWS = 400
-
-
-class StepLog(Protocol):
-    """Whatever else is to be kept of a chain's steps."""
-
-    def continued(self) -> Self:
-        """A copy, to which the steps of the slice that now begins are added."""
-
-    def add(self, step: Step) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +20,13 @@ class ChainProgress:
     recipe: Recipe
     length: int
     burn_in: int
-    """The occupation starts afresh after this many steps. Until then it covers them all."""
+    """`occupation` starts afresh after this many steps. Until then it covers them all."""
     state: ChainState | None = None
     occupation: OccupationStats = field(default_factory=OccupationStats)
     draws: tuple[ChainState, ...] = ()
     """If the objective has a posterior, the state at evenly spaced steps of the whole run."""
     added_steps: int = 0
     """The part of `length` that came after the first block."""
-    log: StepLog | None = None
 
     @property
     def n_steps(self) -> int:
@@ -53,8 +42,8 @@ class ChainProgress:
 
     @property
     def spacing(self) -> int:
-        """The steps between draws: a power of 2, so that a longer run keeps some of the same."""
-        return 1 << ((self.length - 1) // _MOST_DRAWS).bit_length()
+        """The steps between draws."""
+        return stride_for(self.length, _MOST_DRAWS)
 
     def lengthened(self, n_steps: int) -> "ChainProgress":
         """With more steps to go, and the same burn-in."""
@@ -84,18 +73,13 @@ def advance(
     if progress.state:
         chain.state = progress.state
     occupation, draws = progress.occupation.copy(), list(progress.draws)
-    log = progress.log.continued() if progress.log else None
-    chain.reports_local_jumps = log is not None
+    chain.reports_local_jumps = False
     while True:
         chain.interrupt()
         if chain.n_steps == progress.burn_in:
             occupation = OccupationStats()
-        occupation.add(step := chain.step())
-        if log:
-            log.add(step)
+        occupation.add(chain.step())
         if keeps_draws and chain.n_steps % progress.spacing == 0:
             draws.append(chain.state)
         if chain.n_steps >= last_step or time.monotonic() >= deadline:
-            return replace(
-                progress, state=chain.state, occupation=occupation, draws=tuple(draws), log=log
-            )
+            return replace(progress, state=chain.state, occupation=occupation, draws=tuple(draws))

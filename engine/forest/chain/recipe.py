@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 from jumpforest.engine.forest.chain.chain import Chain
-from jumpforest.engine.forest.chain.events import AnyMove, Step
-from jumpforest.engine.forest.chain.record import RunRecord
+from jumpforest.engine.forest.chain.events import Step
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, MoveKind, Plugins
+from jumpforest.engine.forest.plugins.missing import Missing, needs_code
 from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.forest.settings import Settings, changed_values
-from jumpforest.engine.tables.dataset import Dataset, in_name_order
+from jumpforest.engine.tables.dataset import DataError, Dataset, in_name_order
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,16 @@ class Recipe:
         """The kinds of move of this run, in their order on screen."""
         return self.plugins.move_types(self.settings.objective)
 
-    def variants(self) -> dict[AnyMove, str]:
-        """Each value that `Jump.move` can take in this run, with its label."""
-        return {move: label for kind in self.move_types() for move, label in kind.variants.items()}
+    def missing(self, dataset: Dataset) -> list[str]:
+        """The names of the user's code that a saved run needs, and that is not loaded."""
+        own = self.plugins
+        parts = *own.moves, *own.energies, own.loss, self.classifier, dataset.likelihood
+        return [part.needed for part in parts if isinstance(part, Missing)]
 
     def start(self, dataset: Dataset, screen: Screen | None = None) -> "RecipeChain":
         """The run, before its first step."""
+        if missing := self.missing(dataset):
+            raise DataError(needs_code(missing))
         table = self.table(dataset)
         return RecipeChain(table, self, screen if table is dataset else None)
 
@@ -90,25 +94,6 @@ class Recipe:
         return replace(self, settings=first, changes=tuple(changes))
 
 
-def run_of(source: Chain | RunRecord) -> tuple[Dataset, Recipe, int]:
-    """The table, the recipe and the last step of a chain, or of the run that a record is of."""
-    if isinstance(source, Chain):
-        return source.dataset, Recipe.of(source), source.n_steps
-    if source._chain is None:
-        raise ValueError("This record was pickled, and has lost its chain. Give the chain instead.")
-    recipe, last = Recipe.of(source._chain), source._n_steps_before + len(source._steps)
-    changes = tuple(change for change in recipe.changes if change[0] < last)
-    return source._dataset, replace(recipe, changes=changes), last
-
-
-class Branch(NamedTuple):
-    """Another run on the same table, kept under a name. Its recipe brings it back."""
-
-    name: str
-    recipe: Recipe
-    n_steps: int
-
-
 class RecipeChain(Chain):
     """A chain that takes each change of its `recipe` at its step, also after a `state` is assigned.
 
@@ -127,12 +112,6 @@ class RecipeChain(Chain):
             screen=screen,
         )
         self.recipe, self._last_taken = recipe, recipe.settings
-
-    def next_step_size(self) -> float:
-        """α of the next step, after any decay and shortening."""
-        self._take_changes()
-        scheduled = self.settings.scheduled_step(self.n_steps)
-        return min(scheduled, self._objective.longest_step(len(self.forest)))
 
     def step(self) -> Step:
         self._take_changes()

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.forest.analysis.exact_law import N_FORESTS, TREES, GibbsLaw, forest_trees
+from jumpforest.engine.forest.analysis.exact_law import GibbsLaw
 from jumpforest.engine.forest.chain.jumps import JumpKernel
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.evidence.design import CONSTANT
@@ -15,6 +15,7 @@ from jumpforest.engine.forest.evidence.objective import EvidenceObjective
 from jumpforest.engine.forest.evidence.rules.prior import SIZE_ODDS
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes
 from jumpforest.engine.forest.features.table import FeatureTable
+from jumpforest.engine.forest.features.toy import N_FORESTS, TREES, forest_trees
 from jumpforest.engine.forest.features.trees import Forest, Tree
 from jumpforest.engine.forest.objectives.base import Change, DecidedBy, EnergyTerm, Objective
 from jumpforest.engine.forest.objectives.kinds import objective_of

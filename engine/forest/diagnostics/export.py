@@ -27,7 +27,7 @@ def to_netcdf(ensemble: Ensemble, paths: list[Floats], feature_names: list[str])
     loss, size, *weights = paths
     by_feature = np.reshape(weights, (len(weights), *loss.shape)).transpose(1, 2, 0)
     variables = {"loss": loss, "n_trees": size, "weight": by_feature}
-    n_draws = ensemble.n_warm_draws
+    n_draws = loss.shape[1] // 2
     labels = {
         "chain": np.arange(len(loss)),
         "draw": np.arange(n_draws),

@@ -10,11 +10,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from jumpforest.engine.forest.chain.chain import Chain
-from jumpforest.engine.forest.chain.recipe import Recipe, run_of
-from jumpforest.engine.forest.chain.record import RunRecord
-from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis, Quantity
+from jumpforest.engine.forest.chain.driver import run_of
+from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble, Tracked
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.runs.quantities import Quantity
 from jumpforest.engine.tables.dataset import Dataset
 
 
@@ -29,7 +31,7 @@ def diagnose(
     energies: Iterable[Any] = (),
     loss: Any = None,
     track: Tracked | None = None,
-) -> Diagnosis:
+) -> ChainDiagnosis:
     """Run several chains, and say whether they agree, as the Diagnostics tab does.
 
     Parameters
@@ -67,7 +69,7 @@ def diagnose(
         raise TypeError(f"diagnose takes a Dataset, a Chain or its record, not {dataset!r}.")
     if moves or energies or loss is not None:
         raise ValueError("A chain brings its own plug-ins. To give others, pass its data set.")
-    table, recipe, last = run_of(dataset)
+    table, (_, recipe, last, _) = run_of(dataset)
     recipe = replace(recipe.with_change(0, settings or recipe.settings_after(last)), seed=seed)
     return _finished(table, recipe, n_chains, n_steps, track)
 
@@ -130,7 +132,7 @@ def grid_points(
     return [(point, recipe.with_change(0, recipe.settings.updated(point))) for point in points]
 
 
-def mixing(diagnosis: Diagnosis) -> dict[str, Any]:
+def mixing(diagnosis: ChainDiagnosis) -> dict[str, Any]:
     """One row of a sweep."""
     varying = [q for q in diagnosis.quantities if not q.is_constant]
     explored, losses = [] if diagnosis.unexplored else varying, diagnosis.quantities[0].kept
@@ -147,7 +149,7 @@ def mixing(diagnosis: Diagnosis) -> dict[str, Any]:
     seconds = diagnosis.seconds
     row |= {f"time_{name}": own / (seconds.sum() or 1) for name, own in seconds.items()}
     for quantity in diagnosis.tracked:
-        speed, error = _ess_per_second([quantity] * bool(explored), diagnosis.ensemble)
+        speed, error = _ess_per_second([quantity] if explored else [], diagnosis.ensemble)
         row[f"mean_{quantity.name}"] = float(quantity.kept.mean())
         row[f"ess_per_second_{quantity.name}"] = speed
         row[f"ess_per_second_{quantity.name}_error"] = error
@@ -161,7 +163,7 @@ def _median_ess(quantities: Sequence[Quantity]) -> float:
 
 def _ess_per_second(quantities: Sequence[Quantity], ensemble: Ensemble) -> tuple[float, float]:
     """With its standard error, by the jackknife."""
-    seconds = np.array([max(record.seconds, 1e-9) for record in ensemble.records])
+    seconds = np.array([max(chain.seconds.total(), 1e-9) for chain in ensemble.chains])
     without = [
         _median_ess([Quantity(q.name, np.delete(q.values, chain, axis=0)) for q in quantities])
         / np.delete(seconds, chain).sum()
@@ -173,11 +175,11 @@ def _ess_per_second(quantities: Sequence[Quantity], ensemble: Ensemble) -> tuple
 
 def _finished(
     dataset: Dataset, recipe: Recipe, n_chains: int, n_steps: int, track: Tracked | None
-) -> Diagnosis:
+) -> ChainDiagnosis:
     ensemble = Ensemble(dataset, recipe, n_chains, n_steps, track=track)
     while not ensemble.is_finished:
         ensemble.advance()
-    return Diagnosis(ensemble)
+    return ChainDiagnosis(ensemble)
 
 
 def _row(*arguments: Any) -> dict[str, Any]:

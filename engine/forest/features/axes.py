@@ -1,26 +1,23 @@
 """The values over which one input column is varied, for a curve or a map."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.runs.curves import Axis
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.targets.slips import strays
 
 _MOST_LEVELS = 12
 
 
-class ColumnAxis(NamedTuple):
-    name: str
-    positions: Floats
-    """Evenly spaced or, for a few values or levels, one for each."""
-    labels: tuple[str, ...]
-    """A category's levels. Their positions count from 0."""
-    features: Mapping[int, Floats]
+@dataclass(frozen=True, eq=False)
+class ColumnAxis(Axis):
+    features: Mapping[int, Floats] = field(default_factory=dict)
     """The value at each position of each column of X that the input column gives."""
-    is_discrete: bool
+    is_discrete: bool = False
 
     @staticmethod
     def of(dataset: Dataset, name: str, n_points: int) -> "ColumnAxis":

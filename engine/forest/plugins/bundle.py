@@ -10,7 +10,6 @@ from itertools import cycle
 from typing import Any
 
 from jumpforest.engine.forest.chain.events import Terms
-from jumpforest.engine.forest.chain.record import AFTER_TERMS, BEFORE_TERMS
 from jumpforest.engine.forest.moves import move_types
 from jumpforest.engine.forest.moves.base import MoveType
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES
@@ -25,6 +24,7 @@ from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.base import Loss
 from jumpforest.engine.registry import MOVES
+from jumpforest.engine.runs.frames import AFTER_TERMS, BEFORE_TERMS
 from jumpforest.engine.tables.targets.base import KINDS
 
 _COLOURS = ("#A0522D", "#17A2A2", "#7B4FC9", "#B8860B", "#E0457B", "#5C7F1E")

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.features.trees import Forest, Tree, leaf_table
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import Plugins

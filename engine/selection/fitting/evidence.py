@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.progress import ChainProgress, advance
 from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.forest.objectives.kinds import EVIDENCE

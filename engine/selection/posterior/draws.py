@@ -8,7 +8,7 @@ from itertools import chain as chained
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.evidence.rules.prior import RulePrior
 from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.features.leaves import Leaf
 from jumpforest.engine.selection.posterior.products import Products
 from jumpforest.engine.tables.targets.base import Target

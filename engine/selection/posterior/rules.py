@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from statistics import median_low
 
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes, Vocabulary
 from jumpforest.engine.forest.features.trees import Tree

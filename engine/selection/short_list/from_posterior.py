@@ -8,7 +8,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.evidence.rules.variables import NEGATED
 from jumpforest.engine.forest.evidence.rules.vocabulary import Vocabulary, vocabulary_of
 from jumpforest.engine.forest.features.leaves import PLAIN, Feature, Leaf

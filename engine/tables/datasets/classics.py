@@ -14,6 +14,7 @@ _DISASTERS = (
     "014000100000100101"
 )
 _PLANE = ("x", "y"), ("orange", "blue")
+_EDITED = ", edited"
 
 Edit = tuple[int, tuple[float, ...]]
 """A row's number, and its new values, or none to remove it. A new number adds a row."""
@@ -56,6 +57,14 @@ def _in_the_plane(name: str, X: Floats, labels: np.ndarray) -> Dataset:
     return Dataset(name, X.round(3), labels.astype(np.int64), *_PLANE)
 
 
+def is_editable(dataset: Dataset) -> bool:
+    """Whether a table, such as that of a saved run, is one of these problems."""
+    columns: dict[str, tuple[str, ...]] = {"Coal": ("year",), "Curve": ("x",)}
+    columns |= dict.fromkeys(("Circle", "Moons", "Spiral"), _PLANE[0])
+    name = dataset.name.removesuffix(_EDITED)
+    return dataset.origin is None and columns.get(name) == dataset.feature_names
+
+
 def point_at(dataset: Dataset, across: float, up: float, label: float) -> tuple[float, ...]:
     """The row at a place in the picture of a problem. `label` is its class, if it has one."""
     if not dataset.is_numeric:
@@ -90,4 +99,4 @@ def with_edits(dataset: Dataset, edits: Iterable[Edit]) -> Dataset:
         raise DataError("At least ten points must be left.")
     table = np.array([own[row] if row in own else table[row] for row in rows])
     X, y = table[:, :-1].copy(), table[:, -1].astype(dataset.y.dtype)
-    return replace(dataset, name=f"{dataset.name}, edited", X=X, y=y)
+    return replace(dataset, name=dataset.name.removesuffix(_EDITED) + _EDITED, X=X, y=y)

@@ -19,9 +19,10 @@ from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.app.shell import page_colours
 from jumpforest.explorer.app.standalone.recording import SLOW_EVERY, STAGE, Report, RunRecorder
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.watcher import Focus
+from jumpforest.explorer.session.limits import affordable_run
 from jumpforest.explorer.session.player import changed
-from jumpforest.explorer.session.project import Opening
+from jumpforest.explorer.session.project import ANOTHER_DRAW, Opening
+from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.widgets.components import asset
 from jumpforest.explorer.widgets.glossary import TERMS
 from jumpforest.explorer.widgets.style import Theme
@@ -44,12 +45,14 @@ def standalone_page(
     *,
     is_site: bool = False,
 ) -> str:
-    """Without `n_steps` it ends at the opening's step, or after a usual length if that is 0."""
+    """Without `n_steps` it ends at the run's last step, or after a usual length if that is 0."""
     usual = lesson_steps(scene) if lesson else USUAL_STEPS
-    length = n_steps or opening.step or usual
-    run = Run(opening.dataset, opening.recipe)
+    length = n_steps or opening.run.n_steps or usual
+    run = _run_of(opening)
     start = min(opening.step, length)
     runs = [RunRecorder(scene, run, _focus(scene, run)).record(length, start, report)]
+    if run.is_another_draw:
+        runs[0]["note"] = ANOTHER_DRAW
     if lesson and (lesson.then or lesson.change):
         runs.append(_outcome(scene, run, lesson, n_steps or max(length, usual), report))
     content = {
@@ -81,6 +84,16 @@ def standalone_page(
 def index_page(lessons: Mapping[str, Lesson]) -> str:
     firsts = {name: lesson for name, lesson in lessons.items() if not lesson.previous}
     return _render("standalone_index.html", Scene(), title="Lessons", lessons=firsts)
+
+
+def _run_of(opening: Opening) -> Run:
+    """A run whose first steps were not stored is run again from its seed."""
+    past = opening.past
+    if past is None or not past.record.start:
+        return Run(opening.dataset, opening.recipe, past=past)
+    run = Run(opening.dataset, affordable_run(opening.run._replace(past=None)).recipe)
+    run.expected = past.state
+    return run
 
 
 def _outcome(scene: Scene, run: Run, lesson: Lesson, length: int, report: Report) -> dict[str, Any]:

@@ -7,21 +7,24 @@ import numpy as np
 from bokeh.document import Document
 from bokeh.models import LayoutDOM, Plot
 
-from jumpforest.engine.forest.analysis.history.steps import JumpSummary
 from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.runs.events import Proposal
 from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.standalone.tracks import Tracks
 from jumpforest.explorer.session.captions import describe_run
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
+from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.tabs.chain import status
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage
 from jumpforest.explorer.tabs.chain.inspector.jump import JumpPage
 from jumpforest.explorer.tabs.chain.inspector.law import LawPage
 from jumpforest.explorer.tabs.chain.inspector.step import StepPage
-from jumpforest.explorer.views.base import Actions
+from jumpforest.explorer.views.any_run.base import Actions
+from jumpforest.explorer.views.any_run.fit import FitView
+from jumpforest.explorer.views.any_run.jumps import lane_groups
 from jumpforest.explorer.views.catalogue import (
     FIT_SHARE,
     KEYS,
@@ -29,9 +32,7 @@ from jumpforest.explorer.views.catalogue import (
     VIEWS,
     arrange,
 )
-from jumpforest.explorer.views.data import DataView
-from jumpforest.explorer.views.fit import FitView
-from jumpforest.explorer.views.jumps import lane_groups
+from jumpforest.explorer.views.forest.data import DataView
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import assume_size
@@ -93,16 +94,16 @@ class RunRecorder:
         self._watcher.settle()
         steps: list[int] = []
         while True:
-            if run.n_steps % stride == 0 or run.n_steps in (start, n_steps):
+            is_end = run.n_steps in (start, n_steps)
+            if not steps or run.n_steps // stride > steps[-1] // stride or is_end:
                 report(f"Recording step {run.n_steps:,} of {n_steps:,}…")
-                is_whole = len(steps) % SLOW_EVERY == 0 or run.n_steps in (start, n_steps)
-                self._draw_frame(is_whole)
+                self._draw_frame(len(steps) % SLOW_EVERY == 0 or is_end)
                 steps.append(run.n_steps)
-            if run.n_steps == n_steps:
+            if run.n_steps >= n_steps:
                 break
             run.advance()
             self._draw_jumps(numbers)
-        groups = lane_groups(run.recipe.move_types())
+        groups = lane_groups(run.record.layout.moves)
         lanes = {move: lane for lane, (_, moves) in enumerate(groups) for move in moves}
         return {
             "steps": steps,
@@ -131,17 +132,19 @@ class RunRecorder:
     def _inspector_place(self) -> str:
         """Its classes in the style sheet. It has room of its own, or lies away from the Forest."""
         columns = np.nonzero(np.array(self._arrangement.cells) == KEYS.index("forest"))[1]
-        return "" if self._opens_jump else "over" + " left" * bool(columns.size and columns.min())
+        if self._opens_jump:
+            return ""
+        return "over left" if columns.size and columns.min() else "over"
 
     def _place_views(self) -> None:
         """No browser has measured the plots, so each is told the size that the page gives it."""
         cells = np.array(self._arrangement.cells)
         has_strip = len(cells) > 1 and VIEWS[cells[0, -1]] is DataView is not VIEWS[cells[1, 0]]
-        width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP) * bool(self._side or self._opens_jump)
+        width = STAGE[0] - (_INSPECTOR[0] + 3 * _GAP if self._side or self._opens_jump else 0)
         shares = np.ones(len(cells))
         shares[0] = not has_strip
         shares[int(has_strip)] = FIT_SHARE if len(self._arrangement.heights) > has_strip else 1
-        lines = (STAGE[1] - STRIP_PIXELS * has_strip) * shares / shares.sum()
+        lines = (STAGE[1] - (STRIP_PIXELS if has_strip else 0)) * shares / shares.sum()
         for number, view in self._views.items():
             rows, columns = (cells == number).any(axis=1), (cells == number).any(axis=0).sum()
             is_strip = has_strip and cells[0, -1] == number
@@ -164,12 +167,13 @@ class RunRecorder:
             items[root.id] = {"root_id": root.id, "doc": document.to_json(deferred=False)}
         return items
 
-    def _all_jumps(self, n_steps: int, report: Report) -> list[JumpSummary]:
-        run, marks = self._run, list[JumpSummary]()
+    def _all_jumps(self, n_steps: int, report: Report) -> list[Proposal]:
+        run, marks = self._run, list[Proposal]()
         run.seek(0)
         while run.n_steps < n_steps:
-            report(f"Replaying step {run.n_steps:,} of {n_steps:,}…")
-            marks += run.advance().marks
+            report(f"Reading step {run.n_steps:,} of {n_steps:,}…")
+            run.advance()
+            marks += run.record.proposals(run.n_steps - 1)
         self._n_jumps = len(marks)
         return marks
 
@@ -184,34 +188,39 @@ class RunRecorder:
                 if is_whole or view.key not in self._slow_views:
                     view.draw(snapshot)
                     # It stays on screen at later steps, and must not pass for a picture of those.
-                    when = [Key("", "", f"step {run.n_steps:,}:")] * (view.key in self._dated_views)
-                    frames.set(view.key, "keys", [*when, *view.legend(snapshot)])
+                    keys = list(view.legend(snapshot))
+                    if view.key in self._dated_views:
+                        keys.insert(0, Key("", "", f"step {run.n_steps:,}:"))
+                    frames.set(view.key, "keys", keys)
             self._draw_side(snapshot, is_whole)
         frames.set("page", "status", status.position(snapshot))
         frames.set("page", "caption", describe_run(run.dataset, run.recipe, run.n_steps))
 
     def _draw_side(self, snapshot: Snapshot, is_whole: bool) -> None:
-        if isinstance(self._side, StepPage) and snapshot.now.number:
-            self._side.show(self._run.last_step, snapshot, -1)
+        if isinstance(self._side, StepPage):
+            if step := self._run.driver.recall(snapshot.now.number):
+                self._side.show(step, snapshot, -1)
         elif isinstance(self._side, LawPage) and is_whole:
             self._side.draw(snapshot)
         if self._side:
             _keep_words(self._side, self._frames)
 
     def _draw_jumps(self, numbers: dict[tuple[int, int], int]) -> None:
-        step = self._run.last_step
-        settings = self._run.recipe.settings_after(step.number - 1)
-        for place in range(len(step.jumps)):
-            if (step.number, place) in numbers:
-                self._jumps.moment = numbers[step.number, place]
-                with recording(self._jumps):
-                    self._jump_page.show_of(step, place, self._watcher.names, settings)
-                _keep_words(self._jump_page, self._jumps)
+        run = self._run
+        jumps = [jump for jump in run.record.proposals(run.n_steps - 1) if jump[:2] in numbers]
+        if not jumps:
+            return
+        step, snapshot = run.driver.recall(run.n_steps), self._watcher.snapshot()
+        for jump in jumps:
+            self._jumps.moment = numbers[jump.step, jump.number]
+            with recording(self._jumps):
+                self._jump_page.show_of(jump, step, snapshot)
+            _keep_words(self._jump_page, self._jumps)
 
 
-def _inspectable(marks: list[JumpSummary]) -> list[JumpSummary]:
+def _inspectable(marks: list[Proposal]) -> list[Proposal]:
     """All, or else the accepted ones and an even sample of the rest."""
-    chosen: list[JumpSummary] = []
+    chosen: list[Proposal] = []
     for is_accepted, most in ((True, 4 * MOST_JUMPS // 5), (False, MOST_JUMPS)):
         own = [mark for mark in marks if mark.accepted == is_accepted]
         count = min(len(own), most - len(chosen))

@@ -1,6 +1,7 @@
 """What trees and classes are called on screen."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from jumpforest.engine.forest.features.rules import leaf_rule, tree_name
@@ -9,6 +10,30 @@ from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.phrases import figure
 
 _SPACED_SIGN = re.compile(r" ([=≠<>≤≥]) ")
+_SYMBOLS = {
+    "sigma": "σ",
+    "step_size": "α",
+    "subset_size": "k",
+    "jump_rate": "λ",
+    "bandwidth": "h",
+    "step_decay": "γ",
+    "step_horizon": "n₀",
+    "subsets_per_step": "m",
+    "rebirth": "ν",
+    "jacobian": "J",
+    "expected_trees": "κ",
+    "information_weight": "w",
+    "branching": "s",
+    "loss": "g",
+    "neighbours": "K",
+}
+
+
+def symbol_of(names: Sequence[str]) -> str:
+    """A short mark for a change of these settings."""
+    first = "diffusion" if "diffusion" in names else names[0]
+    mark = _SYMBOLS.get(first) or first.removeprefix("p_").replace("_", " ")
+    return f"{mark}…" if len(names) > 1 else mark
 
 
 class Names:

@@ -1,149 +1,111 @@
-"""A chain with a past: it can go back to any step, by checkpoints and replay."""
+"""A cursor on our own chain's record, which also changes its settings and ranks its trees."""
 
-from bisect import bisect_right
-from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.arrays import Ints
-from jumpforest.engine.forest.analysis.exact_law import ForestOccupation
-from jumpforest.engine.forest.analysis.history.draws import Draw
-from jumpforest.engine.forest.analysis.history.steps import StepSummary
-from jumpforest.engine.forest.analysis.history.trace import Trace
-from jumpforest.engine.forest.chain.chain import ChainState
-from jumpforest.engine.forest.chain.events import Step
+from jumpforest.engine.forest.chain.driver import Branch, ChainDriver, Past
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.features.table import FeatureTable
+from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.runs.cursor import Cursor
+from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.explorer.session.history.standings import Standings
-from jumpforest.explorer.session.history.summary import Summary
-
-WINDOW = 150
-"""The recent steps that are kept one by one."""
-
-_FIRST_SPACING = 100
-_MOST_CHECKPOINTS = 640
-_SIZES_KEPT = 2**20
 
 
-class RewindPoint(NamedTuple):
-    state: ChainState
-    summary: Summary
-    latest: StepSummary
+class Run(Cursor):
+    driver: ChainDriver
+    standings: Standings
 
-
-class Run:
-    def __init__(self, dataset: Dataset, recipe: Recipe, screen: Screen | None = None) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        recipe: Recipe,
+        screen: Screen | None = None,
+        past: Past | None = None,
+    ) -> None:
         self.dataset = dataset = recipe.table(dataset)
-        self.recipe = recipe
-        self.screen = screen or Screen(FeatureTable(dataset.X, dataset.strata))
-        self.ghost: Trace | None = None
+        self.screen = screen or Problem.of(dataset).screen
+        self.ghost: ChainRecord | None = None
         """The first run, once a change after a rewind has replaced it."""
-        self.interrupt: Callable[[], object] = lambda: None
-        """Called within each step. If it raises, the run stays as it was before the step."""
-        self._sizes = np.empty(_SIZES_KEPT, dtype=np.int32)  # Untouched pages cost no memory.
-        self._start()
-
-    def _start(self) -> None:
-        self.chain = self.recipe.start(self.dataset, self.screen)
-        self.chain.interrupt = lambda: self.interrupt()
-        start = StepSummary(self.chain.forest.trees, self.chain.weights)
-        self.summary = Summary(Standings().then(start))
-        self.summary.visits = ForestOccupation() if self.chain.table.n_columns == 3 else None
-        self.window = deque([start], maxlen=WINDOW)
-        self.furthest = 0
-        self._furthest_trace = self.summary.trace
-        self._sizes[0] = self.first_size = len(start.trees)
-        self._checkpoints = [RewindPoint(self.chain.state, self.summary.copy(), start)]
-        self._spacing = _FIRST_SPACING
+        self.expected: ChainState | None = None
+        """Where a stored run ended, if this one is that run again from its seed."""
+        self.is_another_draw = False
+        self._earlier: dict[int, Standings] = {}
+        """At the steps that have states. Standings depend on the path that led to them."""
+        super().__init__(ChainDriver(dataset, recipe, self.screen, past))
+        self._rank()
 
     @property
-    def n_steps(self) -> int:
-        return self.chain.n_steps
+    def recipe(self) -> Recipe:
+        return self.driver.recipe
+
+    @property
+    def branch(self) -> Branch:
+        return Branch("", self.recipe, self.furthest, self.driver.past)
 
     @property
     def settings(self) -> Settings:
         """Those of the next step."""
         return self.recipe.settings_after(self.n_steps)
 
-    def advance(self) -> StepSummary:
-        before = self.chain.state
-        try:
-            step = self.chain.step()
-        except BaseException:
-            self.chain.state = before
-            raise
-        if before.n_steps in self.recipe.differences:
-            self.summary.settings_changed(before.n_steps)
-        self.last_step = step
-        latest = StepSummary(step.forest.trees, step.weights, step)
-        self.window.append(latest)
-        self.summary.record(latest)
-        if step.number > self.chain.settings.steps_before_sampling:
-            self.summary.sample = self.summary.sample.then(Draw.of(self.chain.state))
-        if step.number > self.furthest:
-            self.furthest, self._furthest_trace = step.number, self.summary.trace
-            self._sizes[step.number % _SIZES_KEPT] = len(step.forest)
-            if step.number % self._spacing == 0:
-                self._add_checkpoint()
-        return latest
+    def advance(self) -> None:
+        super().advance()
+        now, states = self.record.draw(-1), self.driver.record.states
+        self.standings = self.standings.then(now)
+        self._earlier[now.number] = self.standings
+        if len(self._earlier) > len(states) + WINDOW:
+            self._earlier = {step: own for step, own in self._earlier.items() if step in states}
+        if (stored := self.expected) and stored.n_steps == now.number:
+            is_same = stored.trees == now.components and np.allclose(stored.weights, now.weights)
+            self.expected, self.is_another_draw = None, not is_same
 
-    def change(self, settings: Settings, at: int | None = None) -> None:
-        """Use `settings` after `at` steps: by default now, and never earlier. Later steps go."""
-        at = self.n_steps if at is None else at
+    def approach(self, goal: int) -> int:
+        before, goal = self.n_steps, super().approach(goal)
+        if self.n_steps != before:
+            self._rank()
+        return goal
+
+    def change(self, settings: Settings, at: int | None = None) -> int:
+        """Use `settings` after `at` steps: by default now, and never earlier. Later steps go.
+
+        The run may be left before `at`. Returns the step from which the change holds, which is
+        earlier if the chain's state at `at` was not kept and cannot be found again.
+        """
+        old, at = self.driver, self.n_steps if at is None else at
         if settings == self.recipe.settings_after(at):
-            return
-        if at < self.furthest:
-            self.ghost, self.furthest = self.ghost or self._furthest_trace, at
-            del self._checkpoints[self._n_checkpoints_by(at) :]
-        self.recipe = self.chain.recipe = self.recipe.with_change(at, settings)
-        if at == 0:  # The first forest depends on the settings.
-            self._start()
+            return at
+        if self.expected and at < self.expected.n_steps:
+            self.expected = None
+        if 0 < at >= self.furthest:
+            old.recipe = self.recipe.with_change(at, settings)
+            return at
+        first, past = old.state_by(at), None
+        at = at if old.can_repeat(at) else first
+        if at:
+            record = (self.record if self.n_steps >= first else old.record).until(first)
+            record = replace(record, states={**record.states, first: old.record.states[first]})
+            past = replace(old.past, record=record, plugin_values=None)
+            past = replace(past, repeats_from=min(old.repeats_from, first))
+        driver = ChainDriver(self.dataset, self.recipe.with_change(at, settings), self.screen, past)
+        driver.interrupt = old.interrupt
+        if at < old.record.last:
+            self.ghost = self.ghost or old.record
+        self._earlier = {step: own for step, own in self._earlier.items() if 0 < step <= first}
+        super().__init__(driver)
+        self._rank()
+        return at
 
-    def approach(self, goal: int) -> None:
-        """Go to where advancing reaches step `goal` soonest, with a full window."""
-        state, summary, latest = self._checkpoints[self._n_checkpoints_by(goal - WINDOW) - 1]
-        if not state.n_steps <= self.n_steps <= goal:
-            self.chain.state, self.summary = state, summary.copy()
-            self.window = deque([latest], maxlen=WINDOW)
-
-    def seek(self, goal: int) -> None:
-        self.approach(goal)
-        while self.n_steps < goal:
-            self.advance()
-
-    def recall(self, number: int) -> Step:
-        """The full record of an earlier step, leaving the run where it is."""
-        if not 1 <= number <= self.furthest:
-            raise ValueError(f"The run has steps 1 to {self.furthest}, not {number}.")
-        present = self.chain.state
-        self.chain.state = self._checkpoints[self._n_checkpoints_by(number - 1) - 1].state
-        try:
-            while (step := self.chain.step()).number < number:
-                pass
-        finally:
-            self.chain.state = present
-        return step
-
-    def sizes(self, first: int, last: int, most: int) -> tuple[Ints, Ints]:
-        """Up to about `most` steps from `first` to `last`, and |F| after each."""
-        first, last = max(first, 0, self.furthest - _SIZES_KEPT + 1), min(last, self.n_steps)
-        steps = np.arange(first, last + 1, max(1, (last - first) // most))
-        return steps, self._sizes[steps % _SIZES_KEPT]
-
-    def _n_checkpoints_by(self, n_steps: int) -> int:
-        return bisect_right(self._checkpoints, max(n_steps, 0), key=lambda c: c.state.n_steps)
-
-    def _add_checkpoint(self) -> None:
-        self._checkpoints.append(
-            RewindPoint(self.chain.state, self.summary.copy(), self.window[-1])
-        )
-        if len(self._checkpoints) > _MOST_CHECKPOINTS:
-            self._spacing *= 2
-            self._checkpoints = [
-                kept for kept in self._checkpoints if kept.state.n_steps % self._spacing == 0
-            ]
+    def _rank(self) -> None:
+        """From the nearest standings that are known, or else afresh from the last steps."""
+        record = self.record
+        known = max((step for step in self._earlier if step <= record.last), default=-1)
+        is_near = known >= max(record.last - 4 * WINDOW, 0) and record.is_whole(known, record.last)
+        self.standings = self._earlier[known] if is_near else Standings()
+        first = known + 1 if is_near else max(record.last - WINDOW, record.start)
+        for row in np.flatnonzero(record.kept >= first).tolist():
+            self.standings = self.standings.then(record.draw(row))
+        self._earlier[record.last] = self.standings

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from jumpforest.engine.forest.analysis.history.steps import StepSummary
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.runs.events import Draw
 
 N_RANKED = 8
 
@@ -25,7 +25,7 @@ class Standings:
     corners_since: int = 0
     smoothed: dict[Tree, float] = field(default_factory=dict)
 
-    def then(self, moment: StepSummary) -> "Standings":
+    def then(self, moment: Draw) -> "Standings":
         smoothed, living = {}, []
         for tree in dict.fromkeys((*self.ranking, *moment.heaviest, *self.corners, *self.bands)):
             weight = moment.weight_of(tree)
@@ -46,7 +46,7 @@ class Standings:
         return Standings(ranking, bands, corners, since, smoothed)
 
     def _corners_among(
-        self, ranking: tuple[Tree, ...], smoothed: dict[Tree, float], moment: StepSummary
+        self, ranking: tuple[Tree, ...], smoothed: dict[Tree, float], moment: Draw
     ) -> tuple[Tree, ...]:
         challengers = [tree for tree in ranking if tree not in self.corners]
         if len(self.corners) < 3 or not challengers:

@@ -7,9 +7,11 @@ import numpy as np
 
 from jumpforest.engine import Tree
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.analysis.history.steps import StepSummary
 from jumpforest.engine.forest.analysis.ternary import to_plane
-from jumpforest.engine.forest.chain.events import AnyMove
+from jumpforest.engine.runs.layout import MoveInfo
+from jumpforest.engine.runs.record import WINDOW, ChainRecord
+
+_MOST_MARKS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +21,8 @@ class Trajectory:
     """Of each corner's tree now; None if it is not in the forest."""
     points: Floats
     """Oldest first, shape (n_moments, 2)."""
-    jumps: tuple[tuple[int, AnyMove], ...]
-    """The accepted jumps, each with the position of its point."""
+    jumps: tuple[tuple[int, MoveInfo], ...]
+    """The last accepted jumps, each with the position of its point."""
     reflections: tuple[int, ...]
     """The positions of the points at which reflection held one of these trees at zero."""
 
@@ -37,16 +39,20 @@ def choose_corners(leaders: Sequence[Tree], pinned: Sequence[Tree]) -> tuple[Tre
     return tuple(corners)
 
 
-def trace_trajectory(moments: Sequence[StepSummary], corners: tuple[Tree, ...]) -> Trajectory:
-    found = [[moment.weight_of(tree) for tree in corners] for moment in moments]
-    weights = np.zeros((len(moments), 3))
-    weights[:, : len(corners)] = np.nan_to_num(np.array(found, dtype=float))
-    jumps = tuple(
-        (position, mark.move) for position, moment in enumerate(moments) for mark in moment.accepted
+def trace_trajectory(record: ChainRecord, corners: tuple[Tree, ...]) -> Trajectory:
+    before = max(record.last - WINDOW, record.start - 1)
+    rows = np.flatnonzero(record.kept > before)
+    found, weights = record.weights_of(corners, rows).T, np.zeros((len(rows), 3))
+    weights[:, : len(corners)] = np.nan_to_num(found)
+    recent = record.jumps_in(before, record.last)
+    accepted = recent[np.flatnonzero(recent["accepted"])[-_MOST_MARKS:]]
+    positions = np.searchsorted(record.kept[rows], accepted["step"]).tolist()
+    moves = [record.layout.moves[move] for move in accepted["move"].tolist()]
+    is_reflected = record.steps["numbers"]["_reflected"][rows] & (found == 0).any(axis=1)
+    return Trajectory(
+        corners,
+        tuple(None if np.isnan(weight) else weight for weight in found[-1].tolist()),
+        to_plane(weights),
+        tuple(zip(positions, moves, strict=True)),
+        tuple(np.flatnonzero(is_reflected)[-_MOST_MARKS:].tolist()),
     )
-    reflections = tuple(
-        position
-        for position, moment in enumerate(moments)
-        if moment.reflected and 0 in found[position]
-    )
-    return Trajectory(corners, tuple(found[-1]), to_plane(weights), jumps, reflections)

@@ -1,6 +1,6 @@
 """Takes snapshots of a run. It only looks: no choice made here changes the chain."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -11,43 +11,28 @@ from jumpforest.engine.density.tracker import Marginals, MarginalTracker
 from jumpforest.engine.forest.analysis.balance import Balance, check_balance
 from jumpforest.engine.forest.analysis.data_picture import DataPicture
 from jumpforest.engine.forest.analysis.exact_law import (
-    ForestOccupation,
     GibbsLaw,
     LawComparison,
-    forest_number,
+    distances_from,
     obstacle,
 )
 from jumpforest.engine.forest.analysis.explain import ValuesByClass
-from jumpforest.engine.forest.analysis.history.breakpoints import Stop
-from jumpforest.engine.forest.analysis.history.draws import Draw
 from jumpforest.engine.forest.analysis.live_fit import LiveFit
 from jumpforest.engine.forest.analysis.size_prior import size_prior
 from jumpforest.engine.forest.features.leaves import product_values
+from jumpforest.engine.forest.features.toy import forest_number
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.forest.plugins.missing import Missing
 from jumpforest.explorer.session.history.names import Names
-from jumpforest.explorer.session.history.run import WINDOW, Run
-from jumpforest.explorer.session.history.snapshot import Snapshot, Zoom
-from jumpforest.explorer.session.history.trajectory import choose_corners, trace_trajectory
+from jumpforest.explorer.session.history.run import Run
+from jumpforest.explorer.session.history.snapshot import Snapshot
+from jumpforest.explorer.session.history.trajectory import choose_corners
+from jumpforest.explorer.session.snapshot import Focus
 
 N_PURSUED = 6
 """Projection pursuit looks at this many of the heaviest features."""
 
 _SETTLING_CALLS = 10
-_ZOOM_POINTS = 600
-
-
-@dataclass(frozen=True)
-class Focus:
-    """What the user has chosen to look at."""
-
-    bandwidth: float = 0.25
-    pinned: tuple[Tree, ...] = ()
-    selected: Tree | None = None
-    zoom: tuple[int, int] | None = None
-    bandwidth_changes: tuple[int, ...] = ()
-    stop: Stop | None = None
-    checks_balance: bool = False
-    """The check takes a moment, so it is made only while it is on screen."""
 
 
 class Watcher:
@@ -62,13 +47,14 @@ class Watcher:
             lambda tree: ValuesByClass.of(self._feature(tree), run.dataset.strata)
         )
         self._picture = lru_cache(maxsize=1)(
-            lambda tree: DataPicture.of(run.dataset, run.chain.table, tree)
+            lambda tree: DataPicture.of(run.dataset, run.screen.table, tree)
         )
+        classifier = None if isinstance(run.recipe.classifier, Missing) else run.recipe.classifier
         self._live_fit = lru_cache(maxsize=3)(
-            partial(LiveFit, run.dataset, run.screen, classifier=run.recipe.classifier)
+            partial(LiveFit, run.dataset, run.screen, classifier=classifier)
         )
         self._size_prior = lru_cache(maxsize=2)(partial(size_prior, run.dataset))
-        self._earlier_law = lru_cache(maxsize=1)(lambda then: GibbsLaw(run.chain.table, then))
+        self._earlier_law = lru_cache(maxsize=1)(lambda then: GibbsLaw(run.screen.table, then))
         self.settle()
 
     def name(self, tree: Tree) -> str:
@@ -87,7 +73,7 @@ class Watcher:
 
     def pursue(self) -> None:
         """Move the projections a little toward the best ones for the present forest."""
-        ranking = self.run.summary.standings.ranking
+        ranking = self.run.standings.ranking
         # The paper's trees are one feature whenever their columns are the same.
         features = (t if t.leaves else Tree(t.columns, len(t.columns), ()) for t in ranking)
         keys = list(dict.fromkeys(features))[:N_PURSUED]
@@ -98,71 +84,60 @@ class Watcher:
     def _evaluate(self, tree: Tree) -> Floats:
         if tree.leaves:
             return product_values(tree.leaves, self.run.dataset.X)
-        return self.run.chain.table.product(tree.columns)
+        return self.run.screen.table.product(tree.columns)
 
     def snapshot(self) -> Snapshot:
         run, focus = self.run, self.focus
         if focus.bandwidth != self._smoothed_at:
             self._smoothed_at = focus.bandwidth
             self._marginals = self._marginals.resmooth(focus.bandwidth)
-        window = tuple(run.window)
-        corners = choose_corners(run.summary.standings.corners, focus.pinned)
-        first, last = focus.zoom or (run.n_steps - 2 * WINDOW, run.n_steps)
-        law = self._exact_law(corners)
+        now = run.record.draw(-1)
+        heaviest = max(now.heaviest, key=now.heaviest.__getitem__, default=None)
+        present = forest_number(now.components)
+        law = self._exact_law(present)
         return Snapshot(
+            record=run.record,
+            furthest=run.furthest,
+            focus=focus,
+            ghost=run.ghost,
             dataset=run.dataset,
             names=self.names,
-            recipe=run.recipe,
-            window=window,
-            summary=run.summary.copy(),
-            furthest=run.furthest,
-            next_step_size=run.chain.next_step_size(),
-            first_size=run.first_size,
-            ghost=run.ghost,
-            trajectory=trace_trajectory(window, corners),
-            zoom=Zoom(*run.sizes(first, last, _ZOOM_POINTS), focus.zoom),
+            run=run.branch,
+            standings=run.standings,
             marginals=self._marginals,
-            picture=self._picture(focus.selected or window[-1].heaviest_tree),
-            pinned=focus.pinned,
-            selected=focus.selected,
-            stop=focus.stop if focus.stop and focus.stop.jump in window[-1].marks else None,
+            picture=self._picture(focus.selected or heaviest),
             values=self._values(focus.selected) if focus.selected else None,
             exact_law=law,
-            balances=None if isinstance(law, str) else self._balances(),
-            bandwidth=focus.bandwidth,
-            bandwidth_changes=focus.bandwidth_changes,
-            draw=Draw.of(run.chain.state),
+            balances=None if isinstance(law, str) else self._balances(present),
             fit_along=partial(self._live_fit, run.settings),
-            size_prior=partial(self._size_prior, run.settings),
+            prior_of_sizes=partial(self._size_prior, run.settings),
         )
 
-    def _balances(self) -> list[Balance] | None:
+    def _balances(self, present: int) -> list[Balance] | None:
         if not (self._law and self.focus.checks_balance):
             return None
         if self._checked[0] is not self._law:
-            present = forest_number(self.run.chain.forest.trees)
             self._checked = self._law, check_balance(self._law, self.run.screen, present)
         return self._checked[1]
 
-    def _exact_law(self, corners: tuple[Tree, ...]) -> LawComparison | str:
+    def _exact_law(self, present: int) -> LawComparison | str:
         run = self.run
-        if reason := obstacle(run.chain.table, run.settings):
+        if reason := obstacle(run.screen.table, run.settings):
             return reason
         if run.recipe.plugins or run.recipe.classifier is not None:
             return "The exact law is drawn for the built-in chain only. Check tests plug-ins on it."
-        present = forest_number(run.chain.forest.trees)
+        corners = choose_corners(run.standings.corners, self.focus.pinned)
         if not (present and forest_number(corners)):
             return "The exact law returns when the trees of three leaves have gone."
         if self._law is None or self._law.settings is not run.settings:
-            self._law = GibbsLaw(run.chain.table, run.settings)
-        is_current = run.settings is run.recipe.settings_after(run.n_steps - 1)
-        visits = run.summary.visits if is_current and run.summary.visits else ForestOccupation()
-        found = visits.beside(self._law.forests(present), self._law.density(corners, present))
-        earlier = run.summary.earlier_visits if is_current else run.summary.visits
-        then = run.recipe.settings_after(
-            (run.summary.settled_at if is_current else run.n_steps) - 1
-        )
-        if not (earlier and earlier.n_steps) or obstacle(run.chain.table, then):
+            self._law = GibbsLaw(run.screen.table, run.settings)
+        record, law = run.record, self._law.forests(present)
+        changes = [step for step, _ in run.recipe.changes if record.start < step <= record.last]
+        *_, earlier, since = [record.start, record.start, *changes]
+        density = self._law.density(corners, present)
+        found = LawComparison(density, law, *distances_from(law, record, since))
+        then = run.recipe.settings_after(earlier)
+        if not changes or obstacle(run.screen.table, then):
             return found
-        before = earlier.beside(self._earlier_law(then).forests(present), found.density)
-        return replace(found, earlier=(before.steps, before.distances))
+        law = self._earlier_law(then).forests(present)
+        return replace(found, earlier=distances_from(law, record.until(since), earlier)[1:])

@@ -1,8 +1,7 @@
 """The fields that say when a playing chain should pause."""
 
-from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.forest.chain.events import AnyMove
 from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.runs.breakpoints import Breakpoints
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.widgets.form import Field
@@ -55,10 +54,10 @@ class BreakpointFields:
         ]
 
 
-def _move_choices(snapshot: Snapshot) -> dict[str, frozenset[AnyMove]]:
-    choices: dict[str, frozenset[AnyMove]] = {"never": frozenset()}
+def _move_choices(snapshot: Snapshot) -> dict[str, frozenset[str]]:
+    choices: dict[str, frozenset[str]] = {"never": frozenset()}
     for kind in snapshot.moves:
         if len(kind.variants) > 1:
-            choices[f"any {kind.name}"] = frozenset(kind.variants)
-        choices |= {label: frozenset([move]) for move, label in kind.variants.items()}
+            choices[f"any {kind.name}"] = frozenset(kind.variants.values())
+        choices |= {label: frozenset([label]) for label in kind.variants.values()}
     return choices

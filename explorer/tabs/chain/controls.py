@@ -1,5 +1,7 @@
 """The sidebar's settings. It sends edits to the player, and shows what the run then uses."""
 
+import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,14 +12,21 @@ from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
+from jumpforest.explorer.views.any_run.fit import FitChoice, FitView
 from jumpforest.explorer.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
-from jumpforest.explorer.views.fit import FitChoice, FitView
 from jumpforest.explorer.views.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
 from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 
 _FIT_AXES, _MOST_LISTED = ("fit_across", "fit_up"), 200
 _PRESETS = {"All as printed": Settings.as_printed, "All repaired": Settings.repaired}
+_PARAMETER = re.compile(r"^([\w, ]+) : .*\n((?: {4}.*\n)+)", re.MULTILINE)
+_EXPLANATIONS = {
+    name: " ".join(text.replace("`", "").split())
+    for names, text in _PARAMETER.findall(inspect.getdoc(Settings) or "")
+    for name in names.split(", ")
+} | EXPLANATIONS
+"""A setting that the glossary lacks has the words of `Settings`."""
 
 
 class SettingsPanel:
@@ -130,16 +139,16 @@ def _objective_field(snapshot: Snapshot) -> Field:
     reason = "" if has_choice else "A numeric target needs the evidence"
     help_line = OBJECTIVES[objective].energy
     field = Field("objective", "choice", "Objective", objective, options, help_line, reason)
-    return field._replace(explanation=EXPLANATIONS["objective"])
+    return field._replace(explanation=_EXPLANATIONS["objective"])
 
 
 def knob_field(knob: Knob, snapshot: Snapshot) -> Field:
     settings, opening = snapshot.settings, snapshot.recipe.settings
-    value = snapshot.bandwidth if knob is BANDWIDTH else settings.as_dict()[knob.name]
+    value = snapshot.focus.bandwidth if knob is BANDWIDTH else settings.as_dict()[knob.name]
     help_line = knob.help(snapshot) if callable(knob.help) else knob.help
     field = Field(knob.name, "switch", knob.label, value, help=help_line, narrow=knob.narrow)
     reason = _unused(settings) if knob.name in settings.unused else ""
-    explanation = EXPLANATIONS.get(knob.name, "")
+    explanation = _EXPLANATIONS.get(knob.name, "")
     field = field._replace(reason=reason or knob.obstacle(snapshot), explanation=explanation)
     if isinstance(knob.values, Mapping):
         return field._replace(kind="menu", options=list(knob.values.items()))

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
+from typing import Any
 
 from jumpforest.engine import Tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
-from jumpforest.explorer.views.base import Actions, View
+from jumpforest.explorer.views.any_run.base import Actions, View
+from jumpforest.explorer.views.any_run.fit import FitChoice, FitView
 from jumpforest.explorer.views.catalogue import PAPERS_VIEWS, VIEWS, arrange
-from jumpforest.explorer.views.fit import FitChoice, FitView
 from jumpforest.explorer.widgets.cards import CARD_STYLE, Card, CardGrid
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import on_resize
@@ -44,7 +45,7 @@ class LiveViews:
             inspector.show_jump, inspector.show_tree, player.toggle_pin, zoom, point_at, edit_point
         )
         self._theme, self._turns = Theme(), count()
-        self._views: list[View] = []
+        self._views: list[View[Any]] = []
         self._cards: list[Card] = []
         styles = CARD_STYLE | {"padding": "6px 10px 2px", "overflow-y": "auto"}
         self.introduction = Lines(follow, sizing_mode="stretch_both", margin=0, styles=styles)
@@ -80,8 +81,9 @@ class LiveViews:
         if everything:
             self.introduction.lines = introduction(snapshot)
             frame = self._player.frame
-            self._fit.options, self._fit.proposal = self.fit_options, self._inspector.proposal
+            self._fit.options = self.fit_options
             self._fit.is_editable = bool(frame and frame.project.is_editable)
+        self._fit.proposal = self._inspector.proposal
         for view, card in zip(self._views, self._cards, strict=True):
             is_due = view in steady or view is turn or n_shown <= 2
             if card.layout.visible and (everything or (is_due and view.is_ready())):

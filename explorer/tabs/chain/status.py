@@ -8,6 +8,7 @@ _HINT = (
     "Space plays · S steps · J finds the next jump · R resets · P presents · "
     "Click a jump or a tree to inspect it"
 )
+_NO_PAST = "The trees are known from step {:,} on. Run again takes all the steps from the seed."
 
 
 def position(snapshot: Snapshot) -> str:
@@ -15,12 +16,14 @@ def position(snapshot: Snapshot) -> str:
     step_size = snapshot.next_step_size
     return (
         f"step {now.number:,}   αₙ = {figure(step_size)}   T = {figure(settings.temperature, 2)}   "
-        f"|F| = {len(now.trees):,}"
+        f"|F| = {len(now.components):,}"
     )
 
 
 def chain_notices(player: Player, snapshot: Snapshot | None) -> list[list[str]]:
     lines = [["busy", player.remark]] if player.remark else []
+    if snapshot and (start := snapshot.record.start):
+        lines.append(["note", _NO_PAST.format(start)])
     if snapshot and "warm_up_steps" not in snapshot.settings.unused:
         end = snapshot.settings.warm_up_steps
         if 0 < snapshot.now.number < end:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import panel as pn
 
+from jumpforest.engine.forest.chain.recording import FOREST_TIMES
 from jumpforest.engine.forest.features.typed import TypedFeature
-from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Frame, Player
@@ -18,7 +18,7 @@ from jumpforest.explorer.tabs.chain.inspector.panel import Inspector
 from jumpforest.explorer.tabs.chain.inspector.share import PageMaker
 from jumpforest.explorer.tabs.chain.live import LiveViews
 from jumpforest.explorer.tabs.chain.transport import Transport
-from jumpforest.explorer.views.fit import FitChoice
+from jumpforest.explorer.views.any_run.fit import FitChoice
 from jumpforest.explorer.widgets.components import Scrubber
 from jumpforest.explorer.widgets.record import set_params
 from jumpforest.explorer.widgets.style import Theme
@@ -38,6 +38,7 @@ class PageActions(NamedTuple):
     choose_fit: Callable[[FitChoice], None]
     edit_point: Callable[[int | None, tuple[float, ...]], None]
     make_page: PageMaker
+    run_again: Callable[[], None]
 
 
 class ChainTab(Tab):
@@ -51,6 +52,7 @@ class ChainTab(Tab):
         self.inspector = inspector = Inspector(player, page.make_room, page.make_page)
         self.live = LiveViews(player, inspector, page.open_lesson, page.edit_point)
         self._buttons = {
+            "Run again": page.run_again,
             "Slow motion": inspector.show_step,
             "Why?": lambda: inspector.open("why"),
             "Check": lambda: inspector.open("check"),
@@ -83,19 +85,22 @@ class ChainTab(Tab):
     def follow(self, snapshot: Snapshot) -> None:
         """Set the widgets to the run's settings."""
         self.settings.show(snapshot)
-        has_law = snapshot.summary.visits is not None and objective_of(snapshot.settings).uses_loss
-        self._scrubber.buttons = [name for name in self._buttons if has_law or name != "Exact law"]
+        is_offered = {
+            "Exact law": FOREST_TIMES in snapshot.now.numbers,
+            "Run again": snapshot.record.start > 0,
+        }
+        self._scrubber.buttons = [name for name in self._buttons if is_offered.get(name, True)]
 
     def point_at(self, snapshot: Snapshot, feature: str, page: str) -> None:
         """Select a feature by its name, and open this step or the last accepted jump, slowly."""
         with suppress(ValueError):  # No such column: the heaviest tree is shown, as usual.
             typed = TypedFeature.of(feature, snapshot.dataset)
-            held = list(filter(typed.matches, snapshot.now.trees))
+            held = list(filter(typed.matches, snapshot.now.components))
             self._player.focus(selected=held[0] if held else product_tree(typed.columns))
         if page == "step":
             self.inspector.show_step()
-        elif page == "jump" and snapshot.summary.latest:
-            self.inspector.show_jump(snapshot.summary.latest[0], slowly=True)
+        elif page == "jump" and snapshot.latest:
+            self.inspector.show_jump(snapshot.latest[0], slowly=True)
 
     def is_stale(self, snapshot: Snapshot) -> bool:
         return self._player.frame is not self._drawn or self.inspector.is_animating()

@@ -2,27 +2,21 @@
 
 from typing import Any
 
-import numpy as np
 import panel as pn
-from bokeh.models import Line, VSpan
 
-from jumpforest.engine.forest.chain.recipe import Branch
+from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.explorer.session.captions import describe_differences
-from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
+from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.pair import Pair, PairWorker
 from jumpforest.explorer.tabs.base import AppContext, Tab
 from jumpforest.explorer.tabs.diagnostics.plots import CHAIN_STYLES
-from jumpforest.explorer.views.base import Actions
-from jumpforest.explorer.views.forest import ForestView
+from jumpforest.explorer.views.any_run.base import Actions
+from jumpforest.explorer.views.any_run.timelines import Timelines
+from jumpforest.explorer.views.forest.forest import ForestView
 from jumpforest.explorer.widgets.cards import Arrangement, Card, CardGrid, Key
 from jumpforest.explorer.widgets.components import Lines, Scrubber
 from jumpforest.explorer.widgets.drawing import (
-    Layer,
-    canvas,
-    keep_in_view,
     on_resize,
-    set_span,
-    themed,
 )
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme, shorten
@@ -35,28 +29,6 @@ _ABOUT = (
 _LONGEST_NAME = 60
 
 
-class BothRuns:
-    """One quantity against the step, with a line at the present one."""
-
-    def __init__(self, quantity: str) -> None:
-        self._quantity = quantity
-        self.plot = plot = canvas(x_label="step", y_label="")
-        plot.min_border_right = 18
-        self._lines = [
-            Layer(plot, "x y", Line(line_color=colour, line_width=2), name=f"{quantity} {number}")
-            for number, colour in enumerate(_COLOURS)
-        ]
-        self._now = Layer(plot, "x", themed(VSpan(line_width=1.5), line_color="ink"))
-
-    def draw(self, timelines: list[Timeline], length: int, step: int) -> None:
-        values = [getattr(timeline, self._quantity) for timeline in timelines]
-        for layer, timeline, own in zip(self._lines, timelines, values, strict=True):
-            layer.put(timeline.steps, own)
-        set_span(self.plot.x_range, 0, length)
-        keep_in_view(self.plot.y_range, float(np.min(values)), float(np.max(values)), 0.02)
-        self._now.put([step])
-
-
 class CompareTab(Tab):
     def __init__(self, host: AppContext) -> None:
         self._workspace, self.worker = host.workspace, PairWorker()
@@ -64,7 +36,7 @@ class CompareTab(Tab):
         self._asked: tuple[Pair | None, int] = None, 0
         self._drawn: object = None
         self._forests = [ForestView(Actions.none()) for _ in _COLOURS]
-        self._both = BothRuns("losses"), BothRuns("sizes")
+        self._both = Timelines("loss", _COLOURS), Timelines("k", _COLOURS)
         for view in self._forests:
             view.is_interactive = False
             on_resize(view.plot, self._touch)
@@ -90,7 +62,7 @@ class CompareTab(Tab):
         pair = None
         if (project := self._workspace.project) and (branch := project.compared):
             length = max(snapshot.furthest, branch.n_steps)
-            pair = Pair(project.dataset, (snapshot.recipe, branch.recipe), length)
+            pair = Pair(project.dataset, (snapshot.run, branch._replace(name="")), length)
         if pair and pair != self._asked[0]:
             self._step = snapshot.now.number or pair.length
         if (pair, self._step) != self._asked:
@@ -106,13 +78,15 @@ class CompareTab(Tab):
         self._waiting.visible = branch is None
         if not (moment and branch and is_ready):
             return
-        step, recipes = moment.snapshots[0].now.number, moment.pair.recipes
+        step, recipes = moment.step, [run.recipe for run in moment.pair.runs]
         names = "this run", shorten(branch.name, 30)
         for side, (view, own) in enumerate(zip(self._forests, moment.snapshots, strict=True)):
             view.fit_type(self._theme)
             view.draw(own)
             differences = describe_differences(recipes[side], recipes[1 - side], step)
             keys = [Key("━", _COLOURS[side], names[side]), Key("", "", shorten(differences, 70))]
+            if own.now.number != step:
+                keys.insert(1, Key("", "", f"as stored at step {own.now.number:,}"))
             self._cards[side].set_legend(keys)
         for both, card in zip(self._both, self._cards[2:], strict=True):
             both.draw(moment.timelines, moment.pair.length, step)
@@ -173,7 +147,7 @@ class CompareTab(Tab):
             return
         project, branch = frame.project, self._branch
         if name == "keep":
-            project.keep_branch(frame.snapshot.recipe, frame.snapshot.furthest)
+            project.keep_branch(frame.snapshot.run)
         elif name == "undo":
             project.undo_deletion()
         elif name == "branch":

@@ -8,7 +8,8 @@ import numpy as np
 from bokeh.models import NumeralTickFormatter, Plot
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis, Quantity
+from jumpforest.engine.runs.diagnosis import Diagnosis
+from jumpforest.engine.runs.quantities import Quantity
 from jumpforest.explorer.widgets.drawing import Layer, canvas, text
 from jumpforest.explorer.widgets.style import GREY, shorten_apart
 
@@ -75,7 +76,7 @@ def _dots(names: list[str], rows: Floats, label: str) -> Plot:
 
 
 def traces(diagnosis: Diagnosis, quantity: Quantity, label: str) -> Plot:
-    warm_up = hv.VSpan(0, diagnosis.ensemble.n_steps / 2).opts(color=GREY, alpha=0.12, line_width=0)
+    warm_up = hv.VSpan(0, diagnosis.warm_up).opts(color=GREY, alpha=0.12, line_width=0)
     curves = _curves(diagnosis.steps, quantity.values, ("step", "value"), line_width=1, alpha=0.85)
     return _rendered([*curves, warm_up], ylabel=label)
 
@@ -95,14 +96,14 @@ def ranks(quantity: Quantity) -> Plot:
 
 def autocorrelations(diagnosis: Diagnosis, quantity: Quantity) -> Plot:
     rows = quantity.autocorrelations()
-    lags = diagnosis.ensemble.thinning * np.arange(rows.shape[1])
+    lags = diagnosis.steps[: rows.shape[1]] - diagnosis.steps[0]
     zero = hv.HLine(0).opts(color=GREY, line_width=1)
     curves = _curves(lags, rows, ("lag", "autocorrelation"), line_width=2)
     return _rendered([*curves, zero], xlabel="lag, in steps", ylim=(-0.4, 1.05))
 
 
 def acceptance(diagnosis: Diagnosis) -> Plot:
-    return _dots(list(diagnosis.moves.values()), diagnosis.acceptance, "share accepted")
+    return _dots(diagnosis.moves, diagnosis.acceptance, "share accepted")
 
 
 def occupations(diagnosis: Diagnosis) -> Plot:
@@ -116,8 +117,9 @@ def convergence(diagnosis: Diagnosis) -> Plot:
     for row, quantity in enumerate(diagnosis.quantities, start=1):
         rhat = "∞" if quantity.rhat > 99 else f"{quantity.rhat:.2f}".replace("nan", "–")
         is_high, is_low = quantity.has_high_rhat, quantity.has_low_ess
-        (alarms if is_high else cells).append((0.68, row, "▲ " * is_high + rhat))
-        ess = "stuck" if quantity.is_stuck else "▼ " * is_low + f"{quantity.ess:,.0f}"
+        (alarms if is_high else cells).append((0.68, row, f"▲ {rhat}" if is_high else rhat))
+        ess = f"▼ {quantity.ess:,.0f}" if is_low else f"{quantity.ess:,.0f}"
+        ess = "stuck" if quantity.is_stuck else ess
         (alarms if is_low else cells).append((0.95, row, "–" if quantity.is_constant else ess))
     shorts = shorten_apart([quantity.name for quantity in diagnosis.quantities], 22)
     names = [(0.03, row, name) for row, name in enumerate(shorts, start=1)]

@@ -6,7 +6,7 @@ import panel as pn
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis
+from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble, Tracked
 from jumpforest.engine.forest.diagnostics.studies import grid_points, mixing
 from jumpforest.engine.forest.features.typed import TypedFeature
@@ -227,7 +227,7 @@ class SweepTab(Tab):
             )
             while not ensemble.is_finished:
                 ensemble.advance()
-            row = values | mixing(Diagnosis(ensemble))
+            row = values | mixing(ChainDiagnosis(ensemble))
             self.worker.outcome = result = result._replace(rows=[*result.rows, row])
         return result
 

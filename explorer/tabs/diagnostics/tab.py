@@ -5,8 +5,9 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from jumpforest.engine.forest.diagnostics.diagnosis import LARGEST_RHAT, LEAST_ESS, Diagnosis
+from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.export import obstacle
+from jumpforest.engine.runs.quantities import LARGEST_RHAT, LEAST_ESS
 from jumpforest.explorer.session.captions import describe_settings, file_stem
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.base import AppContext, Tab
@@ -38,7 +39,7 @@ class DiagnosticsTab(Tab):
         self._worker = EnsembleWorker()
         self._theme = Theme()
         self._models: list[Any] = []
-        self._drawn: tuple[Diagnosis | None, str] | None = None
+        self._drawn: tuple[ChainDiagnosis | None, str] | None = None
         self._asked: object = None
 
         common = {"size": "small", "sizing_mode": "stretch_width", "margin": (8, 14, 4, 14)}
@@ -75,7 +76,7 @@ class DiagnosticsTab(Tab):
         self.layout = self._grid.layout
 
     @property
-    def _diagnosis(self) -> Diagnosis | None:
+    def _diagnosis(self) -> ChainDiagnosis | None:
         """That of the data and settings on screen. No other is ever shown or exported."""
         if (frame := self._player.frame) is None:
             return None
@@ -105,7 +106,7 @@ class DiagnosticsTab(Tab):
                 card.show(model)
             self._grid.mount()
 
-    def _introduce(self, diagnosis: Diagnosis | None) -> None:
+    def _introduce(self, diagnosis: ChainDiagnosis | None) -> None:
         """Say where a diagnosis came from, and offer its quantities; or clear all that."""
         quantities = [q.name for q in diagnosis.quantities] if diagnosis else ["loss"]
         # The menu redraws its label only for a new value, so the names are the values.
@@ -136,7 +137,7 @@ class DiagnosticsTab(Tab):
             )
         self._summary.lines = lines
 
-    def _plots(self, diagnosis: Diagnosis, *, everything: bool) -> list[Any]:
+    def _plots(self, diagnosis: ChainDiagnosis, *, everything: bool) -> list[Any]:
         chosen = self._quantity.options.index(self._quantity.value)
         quantity, seeds = diagnosis.quantities[chosen], diagnosis.ensemble.seeds
         chains = [
@@ -150,7 +151,9 @@ class DiagnosticsTab(Tab):
             [named, ("╌", GREY, "flat, if the chains agree")],
             [named, ("", "", "a fast fall means good mixing")],
             [("", "", f"wanted: R-hat up to {LARGEST_RHAT}, ESS of {LEAST_ESS} or more")],
-            [*chains, *[("", "", f"{unresolved:.0%} of accepted unresolved")] * bool(unresolved)],
+            [*chains, ("", "", f"{unresolved:.0%} of accepted unresolved")]
+            if unresolved
+            else chains,
             [("", "", "the heaviest features"), *chains],
         )
         for card, legend in zip(self._cards, legends, strict=True):

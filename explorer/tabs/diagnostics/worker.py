@@ -2,7 +2,7 @@
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis
+from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
 from jumpforest.explorer.session.worker import Worker
 
@@ -13,10 +13,10 @@ class EnsembleWorker(Worker):
     def __init__(self) -> None:
         self.ensemble: Ensemble | None = None
         """The chains, while they run."""
-        self._diagnosis: Diagnosis | None = None
+        self._diagnosis: ChainDiagnosis | None = None
         super().__init__("diagnostics")
 
-    def diagnosis_of(self, dataset: Dataset, recipe: Recipe) -> Diagnosis | None:
+    def diagnosis_of(self, dataset: Dataset, recipe: Recipe) -> ChainDiagnosis | None:
         """The last diagnosis that was finished, if it is of this data and these settings."""
         found = self._diagnosis
         is_same = found and (found.ensemble.dataset, found.ensemble.recipe) == (dataset, recipe)
@@ -42,4 +42,4 @@ class EnsembleWorker(Worker):
         with self.turn:
             self.ensemble.advance()
         if self.ensemble.is_finished:
-            self._diagnosis, self.ensemble = Diagnosis(self.ensemble), None
+            self._diagnosis, self.ensemble = ChainDiagnosis(self.ensemble), None

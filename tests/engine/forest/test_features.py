@@ -50,4 +50,4 @@ def test_the_engine_imports_without_the_user_interface():
         "    print(importlib.import_module(module.name).__name__)"
     )
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert "jumpforest.engine.forest.analysis.history.steps" in imported
+    assert "jumpforest.engine.runs.record" in imported

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from saving import run_file
 from sklearn.naive_bayes import GaussianNB
 
 from jumpforest.engine import Chain, DataError, Settings, load_dataset, open_run, resume_chain
@@ -20,7 +21,7 @@ from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
-from jumpforest.engine.storage.saved import read_run, result_file, run_file
+from jumpforest.engine.storage.saved import read_run, result_file
 from jumpforest.engine.tables.reading import read_table
 
 FORMAT_1 = Path(__file__).parents[2] / "released/b0ce67e/format-1-result.jumpforest"
@@ -77,8 +78,8 @@ def test_one_file_holds_a_live_chain_and_a_result_on_reordered_columns(result, f
     assert data.feature_names != result.dataset.feature_names
     chain = recipe.start(data)
     chain.step()
-    run = read_run(run_file(data, recipe, chain.state, None, result))
-    assert (run.dataset.feature_names, *run.opening[1:]) == (data.feature_names, recipe, 1)
+    run = read_run(run_file(data, recipe, chain.state, result))
+    assert (run.dataset.feature_names, run.run.recipe, run.step) == (data.feature_names, recipe, 1)
     assert transformed_csv(run.result) == transformed_csv(result)
     assert run.result.ranking.chains[0].recipe == result.ranking.chains[0].recipe
 
@@ -121,9 +122,8 @@ def test_a_run_on_a_users_classifier_names_it_and_is_never_replayed_without(tmp_
     data, recipe = load_dataset("wine"), Recipe(0, Settings(), classifier=GaussianNB())
     chain = recipe.start(data)
     (path := tmp_path / "run").write_bytes(run_file(data, recipe, chain.state))
-    for reader in (open_run, resume_chain):
-        with pytest.raises(DataError, match=r"driven by the classifier GaussianNB\(\)"):
-            reader(path)
+    with pytest.raises(DataError, match=r"not loaded: classifier GaussianNB\(\)"):
+        resume_chain(path)
     with pytest.raises(DataError, match=r"not by GaussianNB\(var_smoothing=1\)"):
         open_run(path, classifier=GaussianNB(var_smoothing=1))
     assert resume_chain(path, classifier=GaussianNB()).step().loss == chain.step().loss
@@ -148,9 +148,9 @@ def test_a_result_reads_back_the_same(result):
 
 def test_the_recipe_of_a_saved_result_replays_its_chain(result):
     run = read_run(result_file(result))
-    data, recipe, step = run.opening
+    data, recipe, step = run.dataset, run.run.recipe, run.step
     replayed = advance(recipe.start(data), ChainProgress(recipe, step, 0))
-    np.testing.assert_array_equal(replayed.state.weights, run.chain.state.weights)
+    np.testing.assert_array_equal(replayed.state.weights, run.run.past.state.weights)
 
 
 @pytest.mark.parametrize("n_fits", [0, 2])
@@ -196,7 +196,7 @@ def test_a_gap_with_the_bits_that_matlab_writes_is_saved():
 
 def test_a_setting_that_a_file_predates_takes_its_default():
     content = edited(lambda document: document["chains"][0]["settings"].pop("screen_interactions"))
-    assert read_run(content).chain.recipe.settings.screen_interactions is False
+    assert read_run(content).run.recipe.settings.screen_interactions is False
 
 
 REFUSED = {
@@ -205,7 +205,7 @@ REFUSED = {
     "another archive": (lambda: b"PK\x05\x06" + bytes(18), "not a run saved by jumpforest"),
     "cut short": (lambda: FORMAT_1.read_bytes()[:-100], "cut short"),
     "a changed byte": (lambda: (c := FORMAT_1.read_bytes())[:300] + b"??" + c[302:], "damaged"),
-    "a newer format": (lambda: edited(lambda d: d.update(format=4)), "format 4 by a newer"),
+    "a newer format": (lambda: edited(lambda d: d.update(format=5)), "format 5 by a newer"),
     "a newer setting": (
         lambda: edited(lambda d: d["chains"][0]["settings"].update(heat=1)),
         "newer jumpforest, with the setting 'heat'",

@@ -86,7 +86,7 @@ def test_an_exception_pauses_the_chain_and_shows_its_traceback(open_page):
     shown = words(page.inspector.pages["fault"])
     assert f"“fragile” failed at step {page.step + 1}" in shown
     assert "return 1 / (len(state) - 4)" in shown
-    assert read_run(page.workspace.save()).chain.n_steps == page.step > 0
+    assert read_run(page.workspace.save()).run.n_steps == page.step > 0
     assert page.press("r").inspector.showing == ""
 
 
@@ -200,8 +200,8 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
 
 def test_why_takes_a_rule_as_shown_and_says_what_became_of_it(open_page):
     page = open_page("data=rules&step=30")
-    marks = page.snapshot.marks
-    held = {tree for moment in page.snapshot.window for tree in moment.trees}
+    marks = page.snapshot.proposals
+    held = {tree for step in range(31) for tree in page.snapshot.record.draw(step).components}
     brief = next(t for mark in marks if mark.accepted for t in mark.added if t not in held)
     page.inspect("why").form.edit("feature", page.snapshot.name(brief))
     said = " ".join(line[1] for line in page.inspect("why").text.lines)

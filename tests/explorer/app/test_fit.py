@@ -34,7 +34,7 @@ def test_coal_shows_its_fall_a_trees_part_and_a_proposal_and_rewinds(open_page):
     fit_of(page).actions.point_at(page.snapshot.now.heaviest_tree)
     assert len(np.unique(data(page.settle(), "fit curves")["ys"][2])) == 2
     fit_of(page).actions.point_at(None)
-    refused = next(m for m in page.snapshot.marks if m.removed and not (m.added or m.accepted))
+    refused = next(m for m in page.snapshot.proposals if m.removed and not (m.added or m.accepted))
     page.inspector.show_jump(refused)
     (before,), (proposed,) = (data(page.settle(), f"fit {n}")["ys"] for n in ("curves", "proposal"))
     assert len(np.unique(proposed)) <= len(np.unique(before))

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 from pages import table_file
+from saving import run_file
 from waiting import finish, until
 
 from jumpforest.engine import Settings, load_dataset
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.storage.saved import read_run, run_file
+from jumpforest.engine.storage.saved import read_run
 from jumpforest.explorer.session import store
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.workspace import MOST_UPLOADS
@@ -126,4 +127,4 @@ def test_a_saved_run_gets_the_caps_of_a_link_and_says_so(open_page):
     later = page.snapshot.recipe.settings_after(5)
     assert (later.max_pairs, later.jump_rate * later.step_size) == (384, 200)
     assert "more work a step than the app allows" in page.says
-    assert read_run(content).opening[1] == recipe
+    assert read_run(content).run.recipe == recipe

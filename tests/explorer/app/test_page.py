@@ -11,8 +11,8 @@ from pages import table_file
 from waiting import finish, until
 
 from jumpforest.engine import Settings, load_dataset
-from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.runs.breakpoints import Breakpoints
 from jumpforest.explorer.app.scene import OPENINGS, parse_query
 from jumpforest.explorer.session.project import Opening
 
@@ -115,7 +115,11 @@ def test_rewinding_links_saving_and_diagnostics_under_the_evidence(open_page, ma
     page.player.change({"p_merge": 0.5, "sigma": 2.0})
 
     def state(page):
-        return page.snapshot.recipe, page.snapshot.now.trees, page.snapshot.now.weights.tolist()
+        return (
+            page.snapshot.recipe,
+            page.snapshot.now.components,
+            page.snapshot.now.weights.tolist(),
+        )
 
     seen = state(page.go_to(260))
     assert "not probabilities" in page.says
@@ -125,7 +129,7 @@ def test_rewinding_links_saving_and_diagnostics_under_the_evidence(open_page, ma
     page.show_tab("diagnostics")
     tab = diagnose(page.settle())
     assert json.loads(exported(tab)["settings"])["p_merge"] == 0.5
-    assert "regrow" in tab._diagnosis.moves.values()
+    assert "regrow" in tab._diagnosis.moves
     assert jump_rate or tab._diagnosis.agreement == 1
 
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import pytest
 from pages import BRIEF, OpenPage, table_file
+from saving import run_file
 
 from jumpforest.engine import CustomEnergy, Settings
-from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.storage.saved import read_run, resume_chain, run_file
+from jumpforest.engine.runs.breakpoints import Breakpoints
+from jumpforest.engine.storage.saved import read_run, resume_chain
 from jumpforest.explorer.app import page as page_module
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.limits import MOST_CHANGES
@@ -23,7 +24,7 @@ from jumpforest.explorer.tabs.results.tables import ranking_rows
 
 def state(page):
     now = page.snapshot.now
-    return page.step, [page.snapshot.name(tree) for tree in now.trees], now.weights.tolist()
+    return page.step, [page.snapshot.name(tree) for tree in now.components], now.weights.tolist()
 
 
 def test_watching_a_results_chain_keeps_the_live_one_and_the_tables_address(open_page, tmp_path):
@@ -33,7 +34,7 @@ def test_watching_a_results_chain_keeps_the_live_one_and_the_tables_address(open
     page.select()
     page.show_tab("results")
     content = asyncio.run(page.settle().tabs["results"]._files[".jumpforest"].callback()).read()
-    assert read_run(content).opening[1:] == (page.snapshot.recipe, 15)
+    assert read_run(content).run[1:3] == (page.snapshot.recipe, 15)
     page.tabs["results"]._watch()
     watched = state(page.settle())
     assert page.snapshot.dataset.feature_names != project.dataset.feature_names
@@ -102,7 +103,7 @@ def test_a_paused_picture_does_not_depend_on_the_way_there(open_page):
         page.link._handle_msg("s")
     stepped, opened = page.settle().snapshot, open_page("data=wine&step=60").snapshot
     assert stepped.marginals.density.index == opened.marginals.density.index
-    assert stepped.picture.tree == stepped.now.trees[stepped.now.weights.argmax()]
+    assert stepped.picture.tree == stepped.now.components[stepped.now.weights.argmax()]
 
 
 def test_quick_presses_of_earlier_all_count(open_page):

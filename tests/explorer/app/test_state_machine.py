@@ -132,8 +132,8 @@ class ExplorerMachine(RuleBasedStateMachine):
     @rule()
     def save(self):
         saved, result = read_run(self.page.workspace.save()), self.expected.result
-        assert saved.opening[1:] == (self.page.snapshot.recipe, self.expected.step)
-        table = saved.chain.recipe.table(saved.dataset)
+        assert (saved.run.recipe, saved.step) == (self.page.snapshot.recipe, self.expected.step)
+        table = saved.run.recipe.table(saved.dataset)
         assert table.feature_names == self.page.snapshot.dataset.feature_names
         assert (saved.result and saved.result.verdict()) == (result and result.verdict())
 
@@ -166,7 +166,7 @@ class ExplorerMachine(RuleBasedStateMachine):
         chain = opening.recipe.start(project.dataset)
         for _ in range(scene.step):
             chain.step()
-        assert chain.forest.trees == snapshot.now.trees
+        assert chain.forest.trees == snapshot.now.components
         assert chain.weights.tolist() == snapshot.now.weights.tolist()
 
         # Every state that was ever on screen is still in the run, or in a branch.

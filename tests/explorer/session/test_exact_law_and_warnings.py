@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import Dataset, Settings, load_dataset, suggest_settings
-from jumpforest.engine.forest.analysis.exact_law import TREES, GibbsLaw
+from jumpforest.engine.forest.analysis.exact_law import GibbsLaw
 from jumpforest.engine.forest.analysis.ternary import VERTICES
 from jumpforest.engine.forest.chain.recipe import Recipe
+from jumpforest.engine.forest.features.toy import TREES
 from jumpforest.engine.forest.features.trees import leaf_table
 from jumpforest.engine.forest.subsets.losses.named import named_loss
 from jumpforest.engine.forest.subsets.objective import all_subsets
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
+from jumpforest.explorer.session.snapshot import Focus
 
 TOY = Settings(
     sigma=0.2,
@@ -45,7 +47,7 @@ def test_visits_approach_the_exact_law(change):
 
 def test_the_drawn_density_is_the_gibbs_density():
     settings = replace(TOY, jump_rate=0.0)
-    table = Run(load_dataset("toy"), Recipe(0, settings)).chain.table
+    table = Run(load_dataset("toy"), Recipe(0, settings)).screen.table
     image = GibbsLaw(table, settings).density(TREES[:3], present=0b111)
     subsets = all_subsets(3, 2)[np.newaxis]
     rng = np.random.default_rng(0)
@@ -118,4 +120,5 @@ def test_a_wide_table_opens_cold_enough_for_whole_steps():
     names = tuple(map(str, range(4000)))
     wide = Dataset("wide", rng.normal(size=(40, 4000)), np.arange(40) % 2, names, ("a", "b"))
     run = Run(wide, Recipe(0, suggest_settings(wide)))
-    assert not run.advance().shortened
+    run.advance()
+    assert not run.driver.recall(1).shortened

@@ -11,17 +11,18 @@ from jumpforest.engine.forest.analysis.explain import (
     step_path,
     weight_shifts,
 )
-from jumpforest.engine.forest.analysis.history.breakpoints import Breakpoints
-from jumpforest.engine.forest.analysis.history.steps import StepSummary
 from jumpforest.engine.forest.analysis.ternary import VERTICES, to_plane
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.features.typed import TypedFeature, find_columns
+from jumpforest.engine.runs import driver
+from jumpforest.engine.runs.breakpoints import Breakpoints
+from jumpforest.engine.runs.events import Draw
 from jumpforest.engine.tables.datasets.generated import make_synthetic
-from jumpforest.explorer.session.history import run as run_module
-from jumpforest.explorer.session.history.run import WINDOW, Run
+from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.standings import Standings
 from jumpforest.explorer.session.history.trajectory import choose_corners
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
+from jumpforest.explorer.session.snapshot import Focus
 
 DATA = make_synthetic(n_rows=300, n_features=20)
 SETTINGS = Settings(first_jump_step=10, subset_size=4, subsets_per_step=4, max_pairs=6)
@@ -36,13 +37,13 @@ def picture(watcher):
     arrays = (
         shot.now.weights,
         shot.trajectory.points,
-        shot.timeline.losses,
+        shot.timeline.means("loss")[1],
         shot.stacked_weights[1],
-        shot.zoom.sizes,
+        shot.record.sizes,
         shot.marginals.classes.class_densities,
         shot.marginals.density.ratio,
     )
-    parts = shot.now.trees, shot.ranking, shot.marks, shot.summary.tally, shot.summary.births
+    parts = shot.now.components, shot.ranking, shot.proposals, shot.record.counts(0).tolist()
     return *parts, shot.changes, shot.settings, [array.tolist() for array in arrays]
 
 
@@ -65,43 +66,48 @@ def test_watching_never_changes_the_chain():
         if number % 20 == 0:
             watcher.pursue()
             watcher.snapshot()
-            assert watcher.run.recall(number - 5).number == number - 5
-    assert watcher.run.chain.weights.tolist() == step.weights.tolist()
+            assert watcher.run.driver.recall(number - 5).number == number - 5
+    assert watcher.run.record.draw(-1).weights.tolist() == step.weights.tolist()
 
 
 def test_a_change_after_a_rewind_branches_and_keeps_the_first_run_as_a_ghost():
     run = Run(DATA, RECIPE)
     run.seek(400)
-    first = run.summary.trace
+    first = run.record
     run.seek(100)
-    run.change(replace(SETTINGS, subset_size=2))
+    run.seek(run.change(replace(SETTINGS, subset_size=2)))
     assert (run.ghost, run.furthest) == (first, 100)
     assert [step for step, _ in run.recipe.changes] == [100]
     run.seek(400)
-    assert run.summary.trace != first
+    assert run.record.sizes.tolist() != first.sizes.tolist()
     fresh = Run(DATA, run.recipe)
     fresh.seek(400)
-    assert fresh.summary.trace == run.summary.trace
+    assert fresh.record.steps[1:].tobytes() == run.record.steps[1:].tobytes()
 
 
-def test_history_stays_bounded_and_exact_as_checkpoints_thin(monkeypatch):
-    monkeypatch.setattr(run_module, "_MOST_CHECKPOINTS", 6)
-    run = Run(DATA, Recipe(0, replace(SETTINGS, jump_rate=1.0)))
-    losses = [run.advance().loss for _ in range(2500)]
-    stretches = run.summary.trace.stretches
-    assert len(run._checkpoints) <= 6
-    assert len(stretches) <= 160
-    assert len(run.window) == WINDOW
-    assert sum(stretch.loss for stretch in stretches) == pytest.approx(sum(losses))
-    assert run.recall(1234).loss == losses[1233]
+def test_a_thinned_run_rewinds_to_every_step_as_it_was(monkeypatch):
+    monkeypatch.setattr(driver, "LARGEST_RECORD", 300_000)
+    recipe = Recipe(0, replace(SETTINGS, jump_rate=1.0))
+    run, whole = Run(DATA, recipe), recipe.start(DATA).run(2500).chains[0]
+    run.seek(2500)
+    assert len(run.record.steps) < 1000
+    assert 1235 not in run.record.kept
+    for step in (1235, 1236, 700, 2500, 3):
+        run.seek(step)
+        assert run.record.steps[-100:]["numbers"][1:].tobytes() == (
+            whole.until(step).steps[-100:]["numbers"][1:].tobytes()
+        )
+        assert run.record.proposals(step - 150) == whole.until(step).proposals(step - 150)
+        assert run.record.counts(0).tolist() == whole.until(step).counts(0).tolist()
+    assert run.driver.recall(1234).loss == whole.draw(1234).numbers["loss"]
+    assert run.driver.whole_record().proposals(0) == whole.proposals(0)
 
 
 def follow(weights_by_step, trees=(A, B, C, D)):
     standings, history = Standings(), []
     for number, weights in enumerate(weights_by_step):
         alive = [place for place, weight in enumerate(weights) if weight > 0]
-        moment = StepSummary(tuple(trees[p] for p in alive), np.array([weights[p] for p in alive]))
-        moment.number = number
+        moment = Draw(number, tuple(trees[p] for p in alive), np.array(weights)[alive], None, {})
         history.append(standings := standings.then(moment))
     return history
 
@@ -124,10 +130,11 @@ def test_a_dead_tree_keeps_its_corner_for_a_while_and_the_others_never_move():
 def test_the_triangle_keeps_two_living_corners_while_rules_come_and_go():
     run, n_crowded = Run(load_dataset("synthetic"), Recipe(0, Settings(objective="evidence"))), 0
     for _ in range(150):
-        now = run.advance()
-        if len(now.trees) >= 3:
+        run.advance()
+        now = run.record.draw(-1)
+        if len(now.components) >= 3:
             n_crowded += 1
-            assert sum(tree in now.trees for tree in run.summary.standings.corners) >= 2
+            assert sum(tree in now.components for tree in run.standings.corners) >= 2
     assert n_crowded > 50
 
 
@@ -147,7 +154,7 @@ def test_an_explained_jump_adds_up_to_what_the_engine_used():
     jumps = [jump for _ in range(400) for jump in chain.step().jumps if not jump.obstacle]
     assert {jump.move for jump in jumps} == set(Move)
     for jump in jumps:
-        assert (sum(causes(jump).values()) > jump.log_uniform) == jump.accepted
+        assert (sum(causes(jump.named_terms).values()) > jump.log_uniform) == jump.accepted
         shifts, others = weight_shifts(jump)
         assert {s.tree for s in shifts if s.before is None} == set(jump.added)
         assert {s.tree for s in shifts if s.after is None} == set(jump.removed)
@@ -176,22 +183,24 @@ def test_values_by_class_are_each_classs_shares():
 @pytest.mark.parametrize(
     ("stops", "holds"),
     [
-        (Breakpoints(size=12), lambda _, now: len(now.trees) <= 12),
+        (Breakpoints(size=12), lambda now, _: len(now.components) <= 12),
         (
             Breakpoints(feature=TypedFeature.of("X20", load_dataset("synthetic"))),
-            lambda _, now: Tree.leaf(19) not in now.trees,
+            lambda now, _: Tree.leaf(19) not in now.components,
         ),
         (
-            Breakpoints(moves=frozenset([Move.REBIRTH])),
-            lambda _, now: any(m.accepted and m.move == Move.REBIRTH for m in now.marks),
+            Breakpoints(moves=frozenset(["rebirth"])),
+            lambda _, jumps: any(m.accepted and m.move.name == "rebirth" for m in jumps),
         ),
     ],
 )
 def test_a_breakpoint_fires_at_the_first_step_that_meets_it(stops, holds):
     run = Run(DATA, Recipe(0, replace(SETTINGS, jump_rate=0.5)))
-    pairs = list(pairwise([run.window[0], *(run.advance() for _ in range(2500))]))
-    fired = [bool(stops.stop(*pair, str)) for pair in pairs]
-    assert fired.index(True) == [holds(*pair) for pair in pairs].index(True)
+    run.advance()
+    while not holds(run.record.draw(-1), run.record.proposals(run.n_steps - 1)):
+        assert not stops.stop(run.record, str)
+        run.advance()
+    assert stops.stop(run.record, str)
 
 
 def test_features_are_found_by_name_as_people_type_them():

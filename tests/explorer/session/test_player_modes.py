@@ -53,14 +53,14 @@ def inside_a_step(player, command):
 @pytest.mark.parametrize("command", ["play", "step"])
 def test_a_long_step_lets_other_chains_run_and_is_undone_by_pause(open_player, command):
     heavy, light = open_player(ENDLESS), open_player()
-    before = settled(heavy) and heavy.frame.state
+    before = settled(heavy).run.past.state
     inside_a_step(heavy, command)
     light.seek(200)
     assert settled(light).now.number == 200
     heavy.pause()
     assert settled(heavy).now.number == 0
-    assert heavy.frame.state.generator == before.generator
-    assert heavy.frame.state.weights.tolist() == before.weights.tolist()
+    assert settled(heavy).run.past.state.generator == before.generator
+    assert settled(heavy).run.past.state.weights.tolist() == before.weights.tolist()
 
 
 def test_a_long_step_ends_with_its_page_and_its_thread_with_the_workspace(open_player):
@@ -98,7 +98,7 @@ def test_pause_stops_a_long_replay_and_says_so(open_player):
 def test_the_first_run_stays_the_ghost_through_later_branches():
     run = Run(load_dataset("toy"), QUICK)
     run.seek(60)
-    first = run.summary.trace
+    first = run.record
     for step, sigma in ((30, 0.1), (40, 0.3), (0, 0.4)):
         run.seek(step)
         run.change(replace(QUICK.settings, sigma=sigma))

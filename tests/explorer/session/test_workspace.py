@@ -75,7 +75,7 @@ def test_a_selectors_own_classifier_goes_with_its_chain(workspace):
     losses = [chain.step().loss for _ in range(3)]
 
     def shown_losses():
-        return [step.loss for step in settled(workspace.player).window[1:]]
+        return settled(workspace.player).record.steps["numbers"]["loss"][1:].tolist()
 
     workspace.open("own", "Wine", lambda: opening)
     assert shown_losses() == losses
@@ -85,4 +85,4 @@ def test_a_selectors_own_classifier_goes_with_its_chain(workspace):
     recipe = settled(workspace.player).fresh_recipe
     ensemble = Ensemble(opening.dataset, recipe, 2, 8)
     ensemble.advance()
-    assert ensemble.records[0].losses[0] == losses[0]
+    assert ensemble.record.steps.loss[0] == losses[0]

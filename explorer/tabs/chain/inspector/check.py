@@ -40,7 +40,8 @@ class CheckPage(TextPage):
         for number, failure in enumerate(report.failures):
             link = ["Inspect the counterexample.", str(number)] if failure.example else []
             lines.append(["verdict", failure.headline, *link])
-            lines += [["code", failure.details]] * bool(failure.details)
+            if failure.details:
+                lines.append(["code", failure.details])
         return lines + [["note", note] for note in report.notes]
 
     def follow(self, link: str) -> None:

@@ -1,16 +1,15 @@
 """One jump: the trees and weights before and after, and every term of its ratio."""
 
-import math
 import time
-from itertools import accumulate
 
-from bokeh.models import HBar, Scatter, Segment, VSpan
+from bokeh.models import HBar, Scatter, Segment
 
 from jumpforest.engine import Jump, Settings, Step
 from jumpforest.engine.forest.analysis.explain import weight_shifts
 from jumpforest.engine.forest.chain.events import DecidedBy
+from jumpforest.engine.forest.chain.recording import jump_of
 from jumpforest.engine.forest.moves import type_of
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.runs.events import Proposal
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import (
@@ -22,11 +21,12 @@ from jumpforest.explorer.tabs.chain.inspector.base import (
 from jumpforest.explorer.tabs.chain.inspector.motion import JumpMotion
 from jumpforest.explorer.tabs.chain.inspector.sentences import (
     action,
-    basis_of_verdict,
-    verdict,
+    basis_of_decision,
+    decision,
     wording,
 )
-from jumpforest.explorer.views.trees import TreeShape
+from jumpforest.explorer.views.any_run.terms import TermBars
+from jumpforest.explorer.views.forest.trees import TreeShape, tree_colour
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,
@@ -34,11 +34,9 @@ from jumpforest.explorer.widgets.drawing import (
     frame_size,
     set_span,
     text,
-    themed,
 )
-from jumpforest.explorer.widgets.style import GREY, shorten, tree_colour
+from jumpforest.explorer.widgets.style import GREY, shorten
 
-_FOR, _AGAINST = "#5AA9C9", "#D9905A"
 _MOTION_SECONDS = 3.0
 _BAR_LEFT, _BAR_LENGTH = 0.54, 0.2
 
@@ -51,11 +49,8 @@ class JumpPage(InspectorPage):
         self.offers_motion = True
         self.start(slowly=False)
         self._trees = trees = canvas((0, 1), (4, 0))
-        self._sums = sums = canvas(
-            (0, 1), (8.7, -0.6), x_label="log acceptance ratio, term by term"
-        )
-        sums.below[0].ticker.min_interval = 0
-        sums.below[0].formatter.format = "0,0.[000]"
+        self._bars = TermBars()
+        sums = self._bars.plot
         self.plots = trees, sums, self._motion.plot
         self._still, self._moving = (
             plot_pane(trees, 1.2, 170),
@@ -80,19 +75,8 @@ class JumpPage(InspectorPage):
         bar = HBar(left=_BAR_LEFT, right="x", height=0.3, fill_color="colour", line_color=None)
         self._weights = Layer(trees, "x y colour text", bar, text(x_offset=4), name="jump weights")
 
-        term = HBar(
-            left="start", right="end", height=0.62, fill_color="colour", line_color="colour"
-        )
-        self._terms = Layer(sums, "y start end colour value", term, name="terms")
-        self._names = Layer(sums, "x y text", text())
-        self._values = Layer(sums, "x y text", text("right"))
-        whisker = themed(Segment(x0="low", x1="high", y0=0, y1=0, line_width=2), line_color="ink")
-        self._whisker = Layer(sums, "low high", whisker)
-        line = themed(VSpan(line_dash="dashed", line_width=1.5), line_color="ink")
-        self._uniform = Layer(sums, "x", line, name="uniform draw")
-
     def start(self, *, slowly: bool) -> None:
-        """Show the next jump at once, or let it unfold before its verdict."""
+        """Show the next jump at once, or let it unfold before its decision."""
         self._is_slow, self._progress = slowly, 0.0 if slowly else 1.0
         self._began: float | None = None
         self._shown: Jump | None = None
@@ -101,43 +85,56 @@ class JumpPage(InspectorPage):
         return self._progress < 1
 
     def has_subject(self, snapshot: Snapshot) -> bool:
-        step, number = self._recalled() or (None, None)
-        return step is not None and number is not None and step.number <= snapshot.furthest
+        return snapshot.inspected is not None
 
     def draw(self, snapshot: Snapshot) -> None:
-        step, number = self._recalled() or (None, None)
-        if step is None or number is None:
-            return
-        self.show_of(step, number, snapshot.names, snapshot.recipe.settings_after(step.number - 1))
+        if proposal := snapshot.inspected:
+            step, _ = self._recalled() or (None, None)
+            self.show_of(proposal, step, snapshot)
 
-    def show_of(self, step: Step, number: int, names: Names, settings: Settings) -> None:
-        jump = step.jumps[number]
-        move = type_of(jump.move).variants[jump.move]
-        heading = f"Step {step.number:,}, jump {number + 1} of {len(step.jumps)}: {move}"
-        self.show(jump, heading, names, settings)
+    def show_of(self, proposal: Proposal, step: Step | None, snapshot: Snapshot) -> None:
+        """Without the full step, the record gives all but the weights."""
+        is_whole = step is not None and step.number == proposal.step
+        jump = step.jumps[proposal.number] if step and is_whole else None
+        n_jumps = snapshot.now.numbers["n_proposed"]
+        place = f"Step {proposal.step:,}, jump {proposal.number + 1} of {n_jumps}"
+        self.show(
+            jump or jump_of(proposal, snapshot.record.layout),
+            f"{place}: {proposal.move.label}",
+            snapshot.names,
+            snapshot.recipe.settings_after(proposal.step - 1),
+        )
 
     def show(self, jump: Jump, heading: str, names: Names, settings: Settings) -> None:
         is_possible, now = jump.basis != DecidedBy.IMPOSSIBLE, time.monotonic()
         if jump is not self._shown:
             self._shown, self._began = jump, now
-        is_slow = self._is_slow and is_possible
+        has_weights = is_possible and len(jump.after) > 0
+        is_slow = self._is_slow and has_weights
         self._progress = min((now - (self._began or now)) / _MOTION_SECONDS, 1) if is_slow else 1
         is_decided = self._progress == 1
         line = ["verdict", f"The proposal is to {action(jump, names.tree)}…"]
         if is_decided:
-            line = ["verdict", verdict(jump, names.tree, settings)]
-            line += ["Watch it slowly.", "watch"] * (is_possible and self.offers_motion)
+            line = ["verdict", decision(jump, names.tree, settings)]
+            if has_weights and self.offers_motion:
+                line += ["Watch it slowly.", "watch"]
         self._summary.lines = [["heading", heading], line]
         kind = "warning" if jump.basis == DecidedBy.UNRESOLVED else "note"
-        self._basis.lines = [[kind, basis_of_verdict(jump, settings)]] * is_decided
-        self._still.visible, self._moving.visible = not is_slow, is_slow
-        self._trees.visible, self._sums.visible = is_possible, is_possible and is_decided
+        self._basis.lines = [[kind, basis_of_decision(jump, settings)]] if is_decided else []
+        self._still.visible, self._moving.visible = has_weights and not is_slow, is_slow
+        self._trees.visible, self._bars.plot.visible = has_weights, is_possible and is_decided
         if is_slow:
             self._motion.draw(jump, names, self.theme, self._progress)
-        elif is_possible:
+        elif has_weights:
             self._draw_trees(jump, names)
         if is_possible and is_decided:
-            self._draw_terms(jump, settings)
+            labels = [wording(name, settings).label for name in jump.named_terms]
+            self._bars.draw(
+                dict(zip(labels, jump.named_terms.values(), strict=True)),
+                jump.log_uniform,
+                jump.error_spread,
+                is_bounded=jump.basis == DecidedBy.BOUND,
+            )
 
     def _draw_trees(self, jump: Jump, names: Names) -> None:
         shifts, others = weight_shifts(jump)
@@ -161,38 +158,12 @@ class JumpPage(InspectorPage):
                 (0.7, after, type_of(jump.move).colour, "after"),
             ):
                 label = "absent" if weight is None else f"{weight:.3f}"
-                label += f" {when}" * (row == 0)
+                label += f" {when}" if row == 0 else ""
                 bars.append((_BAR_LEFT + _BAR_LENGTH * (weight or 0), row + y, colour, label))
         self._branches.put_rows(branches)
         self._roots.put_rows(roots)
         self._leaves.put_rows(leaves)
         self._weights.put_rows(bars)
-
-    def _draw_terms(self, jump: Jump, settings: Settings) -> None:
-        labels = {name: wording(name, settings).label for name in jump.named_terms}
-        terms = {labels[name]: term for name, term in jump.named_terms.items() if labels[name]}
-        totals, draw = [0.0, *accumulate(terms.values())], jump.log_uniform
-        set_span(self._sums.y_range, len(terms) + 1.7, -0.6)
-        rows = [
-            (y, totals[y], totals[y + 1], _FOR if term >= 0 else _AGAINST, term)
-            for y, term in enumerate(terms.values())
-        ]
-        self._terms.put_rows([*rows, (len(rows), 0, totals[-1], GREY, totals[-1])])
-        error, spread = jump.terms.error, jump.error_spread
-        self._whisker.put_rows([(error - spread, error + spread)] if spread else [])
-        self._uniform.put([draw])
-
-        reach = [*totals, draw, error - spread, error + spread]
-        low, width = min(reach), max(reach) - min(reach) or 1.0
-        start, end = low - 1.1 * width, low + 1.5 * width
-        set_span(self._sums.x_range, start, end)
-        self._sums.below[0].bounds = (low - 0.05 * width, low + 1.05 * width)
-        names = [*terms, "sum", f"log u (u = {figure(math.exp(draw), 2)})"]
-        values = [figure(value, sign="+") for value in (*terms.values(), totals[-1], draw)]
-        if jump.basis == DecidedBy.BOUND:
-            values[0] = "not needed"
-        self._names.put([start] * len(names), range(len(names)), names)
-        self._values.put([end] * len(names), range(len(names)), values)
 
 
 class ExamplePage(JumpPage):

@@ -7,7 +7,7 @@ import numpy as np
 from bokeh.models import FixedTicker, HBar, Line, LogScale, Scatter, Segment, VSpan
 
 from jumpforest.engine.forest.analysis.balance import Balance
-from jumpforest.engine.forest.analysis.exact_law import forest_trees
+from jumpforest.engine.forest.features.toy import forest_trees
 from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.controls import knob_field

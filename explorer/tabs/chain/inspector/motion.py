@@ -8,7 +8,7 @@ from bokeh.models import Scatter, Segment
 from jumpforest.engine import Jump
 from jumpforest.engine.forest.analysis.explain import weight_flows, weight_shifts
 from jumpforest.explorer.session.history.names import Names
-from jumpforest.explorer.views.trees import TreeShape
+from jumpforest.explorer.views.forest.trees import TreeShape, tree_colour
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,
@@ -17,7 +17,7 @@ from jumpforest.explorer.widgets.drawing import (
     set_span,
     text,
 )
-from jumpforest.explorer.widgets.style import GREY, Theme, percent, shorten, tree_colour
+from jumpforest.explorer.widgets.style import GREY, Theme, percent, shorten
 
 _ROOTS = 0.07, 0.6
 """Where the trees stand before the jump, and after it."""

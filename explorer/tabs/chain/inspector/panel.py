@@ -6,8 +6,8 @@ from typing import Any, cast
 import panel as pn
 
 from jumpforest.engine import Jump, Settings, Tree
-from jumpforest.engine.forest.analysis.history.steps import JumpSummary
 from jumpforest.engine.forest.chain.events import DecidedBy
+from jumpforest.engine.runs.events import Proposal
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
@@ -49,7 +49,7 @@ class Inspector:
         self._last_fault = player.fault
         self.layout = pn.Column(sizing_mode="stretch_both", margin=(10, 12, 6, 12))
 
-    def show_jump(self, mark: JumpSummary, *, slowly: bool = False) -> None:
+    def show_jump(self, mark: Proposal, *, slowly: bool = False) -> None:
         self._recall_jump(mark.step, mark.number, slowly=slowly)
 
     def show_step(self) -> None:
@@ -65,7 +65,7 @@ class Inspector:
         if kind == self.showing:
             return
         if not kind:
-            self._player.focus(selected=None, checks_balance=False)
+            self._player.forget()
         with pn.io.hold():
             if kind and kind not in self.pages:
                 self._add_page(kind)
@@ -120,7 +120,6 @@ class Inspector:
         self._recall_jump(step, number, slowly=True)
 
     def _go_to_jump(self, step: int, number: int) -> None:
-        self._player.seek(step)
         self._recall_jump(step, number, slowly=False, came_from=self.showing)
 
     def _show_example(

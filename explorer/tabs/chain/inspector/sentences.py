@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from jumpforest.engine import Jump, Settings, Step, Tree
 from jumpforest.engine.forest.analysis.explain import causes
-from jumpforest.engine.forest.analysis.history.steps import JumpSummary
 from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.runs.events import Proposal
 from jumpforest.engine.tables.phrases import figure
 
 Namer = Callable[[Tree], str]
@@ -53,7 +53,7 @@ _DECISIONS = {
     DecidedBy.ESTIMATE: "The error term is an estimate: {estimate}.",
     DecidedBy.UNRESOLVED: (
         "Unresolved at the cap: the error term, {estimate}, was still too uncertain. "
-        "The verdict may be wrong."
+        "The decision may be wrong."
     ),
     DecidedBy.SCREENED: (
         "It failed a quick test, on a quadratic approximation of the evidence, so the exact one "
@@ -68,7 +68,7 @@ def wording(term: str, settings: Settings) -> Wording:
     return (_WORDINGS[settings.objective] | _OF_PROPOSAL).get(term, other)
 
 
-def action(jump: Jump | JumpSummary, name: Namer) -> str:
+def action(jump: Jump | Proposal, name: Namer) -> str:
     """What a move does, as a phrase that follows "to". Rules are quoted."""
     removed, added = (
         " and ".join(f"“{name(tree)}”" if tree.leaves else name(tree) for tree in trees)
@@ -79,12 +79,12 @@ def action(jump: Jump | JumpSummary, name: Namer) -> str:
     return f"add {added}" if added else f"remove {removed}" if removed else "move some weight"
 
 
-def verdict(jump: Jump, name: Namer, settings: Settings, tense: str = "was") -> str:
+def decision(jump: Jump, name: Namer, settings: Settings, tense: str = "was") -> str:
     if jump.basis == DecidedBy.IMPOSSIBLE:
         return f"Rejected at once: {jump.obstacle}."
     outcome = "accepted" if jump.accepted else "rejected"
     outcome = f"The proposal to {action(jump, name)} {tense} {outcome}"
-    terms = causes(jump)
+    terms = causes(jump.named_terms)
     if not any(terms.values()):
         return f"{outcome}, since every term is zero."
     best, worst = (wording(pick(terms, key=terms.__getitem__), settings) for pick in (max, min))
@@ -95,15 +95,16 @@ def verdict(jump: Jump, name: Namer, settings: Settings, tense: str = "was") -> 
     return f"{outcome}, mainly because {best.high}."
 
 
-def basis_of_verdict(jump: Jump, settings: Settings) -> str:
+def basis_of_decision(jump: Jump, settings: Settings) -> str:
     """How the change in energy was found."""
     estimate = f"{figure(jump.terms.error, sign='+')} ± {figure(jump.error_spread, 2)}"
     estimate += f", from {jump.n_losses // 2} pairs of subsets"
     sentence = _DECISIONS[jump.basis].format(estimate=estimate, n_losses=jump.n_losses)
     if not objective_of(settings).uses_loss and jump.basis == DecidedBy.EXACT:
         sentence = "The evidence was computed from all the rows: no subset was drawn."
-    is_greedy = settings.temperature == 0
-    return sentence + " At σ = 0 any fall in energy is accepted, and no u is drawn." * is_greedy
+    if settings.temperature == 0:
+        return f"{sentence} At σ = 0 any fall in energy is accepted, and no u is drawn."
+    return sentence
 
 
 def step_captions(step: Step, settings: Settings, name: Namer) -> dict[str, str]:

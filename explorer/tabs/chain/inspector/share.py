@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import panel as pn
 
+from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.storage.exports import tables_zip
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.captions import describe_run, file_stem
+from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.session.scripts import run_script
@@ -44,10 +46,11 @@ class SharePage(TextPage):
         script = run_script(
             snapshot.dataset, name, is_shuffled, snapshot.recipe, snapshot.now.number
         )
+        status = [["error", worker.error]] if worker.error else []
+        if worker.is_busy:
+            status = [["busy", worker.progress or "Reading the run…", "Cancel", "cancel"]]
         return [
-            *[["busy", worker.progress or "Replaying the run…", "Cancel", "cancel"]]
-            * worker.is_busy,
-            *[["error", worker.error]] * bool(worker.error),
+            *status,
             ["plain", "The page is one HTML file, which needs neither Python nor a network."],
             ["plain", "The tables are CSV files of every step, jump and weight so far."],
             ["plain", "The arrow on a view saves it as SVG, as a large PNG or as a video."],
@@ -67,10 +70,13 @@ class SharePage(TextPage):
     def _make_tables(self, worker: Background[bytes]) -> bytes:
         assert self._player.frame
         snapshot = self._player.frame.snapshot
-        chain = snapshot.recipe.start(snapshot.dataset)
-        chain.interrupt = worker.interrupt
-        record = chain.run(snapshot.furthest)
+        run = Run(snapshot.dataset, snapshot.recipe, past=snapshot.run.past)
+        run.driver.interrupt = worker.interrupt
+        record = RunRecord([whole := run.driver.whole_record()])
         tables = {name: getattr(record, name) for name in ("steps", "jumps", "weights")}
-        return tables_zip(
-            tables, describe_run(snapshot.dataset, snapshot.recipe, snapshot.furthest)
-        )
+        origin = describe_run(snapshot.dataset, snapshot.recipe, snapshot.furthest)
+        if not whole.is_whole(0, whole.last):
+            origin += (
+                "\nThe tables have the steps that were stored. The rest could not be repeated."
+            )
+        return tables_zip(tables, origin)

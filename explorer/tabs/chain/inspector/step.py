@@ -19,6 +19,7 @@ from jumpforest.explorer.tabs.chain.inspector.base import (
     plot_pane,
 )
 from jumpforest.explorer.tabs.chain.inspector.sentences import step_captions
+from jumpforest.explorer.views.forest.trees import tree_colour
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,
@@ -29,7 +30,7 @@ from jumpforest.explorer.widgets.drawing import (
     themed,
 )
 from jumpforest.explorer.widgets.form import FLUSH, Field, Form
-from jumpforest.explorer.widgets.style import GREY, percent, shorten, tree_colour
+from jumpforest.explorer.widgets.style import GREY, percent, shorten
 
 _PHASE_SECONDS = 1.6
 _MOST_TREES, _MOST_JUMPS = 8, 4
@@ -100,7 +101,7 @@ class StepPage(InspectorPage):
 
     def has_subject(self, snapshot: Snapshot) -> bool:
         recalled = self._recalled()
-        return recalled is not None and recalled[0].number <= snapshot.furthest
+        return recalled is not None and recalled[0].number == snapshot.now.number
 
     def is_animating(self) -> bool:
         return time.monotonic() >= self._next_phase_at or self._shown != self._phase
@@ -136,7 +137,9 @@ class StepPage(InspectorPage):
         heading = f"Step {step.number:,}, with α = {step.step_size:.3g}"
         lines = [["heading", heading], ["verdict", [*captions.values()][phase]]]
         links = _jump_links(step) if self._watch_jump else []
-        self._summary.lines = lines + [["plain", "Then watch a jump:", *links]] * bool(links)
+        if links:
+            lines.append(["plain", "Then watch a jump:", *links])
+        self._summary.lines = lines
         corners, points = step_path(step.diffusion, snapshot.trajectory.corners)
         names = [shorten(snapshot.names.brief(tree), 20) for tree in corners]
         so_far = [name.lower() for name in captions][: phase + 1]

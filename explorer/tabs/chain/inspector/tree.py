@@ -5,11 +5,10 @@ from bokeh.models import Line, MultiLine, NumeralTickFormatter, VBar
 
 from jumpforest.engine import Tree
 from jumpforest.engine.forest.analysis.explain import ValuesByClass
-from jumpforest.engine.forest.moves import type_of
-from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
+from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage, paragraphs, plot_pane
 from jumpforest.explorer.tabs.chain.inspector.sentences import action
-from jumpforest.explorer.views.base import ChangeMarks
+from jumpforest.explorer.views.any_run.base import ChangeMarks
 from jumpforest.explorer.widgets.drawing import Layer, canvas, round_up, set_span, text
 from jumpforest.explorer.widgets.style import HIGHLIGHT, class_colour, shorten
 
@@ -45,10 +44,10 @@ class TreePage(InspectorPage):
             ["heading", snapshot.name(tree)],
             ["verdict", _history(tree, snapshot)],
         ]
-        timeline = Timeline.of(snapshot.summary.trace, [tree])
-        self._weights.put(timeline.steps, timeline.weights[0])
+        weights = snapshot.timeline.weights((tree,))[0]
+        self._weights.put(snapshot.timeline.steps, weights)
         set_span(self._life.x_range, 0, round_up(max(snapshot.now.number, 10)))
-        set_span(self._life.y_range, 0, round_up(1.1 * timeline.weights.max(initial=0.01)))
+        set_span(self._life.y_range, 0, round_up(1.1 * weights.max(initial=0.01)))
         self._changes.draw(snapshot)
         self._draw_values(snapshot.values, snapshot.names.strata)
 
@@ -85,15 +84,14 @@ class TreePage(InspectorPage):
 
 def _history(tree: Tree, snapshot: Snapshot) -> str:
     weight, name = snapshot.now.weight_of(tree), snapshot.name
+    last = next(snapshot.record.accepted_with(tree), None)
     if weight is None:
-        marks = [mark for mark in snapshot.marks if mark.accepted and tree in mark.removed]
-        if not marks:
+        if last is None:
             return "It is not in the forest at this step."
-        last, move = marks[-1], type_of(marks[-1].move).noun
-        return f"It left at step {last.step:,}, by a {move}, to {action(last, name)}."
-    birth = snapshot.summary.births.get(tree)
+        return f"It left at step {last.step:,}, by a {last.move.noun}, to {action(last, name)}."
     origin = "In the forest from the start"
-    if birth:
-        move = type_of(birth.move).noun
-        origin = f"Born at step {birth.step:,} by a {move}, to {action(birth, name)}"
+    if last:
+        origin = f"Born at step {last.step:,} by a {last.move.noun}, to {action(last, name)}"
+    elif known := snapshot.record.jumps_after:
+        origin = f"In the forest since step {known:,} or earlier"
     return f"{origin}. It now holds {weight:.1%} of the weight."

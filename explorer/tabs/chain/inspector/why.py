@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jumpforest.engine import Jump, Settings
-from jumpforest.engine.forest.analysis.history.features import (
+from jumpforest.engine.forest.analysis.feature_history import (
     FeatureEvent,
     FeatureHistory,
     trial_jump,
@@ -12,9 +12,10 @@ from jumpforest.engine.forest.analysis.history.features import (
 from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.tables.phrases import counted
 from jumpforest.explorer.session.background import Background
+from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import ShowExample, TextPage
-from jumpforest.explorer.tabs.chain.inspector.sentences import verdict, wording
+from jumpforest.explorer.tabs.chain.inspector.sentences import decision, wording
 from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.form import FLUSH, Field, Form
 
@@ -34,7 +35,8 @@ class FeatureReport(NamedTuple):
     snapshot: Snapshot
     history: FeatureHistory
     trial: Jump | None
-    """What would happen if it were proposed at the snapshot's step. None if it is held then."""
+    """What would happen if it were proposed at the snapshot's step. None if it is held then,
+    or if the chain's state cannot be had."""
 
 
 class WhyPage(TextPage):
@@ -92,17 +94,20 @@ class WhyPage(TextPage):
         self.worker.start(lambda: self._replay(snapshot, feature) if feature else None)
 
     def _replay(self, snapshot: Snapshot, feature: TypedFeature) -> FeatureReport:
-        """A run keeps no list of its proposals, so it is replayed."""
-        chain = snapshot.recipe.start(snapshot.dataset)
-        history = FeatureHistory(feature, chain.forest.trees)
-        chain.interrupt, present = self.worker.interrupt, chain.state
-        while chain.n_steps < snapshot.furthest:
-            if chain.n_steps % _STEPS_BETWEEN_REPORTS == 0:
-                self.worker.progress = f"Replaying step {chain.n_steps:,} of {snapshot.furthest:,}…"
-            history.add(chain.step())
-            present = chain.state if chain.n_steps == snapshot.now.number else present
-        chain.state, chain.settings = present, snapshot.settings
-        trial = None if history.is_among(present.trees) else trial_jump(chain, feature.columns)
+        """Steps that the record has thinned out are taken again, where they can be."""
+        run = Run(snapshot.dataset, snapshot.recipe, past=snapshot.run.past)
+        run.driver.interrupt = self.worker.interrupt
+        run.seek(0)
+        history = FeatureHistory(feature, run.record.draw(-1).components)
+        while run.n_steps < run.furthest:
+            if run.n_steps % _STEPS_BETWEEN_REPORTS == 0:
+                self.worker.progress = f"Reading step {run.n_steps:,} of {run.furthest:,}…"
+            self.worker.interrupt()
+            run.advance()
+            history.add(run.record)
+        is_held, trial = history.is_among(snapshot.now.components), None
+        if not is_held and (chain := run.driver.chain_at(snapshot.now.number)):
+            trial = trial_jump(chain, feature.columns)
         return FeatureReport(snapshot, history, trial)
 
 
@@ -121,8 +126,10 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
         held = f"held for {history.n_steps_held:,} of them"
     elif n_entries:
         held = f"{counted(n_entries, 'time')} accepted and removed within a step"
-    first = "It was in the first forest. " * is_first
+    first = "It was in the first forest. " if is_first else ""
     steps = counted(history.n_steps, "step")
+    if history.n_steps < snapshot.furthest:
+        steps = f"the {steps} whose proposals are known"
     summary = [
         "verdict",
         f"{first}In {steps} it was {proposed}, and {held}.",
@@ -148,9 +155,10 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
         lines.append(["plain", which, *_links(shown, "{kind} at ")])
     if trial:
         which = "the best rule on its columns" if feature.is_rule else "it"
-        sentence = verdict(trial, snapshot.name, snapshot.settings, "would be")
+        sentence = decision(trial, snapshot.name, snapshot.settings, "would be")
         lines.append(["term", f"If {which} were proposed after step {snapshot.now.number:,}"])
-        lines.append(["plain", sentence, *["See its terms.", "trial"] * (not trial.obstacle)])
+        link = [] if trial.obstacle else ["See its terms.", "trial"]
+        lines.append(["plain", sentence, *link])
     return lines
 
 

@@ -7,8 +7,9 @@ import xarray
 
 from jumpforest.engine import Chain, Settings, diagnose, load_dataset, sweep
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.diagnostics.diagnosis import Diagnosis, Quantity
+from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
+from jumpforest.engine.runs.quantities import Quantity
 
 WARM = Settings(
     sigma=0.2,
@@ -24,7 +25,7 @@ def examine(name, settings, n_steps):
     ensemble = Ensemble(load_dataset(name), Recipe(5, settings), n_chains=4, n_steps=n_steps)
     while not ensemble.is_finished:
         ensemble.advance()
-    return Diagnosis(ensemble)
+    return ChainDiagnosis(ensemble)
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,6 @@ import pytest
 from scipy import special
 
 from jumpforest.engine import Chain, Settings, load_dataset
-from jumpforest.engine.forest.analysis.history.draws import Draw
 from jumpforest.engine.forest.analysis.live_fit import LiveFit
 from jumpforest.engine.forest.analysis.size_prior import size_prior
 
@@ -16,10 +15,10 @@ STEPS = Settings(objective="evidence", steps_only=True, max_leaves=1, warm_up_st
 
 def test_the_curve_is_the_chains_prediction():
     chain = Chain(load_dataset("curve"), Settings(objective="evidence", warm_up_steps=5), seed=0)
-    chain.run(40)
+    now = chain.run(40).chains[0].draw(-1)
     fit = LiveFit(chain.dataset, chain._screen, chain.settings, ["x"])
     predicted = chain.predict(fit.axes[0].positions[:, np.newaxis])
-    np.testing.assert_allclose(fit.curve(Draw.of(chain.state))[0], predicted, atol=0.1)
+    np.testing.assert_allclose(fit.curve(now)[0], predicted, atol=0.1)
     assert np.std(chain.predict(chain.dataset.X) - chain.dataset.y) < 0.45
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from saving import run_file
 from sklearn.base import clone
 
 from jumpforest.engine import (
@@ -23,7 +24,6 @@ from jumpforest.engine import (
 )
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.files import gather_plugins
-from jumpforest.engine.storage.saved import run_file
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 FILES = [EXAMPLES / f"{name}.py" for name in ("swap_leaf", "costly_columns", "centroid_loss")]
@@ -95,8 +95,8 @@ def test_a_saved_run_names_its_plugins_and_goes_on_only_with_them(tmp_path):
     chain.settings = chain.settings.updated({"p_swap": 0.9})
     chain.run(10)
     (path := tmp_path / "run.jumpforest").write_bytes(run_file(TOY, Recipe.of(chain), chain.state))
-    with pytest.raises(DataError, match="energy cost, loss centroid, move swap"):
-        open_run(path)
+    with pytest.raises(DataError, match="move swap, energy cost, loss centroid"):
+        resume_chain(path)
     data, recipe, step = open_run(path, plugins=FILES)
     replayed, expected = recipe.start(data), chain.run(20).jumps
     replayed.run(step)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import Chain, CustomEnergy, Settings, load_dataset, open_run, resume_chain
-from jumpforest.engine.forest.chain.chain import ChainState
+from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.forest.plugins.signatures import (

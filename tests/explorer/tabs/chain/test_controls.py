@@ -8,7 +8,7 @@ from jumpforest.explorer.widgets.style import HIGHLIGHT
 
 
 def in_use(snapshot):
-    return snapshot.settings.as_dict() | {"bandwidth": snapshot.bandwidth}
+    return snapshot.settings.as_dict() | {"bandwidth": snapshot.focus.bandwidth}
 
 
 def shown(field):
@@ -48,10 +48,10 @@ def test_the_help_of_the_jump_rate_counts_shortened_steps(open_tab):
     app.edit("sigma", 0.5)
     promised = float(app.fields["jump_rate"].help.split()[2])
     app.player.seek(149)
-    steps = app.draw().window[1:]
-    assert promised == pytest.approx(5 * steps[0].step_size, rel=0.05)
+    steps = app.draw().record.steps["numbers"][1:]
+    assert promised == pytest.approx(5 * steps["step_size"][0], rel=0.05)
     assert promised < 0.1
-    assert np.mean([len(step.marks) for step in steps]) < 0.2
+    assert np.mean(steps["n_proposed"]) < 0.2
 
 
 def test_buds_and_cuts_say_that_trees_are_capped_at_one_leaf(open_tab):

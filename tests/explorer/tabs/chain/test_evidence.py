@@ -3,7 +3,6 @@
 import pytest
 
 from jumpforest.engine import Chain, Settings, load_dataset
-from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.drawing import assume_size
@@ -42,7 +41,7 @@ def test_choosing_an_objective_starts_a_run_and_coming_back_restores_the_setting
     before = app.snapshot.settings
     app.tab.inspector.show_tree(app.snapshot.ranking[0])
     snapshot = app.edit("objective", "evidence")
-    assert (snapshot.now.number, snapshot.now.trees, app.tab.inspector.showing) == (0, (), "")
+    assert (snapshot.now.number, snapshot.now.components, app.tab.inspector.showing) == (0, (), "")
     assert app.data("lanes")["text"][-2:] == ["blind birth/death", "reweighing"]
     assert "p_birth" in app.fields
     assert "p_rebirth" not in app.fields
@@ -91,17 +90,15 @@ def test_a_numeric_target_is_shown_by_its_quartiles(open_tab):
 @pytest.mark.parametrize("data", ["rules", "friedman"])
 def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
     app = open_tab(f"data={data}&step=40&p_bud=0.2&p_cut=0.2")
-    kinds = {
-        (m.move.name[:3], m.basis == DecidedBy.IMPOSSIBLE): m for m in app.snapshot.marks[::-1]
-    }
-    kinds |= {(m.basis, m.accepted): m for m in app.snapshot.marks[::-1]}
+    kinds = {(m.move.name[:3], m.basis == "impossible"): m for m in app.snapshot.proposals[::-1]}
+    kinds |= {(m.basis, m.accepted): m for m in app.snapshot.proposals[::-1]}
     for mark in kinds.values():
         app.tab.inspector.show_jump(mark)
         app.draw()
         said = app.inspector_text()
         assert ("was accepted" in said) == mark.accepted
         assert "subsets" not in said
-        if mark.basis != DecidedBy.IMPOSSIBLE:
+        if mark.basis != "impossible":
             *terms, total = app.data("terms")["value"]
             jump = app.player.recalled[0].jumps[mark.number]
             assert sum(terms) == pytest.approx(total) == sum(jump.terms)
@@ -111,7 +108,7 @@ def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
     (chooser,) = app.tab.inspector.layout.select(Form)
     chooser.edit("phase", chooser.fields["phase"].options[-1][1])
     now = app.draw().now
-    assert f"{len(now.marks)} proposed" in app.inspector_text()
+    assert f"{now.numbers['n_proposed']} proposed" in app.inspector_text()
     assert max(app.data("step weights")["right"]) == pytest.approx(max(now.weights))
 
 

@@ -6,9 +6,9 @@ from jumpforest.explorer.widgets.form import Form
 
 
 def inspect_a_jump(app):
-    app.tab.inspector.show_jump(app.snapshot.marks[-1])
+    app.tab.inspector.show_jump(app.snapshot.proposals[-1])
     app.draw()
-    assert f"Step {app.snapshot.marks[-1].step}, jump" in app.inspector_text()
+    assert f"Step {app.snapshot.proposals[-1].step}, jump" in app.inspector_text()
 
 
 def rewind_and_change(app):

@@ -6,9 +6,10 @@ from bokeh.models import Image, LayoutDOM, LinearColorMapper, MultiLine, Patch, 
 from jumpforest.engine import Tree
 from jumpforest.engine.forest.analysis.ternary import VERTICES, guide_lines
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.explorer.session.history.run import WINDOW
+from jumpforest.engine.runs.record import WINDOW
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.views.base import EMPTY_FOREST, View
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.forest.trees import EMPTY_FOREST, tree_colour
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import (
     Layer,
@@ -24,7 +25,6 @@ from jumpforest.explorer.widgets.style import (
     HIGHLIGHT,
     PRODUCT_COLOURS,
     percent,
-    tree_colour,
     wrap,
 )
 
@@ -32,11 +32,10 @@ _HEIGHT = float(VERTICES[0, 1])
 _LINE_PIXELS = 17
 _LETTER_PIXELS = 8.5
 _TAIL_SECTIONS = 10
-_MOST_MARKS = 30
 _LABEL_SHARES = 0.84, 0.41, 0.41  # Of the width, for the top corner and the lower two.
 
 
-class SimplexView(View):
+class SimplexView(View[Snapshot]):
     key, title = "simplex", "Simplex trajectory"
     in_every_frame = True
 
@@ -90,16 +89,20 @@ class SimplexView(View):
             *(sections[..., axis].round(4).tolist() for axis in (0, 1)),
             [round(0.85 * 0.72**age, 3) for age in range(_TAIL_SECTIONS)],
         )
-        self._head.put_rows([path.points[-1].tolist()] if snapshot.now.trees else [])
-        looks = {m: (kind.marker, kind.colour) for kind in snapshot.moves for m in kind.variants}
+        self._head.put_rows([path.points[-1].tolist()] if snapshot.now.components else [])
         points = path.points.round(4).tolist()
         self._jumps.put_rows(
             [
-                (*points[position], *looks[move], 1 - 0.85 * (n_points - 1 - position) / WINDOW)
-                for position, move in path.jumps[-_MOST_MARKS:]
+                (
+                    *points[place],
+                    move.marker,
+                    move.colour,
+                    1 - 0.85 * (n_points - 1 - place) / WINDOW,
+                )
+                for place, move in path.jumps
             ]
         )
-        self._reflections.put_rows(path.points[list(path.reflections[-_MOST_MARKS:])].tolist())
+        self._reflections.put_rows(path.points[list(path.reflections)].tolist())
 
         corners = list(zip(VERTICES.tolist(), path.corners, strict=False))
         self._corners.put_rows(
@@ -141,7 +144,8 @@ class SimplexView(View):
     ) -> str:
         length = characters(self.plot, share, self.theme.scale)
         state = "removed" if weight is None else f"P = {percent(weight)}"
-        state += ", pinned" * (tree in snapshot.pinned)
+        if tree in snapshot.focus.pinned:
+            state += ", pinned"
         return f"{wrap(snapshot.names.brief(tree), length, n_lines)}\n{state}"
 
     def legend(self, snapshot: Snapshot) -> list[Key]:

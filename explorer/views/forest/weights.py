@@ -4,8 +4,11 @@ import numpy as np
 from bokeh.models import LayoutDOM, NumeralTickFormatter, Patches
 
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
-from jumpforest.explorer.views.base import ChangeMarks, View, run_lines
+from jumpforest.engine.runs.timeline import Timeline
+from jumpforest.engine.tables.phrases import counted
+from jumpforest.explorer.session.history.snapshot import Snapshot
+from jumpforest.explorer.views.any_run.base import ChangeMarks, View, run_lines
+from jumpforest.explorer.views.forest.trees import tree_colour
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import (
     Layer,
@@ -24,14 +27,13 @@ from jumpforest.explorer.widgets.style import (
     PRODUCT_COLOURS,
     SINGLE_COLOURS,
     shorten_apart,
-    tree_colour,
 )
 
 _FILLED, _FILLED_BY_RULES = 0.72, 0.42  # The rest of the width is kept for names.
 _LINE_PIXELS = 12.5
 
 
-class WeightsView(View):
+class WeightsView(View[Snapshot]):
     key, title = "weights", "Weights and error"
 
     def build(self) -> LayoutDOM:
@@ -51,7 +53,7 @@ class WeightsView(View):
         return stacked(top, bottom)
 
     def draw(self, snapshot: Snapshot) -> None:
-        timeline, now = snapshot.timeline, snapshot.now.number
+        now = snapshot.now.number
         filled = _FILLED_BY_RULES if objective_of(snapshot.settings).has_rules else _FILLED
         end = round_up(max(snapshot.extent, 10) / filled)
         set_span(self._bottom.x_range, 0, end)
@@ -61,20 +63,22 @@ class WeightsView(View):
         bands = np.hstack([levels[:-1], levels[1:, ::-1]])
         colours = [
             HIGHLIGHT if tree == snapshot.selected else tree_colour(tree, rank)
-            for rank, tree in enumerate(snapshot.bands)
+            for rank, tree in enumerate(snapshot.standings.bands)
         ]
         alphas = [1.0] * len(colours) + [0.3]
         self._bands.put(np.tile(outline, (len(bands), 1)), bands, [*colours, GREY], alphas)
 
         length = characters(self._top, 1 - now / end, self.theme.scale) - 1
-        shorts = shorten_apart([snapshot.names.brief(tree) for tree in snapshot.bands], length)
+        shorts = shorten_apart(
+            [snapshot.names.brief(tree) for tree in snapshot.standings.bands], length
+        )
         names = {
             band: shorts[band]
-            for band, tree in enumerate(snapshot.bands)
+            for band, tree in enumerate(snapshot.standings.bands)
             if snapshot.now.weight_of(tree) is not None
         }
-        if n_others := len(snapshot.now.trees) - len(names):
-            names[len(snapshot.bands)] = f"{n_others:,} other{'s' * (n_others > 1)}"
+        if n_others := len(snapshot.now.components) - len(names):
+            names[len(snapshot.standings.bands)] = counted(n_others, "other")
         edges = levels[:, -1].tolist()
         gap = _LINE_PIXELS * self.theme.scale / frame_size(self._top)[1]
         thickest = sorted(sorted(names, key=lambda b: edges[b] - edges[b + 1])[: int(1 / gap)])
@@ -82,10 +86,13 @@ class WeightsView(View):
         rows = [(now, y, names[band]) for band, y in zip(thickest, heights, strict=True)]
         self._names.put_rows(rows or [(now, 0.5, "no tree yet")])
 
-        self._losses.put(timeline.steps, timeline.losses)
-        ghost = Timeline.of(snapshot.ghost) if snapshot.ghost else None
-        self._ghost.put(*((ghost.steps, ghost.losses) if ghost else ([], [])))
-        losses = np.append(timeline.losses, ghost.losses if ghost else [])
+        own = snapshot.timeline.means("loss")
+        ghost = (
+            Timeline(snapshot.ghost).means("loss") if snapshot.ghost else (own[0][:0], own[1][:0])
+        )
+        self._losses.put(*own)
+        self._ghost.put(*ghost)
+        losses = np.append(own[1], ghost[1])
         if len(losses):
             keep_in_view(self._bottom.y_range, float(losses.min()), float(losses.max()), 0.02)
         low, high = self._bottom.y_range.start, self._bottom.y_range.end
@@ -93,7 +100,7 @@ class WeightsView(View):
         self._last_loss.put_rows(
             [
                 (now, min(max(loss, low + edge), high - edge), f"{loss:.3f}")
-                for loss in timeline.losses[-1:].tolist()
+                for loss in own[1][-1:].tolist()
             ]
         )
         for marks in self._changes:

@@ -2,25 +2,27 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from jumpforest.engine.forest.analysis.explain import causes
 from jumpforest.engine.forest.chain.chain import Chain
-from jumpforest.engine.forest.chain.events import DecidedBy, Jump, Step
+from jumpforest.engine.forest.chain.events import DecidedBy, Jump
 from jumpforest.engine.forest.chain.occupation import LeafSet
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.moves.birth_death import Birth
 from jumpforest.engine.forest.moves.rebirth_suppression import Rebirth
+from jumpforest.engine.runs.record import ChainRecord
 
 
 class FeatureEvent(NamedTuple):
     step: int
     number: int
     """Of the jump within its step."""
-    kind: Literal["entered", "left", "refused"]
+    kind: str
+    """One of "entered", "left" or "refused"."""
     cause: str
     """The term that counted most against a refused proposal."""
     log_ratio: float
@@ -34,20 +36,28 @@ class FeatureHistory:
     n_steps: int = 0
     n_steps_held: int = 0
 
-    def add(self, step: Step) -> None:
-        self.n_steps += 1
-        self.n_steps_held += self.is_among(step.forest.trees)
-        for number, jump in enumerate(step.jumps):
-            is_added, is_removed = self.is_among(jump.added), self.is_among(jump.removed)
-            if is_added == is_removed or (is_removed and not jump.accepted):
+    def __post_init__(self) -> None:
+        self._held = set(filter(self.feature.matches, self.first_trees))
+
+    def add(self, record: ChainRecord) -> None:
+        """Take in the last step of a record."""
+        for jump in record.proposals(record.last - 1):
+            added, removed = (
+                set(filter(self.feature.matches, t)) for t in (jump.added, jump.removed)
+            )
+            is_held_anyway = bool(self._held - removed)
+            if jump.accepted:
+                self._held = self._held - removed | added
+            if bool(added) == bool(removed) or is_held_anyway or (removed and not jump.accepted):
                 continue
-            others = tuple(tree for tree in jump.forest.trees if tree not in jump.removed)
-            if self.is_among(others):  # It is held in another form, before and after.
-                continue
-            kind = "left" if is_removed else "entered" if jump.accepted else "refused"
-            terms = causes(jump)
+            kind = "left" if removed else "entered" if jump.accepted else "refused"
+            terms = causes(dict(zip(record.layout.terms, jump.terms, strict=True)))
             cause = "" if jump.accepted else min(terms, key=terms.__getitem__)
-            self.events.append(FeatureEvent(step.number, number, kind, cause, sum(jump.terms)))  # type: ignore[arg-type]
+            self.events.append(FeatureEvent(jump.step, jump.number, kind, cause, sum(jump.terms)))
+        self._held = set(filter(self.feature.matches, record.draw(-1).components))
+        if record.jumps_after < record.last:
+            self.n_steps += 1
+            self.n_steps_held += bool(self._held)
 
     def is_among(self, trees: tuple[Tree, ...]) -> bool:
         return any(map(self.feature.matches, trees))

@@ -18,11 +18,9 @@ from bokeh.models import (
 )
 from bokeh.palettes import viridis
 
-from jumpforest.engine import Dataset, Tree
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.analysis.history.draws import Draw
-from jumpforest.engine.forest.analysis.live_fit import FitSummary, LiveFit
-from jumpforest.engine.forest.features.axes import ColumnAxis
+from jumpforest.engine.runs.curves import Axis, Curves, FitSummary
+from jumpforest.engine.runs.events import Draw
 from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, frame_size, set_span, text, themed
@@ -65,24 +63,22 @@ class FitFrame:
         label.tags[1]["background_fill_color"] = "paper"
         self._names = Layer(self.plot, "x y text align baseline", label, name="fit names")
 
-    def show(self, fit: LiveFit, theme: Theme) -> None:
+    def show(self, fit: Curves, theme: Theme) -> None:
         if self._shown == (shown := (fit, theme, frame_size(self.plot))):
             return
-        self._shown, dataset, plot = shown, fit.dataset, self.plot
+        self._shown, plot, n_classes = shown, self.plot, len(fit.class_names)
         self._rows, places, targets = fit.points
         (low, high), across, up = fit.target_span, fit.axes[0], fit.axes[1:]
         if up:
             ys, title, span = places[1], up[0].name, extent(up[0])
         else:
-            ys, title = _heights(dataset, targets), _target_title(dataset)
-            span = (
-                low - _FOOT * (high - low),
-                high + (0.12 + 0.1 * (dataset.n_classes > 2)) * (high - low),
-            )
+            ys, title = _heights(n_classes, targets), fit.title
+            head = 0.22 if n_classes > 2 else 0.12
+            span = low - _FOOT * (high - low), high + head * (high - low)
         set_span(plot.x_range, *extent(across))
         set_span(plot.y_range, *span)
         self._places = np.array([places[0], ys])
-        if not dataset.is_numeric:
+        if n_classes:
             colours = [class_colour(label) for label in targets.astype(int).tolist()]
         elif up:
             shares = ((targets - low) / (high - low or 1)).clip(0, 0.999)
@@ -142,11 +138,11 @@ class CurveLayers:
 
     def draw(
         self,
-        fit: LiveFit,
+        fit: Curves,
         summary: FitSummary | None,
         draw: Draw,
         proposed: Draw | None,
-        tree: Tree | None,
+        tree: Any,
     ) -> list[Key]:
         xs, now = fit.axes[0].positions, fit.curve(draw)
         own = [class_colour(label) for label in range(len(now))] if len(now) > 1 else []
@@ -173,13 +169,14 @@ class CurveLayers:
         if summary and not proposed:
             curves[:0] = lines(summary.mean, _MEAN, 3)
             keys.append(Key("━", "" if own else _MEAN, "mean, 90% band"))
-            keys += [Key("▂", _MEAN, "thresholds")] * bool(summary.counts.any())
+            if summary.counts.any():
+                keys.append(Key("▂", _MEAN, "thresholds"))
         if tree:
-            curves += lines(fit.part(draw, tree), HIGHLIGHT, 4)
+            curves += lines(fit.curve(draw.only(tree)), HIGHLIGHT, 4)
         self._layers["band"].put_rows(bands)
         self._layers["curves"].put_rows(curves)
         self._layers["proposal"].put_rows(lines(fit.curve(proposed), ALARM) if proposed else [])
-        return keys + [Key("╌", ALARM, "proposed")] * bool(proposed)
+        return [*keys, Key("╌", ALARM, "proposed")] if proposed else keys
 
 
 class SurfaceLayers:
@@ -202,14 +199,14 @@ class SurfaceLayers:
 
     def draw(
         self,
-        fit: LiveFit,
+        fit: Curves,
         summary: FitSummary | None,
         draw: Draw,
         proposed: Draw | None,
-        tree: Tree | None,
+        tree: Any,
     ) -> list[Key]:
         if tree:
-            curves = fit.part(draw, tree)
+            curves = fit.curve(draw.only(tree))
         else:
             curves = summary.mean if summary and not proposed else fit.curve(draw)
         keys = self._colour(fit)
@@ -217,7 +214,7 @@ class SurfaceLayers:
         image = fit.shades(curves).astype(np.float32)
         self._image.put_rows([(image, left, bottom, right - left, top - bottom)])
         is_mean = summary and not (tree or proposed)
-        cuts = [] if is_mean else fit.thresholds([tree] if tree else draw.trees)
+        cuts = [] if is_mean else fit.thresholds(draw.only(tree) if tree else draw)
         for number, layer in enumerate(self._cuts):
             layer.put(np.array([place for axis, place in cuts if axis == number]))
         self._contours.put_rows(fit.contours(curves) if proposed else [])
@@ -226,34 +223,27 @@ class SurfaceLayers:
             return [Key("─", "", "before the jump"), Key("╌", ALARM, "proposed")]
         return [*keys, Key("", "", "mean so far" if is_mean else "now")]
 
-    def _colour(self, fit: LiveFit) -> list[Key]:
-        dataset, (low, high), palette = fit.dataset, fit.target_span, list(_NUMBERS)
+    def _colour(self, fit: Curves) -> list[Key]:
+        (low, high), palette = fit.target_span, list(_NUMBERS)
         keys = [Key("■", palette[0], figure(low)), Key("■", palette[-1], figure(high))]
-        if not dataset.is_numeric:
-            names, alphas = dataset.class_names, np.linspace(0, 90, _N_SHADES).astype(int)
+        if fit.class_names:
+            names, alphas = fit.class_names, np.linspace(0, 90, _N_SHADES).astype(int)
             high = len(names)
             palette = [f"{class_colour(n)}{alpha:02X}" for n in range(high) for alpha in alphas]
             keys = [Key("■", class_colour(n), shorten(name, 12)) for n, name in enumerate(names)]
         self._colours.update(palette=palette, low=low, high=high)
-        return keys * (len(keys) <= 4)
+        return keys if len(keys) <= 4 else []
 
 
-def extent(axis: ColumnAxis) -> tuple[float, float]:
+def extent(axis: Axis) -> tuple[float, float]:
     """The ends of an axis, with half a cell's margin."""
     first, last = float(axis.positions[0]), float(axis.positions[-1])
     margin = (last - first) / max(len(axis.positions) - 1, 1) / 2 or 0.5
     return first - margin, last + margin
 
 
-def _heights(dataset: Dataset, targets: Floats) -> Floats:
+def _heights(n_classes: int, targets: Floats) -> Floats:
     """Two classes lie at 0 and 1. More lie in rows above the curves."""
-    if dataset.is_numeric or (n_classes := len(dataset.class_names)) == 2:
+    if n_classes <= 2:
         return targets
     return 1.01 + 0.1 * targets / n_classes
-
-
-def _target_title(dataset: Dataset) -> str:
-    if dataset.is_numeric:
-        return dataset.target.column or ("count" if dataset.target_kind == "poisson" else "target")
-    names = dataset.class_names
-    return f"probability of {names[1]}" if len(names) == 2 else "probability of each class"

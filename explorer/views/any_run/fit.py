@@ -7,21 +7,16 @@ from typing import Any
 from bokeh.events import DoubleTap, Pan, PanEnd, PanStart
 from bokeh.models import LayoutDOM, Scatter
 
-from jumpforest.engine import Jump, Tree
-from jumpforest.engine.forest.analysis.live_fit import LiveFit, leading_columns
-from jumpforest.engine.forest.features.axes import input_columns
-from jumpforest.engine.tables.datasets.classics import point_at
-from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.views.base import View
-from jumpforest.explorer.views.fit_plots import CurveLayers, FitFrame, SurfaceLayers
+from jumpforest.engine.runs.curves import Curves
+from jumpforest.explorer.session.snapshot import RunSnapshot
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.any_run.fit_plots import CurveLayers, FitFrame, SurfaceLayers
 from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import Layer, stacked
 from jumpforest.explorer.widgets.style import HIGHLIGHT, shorten
 
 _SHARE_OF_TIME = 0.05
 """While the chain plays, the view waits until its last drawing took no more than this."""
-_FOLLOW_EVERY = 8
-"""Draws. The leading columns are chosen from so many, and would flicker with one."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +27,16 @@ class FitChoice:
     """Whether a surface is the mean so far, or the present fit."""
 
 
-class FitView(View):
+class FitView(View[RunSnapshot]):
     key, title = "fit", "Fit"
+    needs = frozenset({"curves"})
 
     def build(self) -> LayoutDOM:
         self.options = FitChoice()
-        self.pointed: Tree | None = None
-        self.proposal: Jump | None = None
+        self.pointed: Any = None
+        self.proposal: Any = None
         self.is_editable = False
-        self._fit: LiveFit | None = None
+        self._fit: Curves | None = None
         self._keys: list[Key] = []
         self._held: int | None = None
         self._due = 0.0
@@ -61,16 +57,20 @@ class FitView(View):
     def is_ready(self) -> bool:
         return time.monotonic() >= self._due
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, snapshot: RunSnapshot) -> None:
         began = time.monotonic()
-        self._fit = fit = snapshot.fit_along(self._columns(snapshot))
+        if isinstance(fit := snapshot.curves(self.options.columns), str):
+            self._fit, self._keys = None, [Key("", "", fit)]
+            self._frame.plot.visible = False
+            return
+        self._fit, self._frame.plot.visible = fit, True
         self._frame.show(fit, self.theme)
-        summary, draw = fit.summary(snapshot.summary.sample), snapshot.draw
+        summary, draw = fit.summary(snapshot.record, snapshot.sampling_after), snapshot.now
         proposed = None
         if self.proposal:
-            draw, proposed = fit.sides(self.proposal, draw.latent.get("scale", 1.0))
+            draw, proposed = fit.sides(self.proposal, draw)
         tree = self.pointed or snapshot.selected
-        tree = tree if tree in draw.trees and not proposed else None
+        tree = tree if tree in draw.components and not proposed else None
         if len(fit.axes) == 1:
             self._surface.clear()
             self._keys = self._curve.draw(fit, summary, draw, proposed, tree)
@@ -82,30 +82,24 @@ class FitView(View):
             self._keys = [Key("━", HIGHLIGHT, f"{shorten(snapshot.name(tree), 44)}, alone")]
         self._due = began + (time.monotonic() - began) / _SHARE_OF_TIME
 
-    def legend(self, snapshot: Snapshot) -> list[Key]:
-        is_plane = self._fit is not None and len(self._fit.axes) == 2
-        hint = "Drag a point. Double-click adds or removes one" + " (Shift: blue)" * is_plane
-        return self._keys + [Key(HINT, "", hint)] * (self._can_edit and not self.proposal)
-
-    def _columns(self, snapshot: Snapshot) -> tuple[str, ...]:
-        names = input_columns(snapshot.dataset)
-        if chosen := [names[place] for place in self.options.columns if place < len(names)]:
-            return tuple(dict.fromkeys(chosen))[:2]
-        draws = snapshot.summary.sample.draws
-        spaced = draws[:: max(len(draws) // _FOLLOW_EVERY, 1)]
-        return leading_columns(snapshot.dataset, spaced or [snapshot.draw])
+    def legend(self, snapshot: RunSnapshot) -> list[Key]:
+        if not (self._fit and self._can_edit) or self.proposal:
+            return self._keys
+        hint = "Drag a point. Double-click adds or removes one"
+        return [
+            *self._keys,
+            Key(HINT, "", f"{hint} (Shift: blue)" if self._fit.class_names else hint),
+        ]
 
     @property
     def _can_edit(self) -> bool:
-        fit = self._fit
-        shown = [axis.name for axis in fit.axes] if fit else []
-        return bool(self.is_editable and fit and shown == input_columns(fit.dataset))
+        return bool(self.is_editable and self._fit and self._fit.is_whole_table)
 
     def _add_or_remove(self, event: Any) -> None:
         if self._fit and self._can_edit and self._frame.holds(event.x, event.y):
             if (row := self._frame.row_near(event.x, event.y)) is None:
                 label = int(bool(event.modifiers and event.modifiers.get("shift")))
-                self.actions.edit_point(None, point_at(self._fit.dataset, event.x, event.y, label))
+                self.actions.edit_point(None, self._fit.point_at(event.x, event.y, label))
             else:
                 self.actions.edit_point(row, ())
 
@@ -120,5 +114,6 @@ class FitView(View):
         row, self._held = self._held, None
         self._dragged.put([], [])
         if self._fit and row is not None and self._frame.holds(event.x, event.y):
-            dataset = self._fit.dataset
-            self.actions.edit_point(row, point_at(dataset, event.x, event.y, dataset.y[row]))
+            rows, _, targets = self._fit.points
+            label = targets[rows == row][0]
+            self.actions.edit_point(row, self._fit.point_at(event.x, event.y, label))

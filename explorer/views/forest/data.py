@@ -9,8 +9,8 @@ from bokeh.palettes import Greys256, interp_palette
 from jumpforest.engine.forest.analysis.data_picture import DataPicture
 from jumpforest.engine.tables.dataset import EdgeMap
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.views.base import View
-from jumpforest.explorer.views.trees import edge_strokes
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.forest.trees import edge_strokes
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, frame_size, set_span, stacked, text
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, Theme, class_colour, shorten
@@ -22,7 +22,7 @@ _LETTER_PIXELS, _NAMES_SHARE = 0.56, 0.3
 _LARGEST_IMAGE = 90
 
 
-class DataView(View):
+class DataView(View[Snapshot]):
     key, title = "data", "Data"
 
     def fit_type(self, theme: Theme) -> None:

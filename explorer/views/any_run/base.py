@@ -4,32 +4,32 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from bokeh.models import LayoutDOM, Line, Plot, Range1d, VSpan
 
-from jumpforest.engine import Tree
-from jumpforest.engine.forest.analysis.history.steps import JumpSummary
-from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.views.knobs import symbol
+from jumpforest.engine.runs.events import Proposal
+from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, frame_size, outer_size, text, themed
 from jumpforest.explorer.widgets.style import GREY, Theme
 
-EMPTY_FOREST = "The forest is empty, until a jump adds a tree"
 _WIDTH_FOR_TYPE, _HEIGHT_FOR_TYPE = 294, 185
 """The pixels that a view needs for type of the usual size."""
 _LEAST_SCALE, _LARGE_VIEW_SCALE = 0.8, 1.25
 
 
+Shown = TypeVar("Shown", bound=RunSnapshot)
+
+
 class Actions(NamedTuple):
     """What a click or a drag in a view can ask for."""
 
-    inspect_jump: Callable[[JumpSummary], None]
-    inspect_tree: Callable[[Tree], None]
-    toggle_pin: Callable[[Tree], None]
+    inspect_jump: Callable[[Proposal], None]
+    inspect_tree: Callable[[Any], None]
+    toggle_pin: Callable[[Any], None]
     zoom: Callable[[tuple[int, int] | None], None]
-    point_at: Callable[[Tree | None], None]
+    point_at: Callable[[Any], None]
     edit_point: Callable[[int | None, tuple[float, ...]], None]
     """Given a row, or None for a new one, and its values, or none to remove it."""
 
@@ -38,12 +38,14 @@ class Actions(NamedTuple):
         return Actions(*[lambda *_: None] * len(Actions._fields))
 
 
-class View(ABC):
+class View(ABC, Generic[Shown]):
     """A card of the Chain tab. To add one, subclass this and list it in `catalogue.VIEWS`."""
 
     key: str
     """Its name in links, and in the glossary."""
     title: str
+    needs: ClassVar[frozenset[str]] = frozenset({"forest"})
+    """The tables that it reads. It is shown only if the snapshot has them."""
     in_every_frame = False
     """While the chain plays, the views that are not drawn in every frame take turns."""
     theme = Theme()
@@ -73,10 +75,10 @@ class View(ABC):
         """Make the plots and their empty layers."""
 
     @abstractmethod
-    def draw(self, snapshot: Snapshot) -> None: ...
+    def draw(self, snapshot: Shown) -> None: ...
 
     @abstractmethod
-    def legend(self, snapshot: Snapshot) -> Sequence[Key]: ...
+    def legend(self, snapshot: Shown) -> Sequence[Key]: ...
 
 
 def run_lines(plot: Plot, column: str, name: str) -> tuple[Layer, Layer]:
@@ -96,20 +98,22 @@ class ChangeMarks:
         self._plot = plot
         line = themed(VSpan(line_dash="dotted", line_width=1.5), line_color="ink")
         self._label = label = text(text_baseline="top", x_offset=3, text_font_style="bold")
-        self._layer = Layer(plot, "x y text", line, *[label] * named, name=name)
+        glyphs = (line, label) if named else (line,)
+        self._layer = Layer(plot, "x y text", *glyphs, name=name)
         if named:
             plot.extra_y_ranges["height"] = Range1d(0, 1)
             self._layer.renderers[1].y_range_name = "height"
 
-    def draw(self, snapshot: Snapshot, origin: int = 0) -> None:
+    def draw(self, snapshot: RunSnapshot, origin: int = 0) -> None:
         start, end = self._plot.x_range.start, self._plot.x_range.end
         rows, next_x = [], float("inf")
         letter = (end - start) * self._letter_pixels() / frame_size(self._plot)[0]
         for step, names in reversed(snapshot.changes):
             x = step - origin
             if start <= x <= end:
-                has_room = next_x - x > letter * (len(symbol(names)) + 1)
-                rows.append((x, 1, symbol(names) if has_room else ""))
+                symbol = snapshot.symbol(names)
+                has_room = next_x - x > letter * (len(symbol) + 1)
+                rows.append((x, 1, symbol if has_room else ""))
                 next_x = x if has_room else next_x
         self._layer.put_rows(rows)
 

@@ -19,15 +19,19 @@ from bokeh.models import (
 from bokeh.palettes import Greys256
 
 from jumpforest.engine import Tree
-from jumpforest.engine.forest.analysis.history.steps import JumpSummary
-from jumpforest.engine.forest.moves import type_of
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.runs.events import Proposal
 from jumpforest.engine.tables.dataset import EdgeMap
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.standings import N_RANKED
-from jumpforest.explorer.views.base import EMPTY_FOREST, View
-from jumpforest.explorer.views.rule_layout import Place, RuleLayout
-from jumpforest.explorer.views.trees import TreeShape, edge_strokes
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.forest.rule_layout import Place, RuleLayout
+from jumpforest.explorer.views.forest.trees import (
+    EMPTY_FOREST,
+    TreeShape,
+    edge_strokes,
+    tree_colour,
+)
 from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, characters, frame_size, stacked, text
 from jumpforest.explorer.widgets.style import (
@@ -37,7 +41,6 @@ from jumpforest.explorer.widgets.style import (
     SINGLE_COLOURS,
     percent,
     shorten,
-    tree_colour,
 )
 
 # Each tree has a unit cell, two to a row. The last row is set apart for the latest jumps.
@@ -54,10 +57,10 @@ if (String(cells) !== String(cb_obj.tags)) cb_obj.tags = cells
 """
 
 Rows = dict[str, list[tuple[Any, ...]]]
-Latest = list[tuple[JumpSummary, Tree]]
+Latest = list[tuple[Proposal, Tree]]
 
 
-class ForestView(View):
+class ForestView(View[Snapshot]):
     key, title = "forest", "Forest"
 
     def build(self) -> LayoutDOM:
@@ -150,7 +153,7 @@ class ForestView(View):
         snapshot: Snapshot,
         layout: RuleLayout,
         place: Place,
-        jump: JumpSummary | None,
+        jump: Proposal | None,
     ) -> None:
         tree, across, down = place.tree, 2 / layout.width, (_LATEST_TOP + 1) / layout.height
         top, bottom = (place.top + 1.5) * down, (place.top + place.height - 1.5) * down
@@ -173,7 +176,7 @@ class ForestView(View):
             box = layout.names_right * across, middle - side * down / 2, side * across, side * down
             _add_picture(rows, snapshot.dataset.edges, tree, box)
         if self.is_interactive:
-            rows["pins"].append((1.97, middle, "▲" if tree in snapshot.pinned else "△"))
+            rows["pins"].append((1.97, middle, "▲" if tree in snapshot.focus.pinned else "△"))
 
     def _add_cell(
         self,
@@ -181,14 +184,14 @@ class ForestView(View):
         snapshot: Snapshot,
         tree: Tree,
         box: tuple[float, float, float, float],
-        jump: JumpSummary | None,
+        jump: Proposal | None,
     ) -> float | None:
         """Gives the tree's weight, if it is in the forest."""
         self._trees.append(tree)
         weight = snapshot.now.weight_of(tree)
         share = "removed" if weight is None else percent(weight)
-        colour = type_of(jump.move).colour if jump else GREY
-        is_chosen = tree in (snapshot.selected, snapshot.stop and snapshot.stop.tree)
+        colour = jump.move.colour if jump else GREY
+        is_chosen = tree in (snapshot.selected, snapshot.stop and snapshot.stop.component)
         edge = HIGHLIGHT if is_chosen else colour if jump else None
         rows["cells"].append(
             (*box, colour, 0.14 if jump else 0.08, edge, snapshot.name(tree), share)
@@ -202,7 +205,7 @@ class ForestView(View):
         tree: Tree,
         x: float,
         y: float,
-        jump: JumpSummary | None,
+        jump: Proposal | None,
     ) -> None:
         box = x + 0.015, x + 0.985, y + 0.04, y + 0.96
         weight = self._add_cell(rows, snapshot, tree, box, jump)
@@ -240,7 +243,7 @@ class ForestView(View):
             _add_picture(rows, edges, tree, picture)
 
         if self.is_interactive:
-            pin = "▲" if tree in snapshot.pinned else "△"
+            pin = "▲" if tree in snapshot.focus.pinned else "△"
             rows["pins"].append((x + 0.96, y + 0.2, pin))
 
     def legend(self, snapshot: Snapshot) -> list[Key]:
@@ -266,13 +269,13 @@ def _area(weight: float | None) -> float:
     return min(0.12 + 1.5 * math.sqrt(weight or 0), 1)
 
 
-def _fresh_birth(snapshot: Snapshot, tree: Tree) -> JumpSummary | None:
-    birth = snapshot.summary.births.get(tree)
-    return birth if birth and snapshot.now.number - birth.step < _FRESH_STEPS else None
+def _fresh_birth(snapshot: Snapshot, tree: Tree) -> Proposal | None:
+    jump = next(snapshot.record.accepted_with(tree, snapshot.now.number - _FRESH_STEPS), None)
+    return jump if jump and tree in jump.added else None
 
 
-def _news(jump: JumpSummary) -> str:
-    return f"Step {jump.step:,}: {type_of(jump.move).noun}"
+def _news(jump: Proposal) -> str:
+    return f"Step {jump.step:,}: {jump.move.noun}{'' if jump.accepted else ', refused'}"
 
 
 def _add_picture(
@@ -283,11 +286,13 @@ def _add_picture(
 
 
 def _latest_jumps(snapshot: Snapshot) -> Latest:
-    """Two accepted jumps, each with its largest tree. One that met a breakpoint comes first."""
+    """Two jumps, each with its largest tree: any that is inspected, and the last accepted."""
     stop = snapshot.stop
-    chosen = {stop.jump: stop.tree} if stop else {}
+    chosen = {stop.jump: stop.component} if stop else {}
+    if snapshot.inspected:
+        chosen = {snapshot.inspected: None} | chosen
     return [
         (jump, chosen.get(jump) or max(jump.added or jump.removed, key=lambda tree: tree.size))
-        for jump in dict.fromkeys((*chosen, *snapshot.summary.latest))
+        for jump in dict.fromkeys((*chosen, *snapshot.latest))
         if jump.added or jump.removed
     ][:2]

@@ -4,7 +4,8 @@ import pytest
 
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.watcher import Focus, Watcher
+from jumpforest.explorer.session.history.watcher import Watcher
+from jumpforest.explorer.session.snapshot import Focus
 
 
 def watch(query):

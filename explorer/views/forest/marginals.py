@@ -21,7 +21,8 @@ from bokeh.models import (
 from jumpforest.engine import Tree
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.watcher import N_PURSUED
-from jumpforest.explorer.views.base import View
+from jumpforest.explorer.views.any_run.base import View
+from jumpforest.explorer.views.forest.trees import tree_colour
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import (
     Layer,
@@ -40,14 +41,13 @@ from jumpforest.explorer.widgets.style import (
     class_colour,
     shorten,
     shorten_apart,
-    tree_colour,
 )
 
 _GROUP = N_PURSUED + 1.3
 _MOST_KEYS, _NAMES_SHARE = 10, 0.59
 
 
-class MarginalsView(View):
+class MarginalsView(View[Snapshot]):
     key, title = "marginals", "Projection-pursuit marginals"
 
     def build(self) -> LayoutDOM:

@@ -9,6 +9,9 @@ import numpy as np
 from jumpforest.engine import Tree
 from jumpforest.engine.tables.dataset import EdgeMap
 from jumpforest.explorer.session.history.names import Names
+from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS
+
+EMPTY_FOREST = "The forest is empty, until a jump adds a tree"
 
 _LEAST_LINE_PIXELS = 9.5
 
@@ -79,3 +82,7 @@ def edge_strokes(
     return [
         (*(middle - along).tolist(), *(middle + along).tolist(), colour) for middle, colour in sides
     ]
+
+
+def tree_colour(tree: Tree, shade: int = 0) -> str:
+    return (PRODUCT_COLOURS if tree.size > 1 else SINGLE_COLOURS)[shade % 2]

@@ -4,9 +4,10 @@ import numpy as np
 from bokeh.events import DoubleTap, SelectionGeometry
 from bokeh.models import BoxSelectTool, HBar, LayoutDOM, Line, Step, VStrip
 
-from jumpforest.explorer.session.history.run import WINDOW
-from jumpforest.explorer.session.history.snapshot import Snapshot, Timeline
-from jumpforest.explorer.views.base import ChangeMarks, View, run_lines
+from jumpforest.engine.runs.record import WINDOW
+from jumpforest.engine.runs.timeline import Timeline
+from jumpforest.explorer.session.snapshot import RunSnapshot
+from jumpforest.explorer.views.any_run.base import ChangeMarks, View, run_lines
 from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import (
     Layer,
@@ -20,11 +21,12 @@ from jumpforest.explorer.widgets.drawing import (
 )
 from jumpforest.explorer.widgets.style import ALARM, GREY, PRODUCT_COLOURS
 
-_SCROLL_STEPS, _LEAST_HEIGHT = WINDOW // 2, 5
+_SCROLL_STEPS, _LEAST_HEIGHT, _ZOOM_POINTS = WINDOW // 2, 5, 600
 
 
-class CardinalityView(View):
+class CardinalityView(View[RunSnapshot]):
     key, title = "cardinality", "Cardinality |F|"
+    needs = frozenset({"steps"})
 
     def build(self) -> LayoutDOM:
         self._whole = whole = canvas(x_label="", y_label="trees", name="cardinality")
@@ -51,40 +53,44 @@ class CardinalityView(View):
         whole.min_border_right = 10
         return stacked(side_by_side(whole, law), part)
 
-    def draw(self, snapshot: Snapshot) -> None:
-        timeline, zoom = snapshot.timeline, snapshot.zoom
-        sizes = np.append(snapshot.first_size, timeline.sizes)
-        self._sizes.put(np.append(0, timeline.steps), sizes)
-        ghost = Timeline.of(snapshot.ghost) if snapshot.ghost else None
+    def draw(self, snapshot: RunSnapshot) -> None:
+        record, sizes = snapshot.record, snapshot.timeline.sizes
+        self._sizes.put(snapshot.timeline.steps, sizes)
+        self._whole.left[0].axis_label = f"{record.layout.noun}s"
+        ghost = Timeline(snapshot.ghost) if snapshot.ghost else None
         self._ghost.put(*((ghost.steps, ghost.sizes) if ghost else ([], [])))
         set_span(self._whole.x_range, 0, round_up(max(snapshot.extent, 100)))
         tallest = max(sizes.max(), ghost.sizes.max(initial=0) if ghost else 0)
         set_span(self._whole.y_range, -0.5, round_up(1.05 * max(tallest, _LEAST_HEIGHT)))
-        shares = snapshot.summary.sample.size_shares
+        shares = record.size_shares(snapshot.sampling_after)
         prior = snapshot.size_prior()[: int(self._whole.y_range.end) + 1]
         self._visits.put(np.flatnonzero(shares), shares[shares > 0])
         self._prior.put(prior, np.arange(len(prior)))
         widest = max(shares.max(initial=0), prior.max(initial=0), 0.02)
         keep_in_view(self._law.x_range, 0, widest, 0)
 
-        end = max(-(-snapshot.now.number // _SCROLL_STEPS), 2) * _SCROLL_STEPS
-        first, last = zoom.chosen or (max(end - 2 * WINDOW, 0), end)
+        end = max(-(-record.last // _SCROLL_STEPS), 2) * _SCROLL_STEPS
+        first, last = snapshot.focus.zoom or (max(end - 2 * WINDOW, 0), end)
         set_span(self._part.x_range, first, last)
         self._shade.put([first], [last])
-        self._zoomed.put(zoom.steps, zoom.sizes)
-        if len(zoom.sizes):
-            keep_in_view(self._part.y_range, zoom.sizes.min() - 1.0, zoom.sizes.max() + 1.0, 2)
+        steps, sizes = record.sizes_in(first, last, _ZOOM_POINTS)
+        self._zoomed.put(steps, sizes)
+        if len(sizes):
+            keep_in_view(self._part.y_range, sizes.min() - 1.0, sizes.max() + 1.0, 2)
         for marks in self._changes:
             marks.draw(snapshot)
 
-    def legend(self, snapshot: Snapshot) -> list[Key]:
-        hint = "Double-click to follow the run" if snapshot.zoom.chosen else "Drag across to zoom"
-        return [
-            Key("■", PRODUCT_COLOURS[1], "visits"),
-            *[Key("─", ALARM, "prior")] * bool(len(snapshot.size_prior())),
-            *[Key(HINT, "", hint)] * self.is_interactive,
-            *([Key("╌", GREY, "first run")] if snapshot.ghost else []),
-        ]
+    def legend(self, snapshot: RunSnapshot) -> list[Key]:
+        keys = [Key("■", PRODUCT_COLOURS[1], "visits")]
+        if len(snapshot.size_prior()):
+            keys.append(Key("─", ALARM, "prior"))
+        if self.is_interactive:
+            is_zoomed = snapshot.focus.zoom is not None
+            hint = "Double-click to follow the run" if is_zoomed else "Drag across to zoom"
+            keys.append(Key(HINT, "", hint))
+        if snapshot.ghost:
+            keys.append(Key("╌", GREY, "first run"))
+        return keys
 
     def _dragged(self, event: SelectionGeometry) -> None:
         if event.final and event.geometry:

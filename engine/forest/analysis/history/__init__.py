@@ -1,1 +1,0 @@
-"""Light records of a chain's steps, and conditions on them."""

@@ -1,0 +1,195 @@
+"""All that is known of one chain's past, as arrays. Every view and diagnostic reads this."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.layout import Catalogue, Layout, Rows
+
+WINDOW = 150
+"""The last steps, which are always kept whole."""
+
+
+@dataclass(frozen=True, eq=False)
+class ChainRecord:
+    """It never changes. A long one has rows for only some of its steps."""
+
+    layout: Layout
+    steps: Rows
+    components: Rows
+    jumps: Rows
+    involved: Ints
+    """The identities that the jumps remove and add."""
+    sizes: Ints
+    """k after every step from `start` on."""
+    identities: Catalogue = field(default_factory=Catalogue)
+    texts: Catalogue = field(default_factory=Catalogue)
+    jumps_after: int = 0
+    """Every proposal after this step is in `jumps`."""
+    changes: tuple[int, ...] = ()
+    """The steps after which the chain's law changed."""
+    states: Mapping[int, Any] = field(default_factory=dict)
+    """By step, what the sampler needs to go on from there."""
+
+    @staticmethod
+    def empty(layout: Layout) -> "ChainRecord":
+        tables = (np.zeros(0, r) for r in (layout.step_row, layout.component_row, layout.jump_row))
+        steps, components, jumps = tables
+        none = np.zeros(0, np.int32)
+        return ChainRecord(layout, steps, components, jumps, none, none)
+
+    @property
+    def kept(self) -> Ints:
+        """The steps that have a row."""
+        return self.steps["step"]
+
+    @property
+    def last(self) -> int:
+        return int(self.kept[-1])
+
+    @property
+    def start(self) -> int:
+        """The first step whose components are known. Earlier rows have only k and numbers."""
+        return self.last - len(self.sizes) + 1
+
+    @property
+    def tables(self) -> frozenset[str]:
+        """Those that a view can count on."""
+        present = {"steps", "components"}
+        if self.layout.moves:
+            present.add("moves")
+        if self.layout.terms:
+            present.add("jumps")
+        return frozenset(present)
+
+    def row_by(self, step: int) -> int:
+        """The last row that is not after `step`, or else the first."""
+        return max(int(np.searchsorted(self.kept, step, side="right")) - 1, 0)
+
+    def is_whole(self, first: int, last: int) -> bool:
+        """Whether it has every step from `first` to `last`, and the proposals between them."""
+        row = self.row_by(first)
+        has_rows = self.kept[row] == first and self.row_by(last) - row == last - first
+        return bool(has_rows and first >= max(self.start, self.jumps_after))
+
+    def until(self, step: int) -> "ChainRecord":
+        """The record as far as the last kept step that is not after `step`."""
+        steps = self.steps[: self.row_by(step) + 1]
+        if (last := int(steps["step"][-1])) == self.last:
+            return self
+        return replace(
+            self,
+            steps=steps,
+            components=self.components[: steps["end"][-1]],
+            jumps=(jumps := self.jumps_in(0, last)),
+            involved=self.involved[: jumps["end"].max(initial=0)],
+            sizes=self.sizes[: last - self.start + 1],
+            jumps_after=min(self.jumps_after, last),
+            changes=tuple(change for change in self.changes if change < last),
+            states={at: state for at, state in self.states.items() if at <= last},
+        )
+
+    def draw(self, row: int) -> Draw:
+        row %= len(self.steps)
+        step, ends = self.steps[row], self.steps["end"]
+        own, known = self.components[ends[row - 1] if row else 0 : ends[row]], self.identities
+        identities = (
+            tuple(map(known.objects.__getitem__, own["identity"].tolist())) if known else ()
+        )
+        numbers = dict(zip(self.layout.numbers.names or (), step["numbers"].item(), strict=True))
+        return Draw(int(step["step"]), identities, own["weight"], own["parameters"], numbers)
+
+    def evenly(self, after: int, most: int) -> Ints:
+        """The rows of up to `most` evenly spaced steps after a given one."""
+        after = max(after, self.start - 1)
+        rows = np.flatnonzero(self.kept > after)
+        stride = stride_for(self.last - after, most)
+        while len(rows := rows[self.kept[rows] % stride == 0]):
+            if len(rows) == self.last // stride - after // stride:
+                break
+            stride *= 2
+        return rows
+
+    def weights_of(self, identities: tuple[Any, ...], rows: Ints) -> Floats:
+        """Shape (n_identities, n_rows), with NaN where a component is absent."""
+        places, owners = ragged_places(self.steps["end"], rows)
+        held = self.components["identity"][places]
+        weights = np.full((len(identities), len(rows)), np.nan)
+        for own, identity in zip(weights, identities, strict=True):
+            found = np.flatnonzero(held == self.identities.get(identity, -1))
+            own[owners[found]] = self.components["weight"][places[found]]
+        return weights
+
+    def jumps_in(self, after: int, last: int) -> Rows:
+        first, end = np.searchsorted(self.jumps["step"], [after, last], side="right")
+        return self.jumps[first:end]
+
+    def proposal(self, place: int) -> Proposal:
+        step, number, move, accepted, basis, obstacle, end, n_added, terms, *rest = self.jumps[
+            place
+        ].item()
+        first = self.jumps["end"][place - 1] if place else 0
+        involved = tuple(self.identities.objects[n] for n in self.involved[first:end].tolist())
+        n_removed, texts = len(involved) - n_added, self.texts.objects
+        log_uniform, error_spread, n_losses = rest
+        return Proposal(
+            step,
+            number,
+            self.layout.moves[move],
+            accepted,
+            involved[:n_removed],
+            involved[n_removed:],
+            tuple(terms.tolist()),
+            log_uniform,
+            texts[basis],
+            texts[obstacle],
+            error_spread,
+            n_losses,
+        )
+
+    def proposals(self, after: int, *, accepted_only: bool = False) -> list[Proposal]:
+        """Those after a step."""
+        first = int(np.searchsorted(self.jumps["step"], after, side="right"))
+        places = np.arange(first, len(self.jumps))
+        if accepted_only:
+            places = places[self.jumps["accepted"][first:]]
+        return [self.proposal(place) for place in places.tolist()]
+
+    def accepted_with(self, identity: Any, after: int = 0) -> Iterator[Proposal]:
+        """The accepted jumps since a step that add or remove a component, newest first."""
+        first = int(np.searchsorted(self.jumps["step"], after, side="right"))
+        start = self.jumps["end"][first - 1] if first else 0
+        places = start + np.flatnonzero(self.involved[start:] == self.identities.get(identity, -1))
+        jumps = first + np.searchsorted(self.jumps["end"][first:], places, side="right")
+        return map(self.proposal, jumps[self.jumps["accepted"][jumps]][::-1].tolist())
+
+    def counts(self, after: int) -> Ints:
+        """Of each move, over every step after a kept one. The rows are as in `layout.COUNTS`."""
+        return np.asarray(self.steps["counts"][-1] - self.steps["counts"][self.row_by(after)])
+
+    def sizes_in(self, first: int, last: int, most: int) -> tuple[Ints, Ints]:
+        """Up to about `most` steps from `first` to `last`, and k after each."""
+        first, last = max(first, self.start), min(last, self.last)
+        steps = np.arange(first, last + 1, max(1, (last - first) // most))
+        return steps, self.sizes[steps - self.start]
+
+    def size_shares(self, after: int) -> Floats:
+        """How often k was 0, 1, 2… in all the steps after a given one."""
+        counts = np.bincount(self.sizes[max(after + 1 - self.start, 0) :])
+        return counts / max(int(counts.sum()), 1)
+
+
+def stride_for(n_steps: int, most: int) -> int:
+    """The spacing that leaves at most so many steps: a power of 2, so that it only ever thins."""
+    return 1 << (max(n_steps - 1, 0) // most).bit_length()
+
+
+def ragged_places(ends: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The places of some rows' entries in a ragged array, and which of `rows` each belongs to."""
+    lengths = ends[rows] - np.where(rows > 0, ends[rows - 1], 0)
+    owners = np.repeat(np.arange(len(rows)), lengths)
+    return np.arange(len(owners)) + (ends[rows] - lengths.cumsum())[owners], owners

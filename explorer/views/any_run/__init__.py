@@ -1,0 +1,1 @@
+"""Views that need only a record, and so can draw any trans-dimensional chain."""
