@@ -11,7 +11,7 @@ from jumpforest.engine.forest.chain.jumps import JumpKernel
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.checks.invariance import worst_imbalance
 from jumpforest.engine.forest.checks.laws import GrammarLaw, KnownLaw, RuleLaw, RunStates, ToyLaw
-from jumpforest.engine.forest.checks.likelihoods import likelihood_failure
+from jumpforest.engine.forest.checks.likelihoods import check_likelihood
 from jumpforest.engine.forest.checks.proposals import ProposalCheck
 from jumpforest.engine.forest.checks.report import TERMS, CheckReport, Counterexample, Failure
 from jumpforest.engine.forest.features.trees import Forest
@@ -124,11 +124,10 @@ class Checker:
             centre = 0.0
             if dataset and dataset.is_numeric:
                 centre = replace(dataset, likelihood=law, exposure=None).target.score_scaling()[0]
-            failure = likelihood_failure(law, centre, self._rng)
+            for score in (centre - 1, centre, centre + 1):
+                check_likelihood(law, score, self._rng)
         except PluginError as error:
-            failure = _failure(error)
-        if failure:
-            self._fail(failure)
+            self._fail(_failure(error))
         else:
             self._notes.append(f"{law.name}: its density, mean and draws agree near {centre:.3g}.")
 

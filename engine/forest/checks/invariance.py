@@ -5,7 +5,6 @@ exchangeable, so any statistic rises as often as it falls: a fair coin, whatever
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import binomtest
@@ -28,14 +27,8 @@ _LEAST_CHANGES = np.array([1e-9] * 6 + [1e-3])
 """Smaller ones are rounding, or the error of a numerical Jacobian."""
 
 
-class Imbalance(NamedTuple):
-    p_value: float
-    """Corrected for the number of statistics."""
-    sentence: str
-    example: Jump
-
-
-def worst_imbalance(accepted: list[Jump]) -> Imbalance:
+def worst_imbalance(accepted: list[Jump]) -> tuple[float, str, Jump]:
+    """Its p-value, corrected for the number of statistics, a sentence on it, and an example."""
     changes = np.array([_changes(jump) for jump in accepted])
     signs = np.sign(changes) * (np.abs(changes) > _LEAST_CHANGES)
     ups, downs = (signs > 0).sum(axis=0), (signs < 0).sum(axis=0)
@@ -45,7 +38,7 @@ def worst_imbalance(accepted: list[Jump]) -> Imbalance:
         f"{STATISTICS[worst]} went up in {ups[worst]} accepted jumps and down in {downs[worst]}"
     )
     example = accepted[int(np.argmax(signs[:, worst] * np.sign(ups[worst] - downs[worst])))]
-    return Imbalance(len(STATISTICS) * p_values[worst], sentence, example)
+    return len(STATISTICS) * p_values[worst], sentence, example
 
 
 def _changes(jump: Jump) -> Iterable[float]:

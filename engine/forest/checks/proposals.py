@@ -45,7 +45,7 @@ class ProposalCheck:
         move = self._move
         for name, law in result.draws.declared.items():
             self._n_density_tests += 1
-            if self._n_density_tests <= _MOST_DENSITY_TESTS and (fault := density_fault(law, rng)):
+            if self._n_density_tests <= _MOST_DENSITY_TESTS and (fault := density_fault(*law, rng)):
                 problem = f"“{name}” does not follow its declared density: {fault}"
                 raise PluginError(move.name, f"{problem} Does its sampler draw again?", "draws")
         odds, jacobian = (move.declared(f"log_{term}", result) for term in _TOLERANCES)

@@ -79,9 +79,9 @@ class Plugins:
     @property
     def names(self) -> tuple[str, ...]:
         """Such as "move swap": what a saved run records in place of the code."""
-        moves = (f"move {move.name}" for move in self.moves)
-        energies = (f"energy {energy.name}" for energy in self.energies)
-        return (*moves, *energies, *[f"loss {self.loss_name}"] * bool(self.loss))
+        names = [f"move {move.name}" for move in self.moves]
+        names += [f"energy {energy.name}" for energy in self.energies]
+        return (*names, f"loss {self.loss_name}") if self.loss else tuple(names)
 
     def only(self, names: Iterable[str]) -> "Plugins":
         """Those that are among `names`."""
@@ -127,7 +127,9 @@ NO_PLUGINS = Plugins()
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) else [given] * (given is not None)
+    if isinstance(given, Iterable):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _instance(given: Any, base: type) -> Any:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import betaln
@@ -25,7 +26,8 @@ class Draws:
         self.log_density = 0.0
         self.reals: list[str] = []
         """The names of the draws that have a density, and so enter the Jacobian."""
-        self.declared: dict[str, DeclaredLaw] = {}
+        self.declared: dict[str, tuple[Sampler, LogDensity]] = {}
+        """The laws of the `custom` draws."""
 
     def choice(
         self, name: str, options: Iterable[_Option], weights: Iterable[float] | None = None
@@ -81,8 +83,11 @@ class Draws:
 
     def custom(self, name: str, sample: Sampler, log_density: LogDensity) -> Any:
         """`sample(rng)`, whose law you declare. A float has a density, and the rest a mass."""
-        law = self.declared[name] = DeclaredLaw(self._plugin, sample, log_density)
-        return self._draw(name, law.sample, law.log_density, is_real=None)
+        law = self.declared[name] = (
+            partial(call, self._plugin, sample),
+            partial(call_for_number, self._plugin, log_density, infinity=-math.inf),
+        )
+        return self._draw(name, *law, is_real=None)
 
     def _draw(
         self, name: str, sample: Sampler, log_density: LogDensity, is_real: bool | None = True
@@ -111,17 +116,3 @@ class Draws:
             raise Rejection(f"its “{name}” could not be drawn")
         self.log_density += log_mass
         return value
-
-
-class DeclaredLaw(NamedTuple):
-    """A sampler of the user's, with the density that it is said to follow."""
-
-    plugin: str
-    sampler: Sampler
-    declared: LogDensity
-
-    def sample(self, rng: np.random.Generator) -> Any:
-        return call(self.plugin, self.sampler, rng)
-
-    def log_density(self, value: Any) -> float:
-        return call_for_number(self.plugin, self.declared, value, infinity=-math.inf)

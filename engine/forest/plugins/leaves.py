@@ -32,7 +32,7 @@ class LeafIndex:
         column, centre, scale, (kind, level) = tree.leaves[0]
         if kind in FORMS:
             is_wide = kind in ("rise", "fall") and scale > min(self._ramp_widths[column])
-            return LeafParts(column, "wide " * is_wide + kind, centre)
+            return LeafParts(column, f"wide {kind}" if is_wide else kind, centre)
         numbers = dict.fromkeys(("is", "is not", "bend"), centre + scale * level)
         return LeafParts(column, kind, (numbers | {"within": scale, "outside": scale}).get(kind))
 

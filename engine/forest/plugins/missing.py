@@ -35,16 +35,8 @@ class Missing:
     prepare = draw = apply = value = score = _refuse
 
 
-class _Move(Missing, CustomMove):
-    pass
-
-
-class _Energy(Missing, CustomEnergy):
-    pass
-
-
-class _Loss(Missing, CustomLoss):
-    pass
+class _StandIn(Missing, CustomMove, CustomEnergy, CustomLoss):
+    """For a move, an energy or a loss."""
 
 
 class MissingLikelihood(Missing, CustomLikelihood):
@@ -61,8 +53,7 @@ def named_plugins(names: Iterable[str], loaded: Plugins) -> Plugins:
     kinds: Mapping[str, list[Any]] = {"move": [], "energy": [], "loss": []}
     for name in names:
         if name not in own.names:
-            kind = name.partition(" ")[0]
-            kinds[kind].append({"move": _Move, "energy": _Energy, "loss": _Loss}[kind](name))
+            kinds[name.partition(" ")[0]].append(_StandIn(name))
     absent = Plugins.of(kinds["move"], kinds["energy"], next(iter(kinds["loss"]), None))
     moves = sorted((*own.moves, *absent.moves), key=lambda move: move.name)
     energies = sorted(

@@ -1,212 +1,152 @@
 """A few values of each plug-in. A saved run keeps them, to tell later whether the code has changed.
 
-They show what the code computes, so its layout and comments do not count. They are finite, and
-part of the file's format: a change here makes the plug-in of every saved run look edited.
+They show what the code computes, so its layout and comments do not count. They are part of the
+file's format: a change here makes the plug-in of every saved run look edited.
 """
 
-import copy
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import partial
-from numbers import Real
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.events import ChainState
-from jumpforest.engine.forest.features.trees import Forest, Tree, leaf_table
+from jumpforest.engine.forest.features.leaves import Leaf, Shape
+from jumpforest.engine.forest.features.trees import Forest, RuleTree, Tree, leaf_table
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import Plugins
-from jumpforest.engine.forest.plugins.custom import (
-    CustomEnergy,
-    CustomLoss,
-    CustomMove,
-    Plugin,
-    State,
-)
+from jumpforest.engine.forest.plugins.custom import CustomEnergy, CustomLoss, CustomMove, State
 from jumpforest.engine.forest.plugins.draws import Draws
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
-from jumpforest.engine.forest.plugins.probes import ProbePrior
 from jumpforest.engine.forest.plugins.states import as_state
 from jumpforest.engine.forest.settings import Settings
-from jumpforest.engine.forest.subsets.losses.base import Loss
 from jumpforest.engine.tables.dataset import Dataset
 
-_Plugin = TypeVar("_Plugin", bound=Plugin)
-_Option = TypeVar("_Option")
-Values = Sequence[float] | Mapping[str, Sequence[float]]
-
-_SCORES = -6.0, -2.0, -0.5, 0.3, 1.0, 2.5, 6.0
-_N_TARGETS, _N_CHECKSUMS = 4, 8
-_MOST_ROUNDS, _LEAVES_IN_ALL_ROUNDS = 12, 1000
-_N_BATCHES, _BATCH_ROWS = 6, 120
-_INFINITY, _NO_NUMBER = 1e300, 2e300
-"""JSON has neither."""
+_N_TRIALS, _N_SUMS, _BATCH_ROWS = 24, 8, 120
 
 
 def likelihood_values(likelihood: CustomLikelihood, dataset: Dataset) -> list[float]:
-    """Its mean at each of some scores, and its log density of a few of the table's targets."""
-    own, targets = _private_copy(likelihood), np.unique(dataset.y).astype(np.float64)
-    targets = targets[np.arange(_N_TARGETS) * (len(targets) - 1) // (_N_TARGETS - 1)]
+    """Its mean at a few scores, and its log density there of three of the table's targets."""
+    scores = np.array([-6.0, -2.0, -0.5, 0.3, 1.0, 2.5, 6.0])
 
     def log_ratios(target: float) -> Floats:
         """Between neighbouring scores, since terms without the score may be left out."""
-        return np.diff(own.log_density(np.full(len(_SCORES), target), np.array(_SCORES)))
+        return np.diff(likelihood.log_density(np.full_like(scores, target), scores))
 
-    parts = [_tried(lambda: own.mean(np.array(_SCORES)))]
-    parts += [_tried(partial(log_ratios, target)) for target in targets]
-    return _finite(np.concatenate(parts))
+    targets = np.quantile(dataset.y, [0, 0.5, 1], method="lower")
+    return _results(log_ratios, targets) + _results(likelihood.mean, [scores])
 
 
 def plugin_values(
     plugins: Plugins, dataset: Dataset, settings: Settings, state: ChainState
 ) -> dict[str, list[float]]:
-    """Those of each move, energy and loss, by its name in `plugins.names`.
+    """Sums of each plug-in's results, by name. They depend on the table, settings and state too."""
+    prior = _FixedTrees(dataset.X.shape[1], objective_of(settings).has_rules)
+    states = [prior.state(seed) for seed in range(_N_TRIALS)]
 
-    Values can be compared only if they are of the same table, settings and state.
-    """
-    prior = ProbePrior(dataset, objective_of(settings).has_rules)
-    present = as_state(Forest(state.trees), state.weights)
+    def results(plugin: Any) -> list[float]:
+        if not isinstance(plugin, CustomMove | CustomEnergy | CustomLoss):
+            leaves = leaf_table([tree for own in states for tree in own])
+            subsets = np.arange(_N_TRIALS).reshape(1, -1, 2)
+            return _results(lambda rng: plugin(leaves, subsets, rng), [np.random.default_rng(0)])
+        bound = plugin._prepared(dataset=dataset, settings=settings, _prior=prior)
+        if isinstance(bound, CustomMove):
+            return _results(lambda seed: _proposal(bound, states[seed], seed), range(_N_TRIALS))
+        if isinstance(bound, CustomLoss):
+            return _results(lambda n_features: _loss(bound, n_features), range(1, 7))
+        # Each leaf alone too, since a price may be on a column that no other state holds.
+        singles = [{leaf: 1.0} for leaf in prior.all_leaves]
+        present = as_state(Forest(state.trees), state.weights)
+        return [bound.tempered, *_results(bound.value, [present, *map(dict, states), *singles])]
 
-    def bound(plugin: _Plugin) -> _Plugin:
-        return _private_copy(plugin)._prepared(dataset=dataset, settings=settings, _prior=prior)
-
-    def values_of(plugin: CustomMove | CustomEnergy | CustomLoss | Loss) -> Floats:
-        if isinstance(plugin, CustomMove):
-            return _move_values(bound(plugin), prior)
-        if isinstance(plugin, CustomEnergy):
-            return _energy_values(bound(plugin), prior, present)
-        if isinstance(plugin, CustomLoss):
-            return _loss_values(bound(plugin))
-        return _function_values(plugin, prior)
-
-    every = [*plugins.moves, *plugins.energies, *filter(None, [plugins.loss])]
-    return {
-        name: _finite(_tried(partial(values_of, plugin)))
-        for name, plugin in zip(plugins.names, every, strict=True)
-    }
+    every = zip(plugins.names, (*plugins.moves, *plugins.energies, plugins.loss), strict=False)
+    return {name: _sums(_results(results, [plugin])) for name, plugin in every}
 
 
-def same_values(first: Values, second: Values) -> bool:
-    """Whether two lists of values, or two dicts of them, differ by no more than rounding."""
-    if isinstance(first, Mapping) and isinstance(second, Mapping):
-        return first.keys() == second.keys() and all(
-            same_values(first[n], second[n]) for n in first
-        )
-    # Wide enough for single precision, which rounds differently on each processor.
-    a, b = np.array(first), np.array(second)
-    return a.shape == b.shape and bool(np.allclose(a, b, rtol=1e-5, atol=1e-6))
+def same_values(first: Sequence[float], second: Sequence[float]) -> bool:
+    """Whether they differ by no more than single precision's rounding on another processor."""
+    return len(first) == len(second) and np.allclose(first, second, rtol=1e-5, atol=1e-6)
 
 
-def _energy_values(energy: CustomEnergy, prior: ProbePrior, present: State) -> Floats:
-    def at(states: Iterable[State]) -> Floats:
-        return np.concatenate([_tried(partial(energy.value, state)) for state in states])
+class _FixedTrees:
+    """Stands for a move's prior, since the leaves that a chain offers vary between releases."""
 
-    # Each column alone too, since a price may be on one that no other state holds.
-    columns = ({prior.whole_column(column): 1.0} for column in range(energy.dataset.X.shape[1]))
-    forests = at([dict(present), *prior.states()])
-    return np.concatenate([[energy.tempered], forests, _checksums(at(columns))])
+    def __init__(self, n_columns: int, has_rules: bool) -> None:
+        self.all_leaves = tuple(map(Tree.leaf, range(n_columns)))
+        if has_rules:
+            shapes = Shape("plain"), Shape("above"), Shape("at most")
+            leaves = (Leaf(c, 0.0, 1.0, shape) for c in range(n_columns) for shape in shapes)
+            self.all_leaves = tuple(RuleTree.of([leaf]) for leaf in leaves)
 
+    def thresholds(self, leaf: Tree) -> list[float]:
+        return np.arange(-5.0, 6.0).tolist() if leaf.leaves else []
 
-def _move_values(move: CustomMove, prior: ProbePrior) -> Floats:
-    def proposal(state: State, seed: int) -> list[float]:
-        draws = _SortedDraws(move.name, np.random.default_rng(seed))
-        move.draw(dict(state), draws)
-        proposed, back = move.apply(dict(state), dict(draws.values))
-        declared = [
-            getattr(move, method)(dict(state), dict(draws.values))
-            for method in ("log_odds", "log_jacobian")
-            if move._declares(method)
-        ]
-        return [draws.log_density, _as_number(proposed), _as_number(back), *declared]
+    def join(self, first: Tree, second: Tree) -> Tree:
+        leaves = sorted(first.leaves + second.leaves)
+        return RuleTree.of(leaves) if leaves else first.join(second)
 
-    # A proposal may go through every leaf, so a wide table gets fewer.
-    n_rounds = min(1 + _LEAVES_IN_ALL_ROUNDS // len(prior.all_leaves), _MOST_ROUNDS)
-    trials = enumerate(n_rounds * prior.states())
-    return _checksums(np.concatenate([_tried(partial(proposal, s, seed)) for seed, s in trials]))
+    def adopt(self, tree: Tree) -> Tree:
+        return tree
 
-
-def _loss_values(loss: CustomLoss) -> Floats:
-    """On classes that overlap. A table's own rows may tie, and rounding would then decide."""
-
-    def score(n_features: int) -> float:
-        rng, labels = np.random.default_rng(n_features), np.arange(_BATCH_ROWS) % n_classes
-        values = 4 * rng.random((_BATCH_ROWS, n_features)) - 2
-        values += rng.random((n_classes, n_features))[labels]
-        return loss.score(values, labels, rng)
-
-    n_classes = loss.dataset.n_classes
-    return np.concatenate([_tried(partial(score, 1 + n)) for n in range(_N_BATCHES)])
-
-
-def _function_values(loss: Loss, prior: ProbePrior) -> Floats:
-    trees = [tree for state in prior.states() for tree in state]
-    subsets = np.arange(2 * _N_BATCHES).reshape(1, _N_BATCHES, 2) % len(trees)
-    return loss(leaf_table(trees), subsets, np.random.default_rng(0))
+    def state(self, seed: int) -> State:
+        """Up to five trees of one or two leaves, with uneven weights."""
+        leaves, masses = self.all_leaves, {}
+        for *places, mass in np.random.default_rng(seed).random((1 + seed % 5, 3)).tolist():
+            first, second = (leaves[int(len(leaves) * place)] for place in places)
+            is_product = mass > 0.5 and first.columns != second.columns
+            masses[self.join(first, second) if is_product else first] = mass
+        return {tree: masses[tree] / sum(masses.values()) for tree in sorted(masses)}
 
 
 class _SortedDraws(Draws):
     """Options may come from a set, whose order differs between processes."""
 
-    def choice(
-        self, name: str, options: Iterable[_Option], weights: Iterable[float] | None = None
-    ) -> _Option:
+    def choice(self, name: str, options: Iterable[Any], weights: Any = None) -> Any:
         listed = list(options)
-        odds = [1.0] * len(listed) if weights is None else weights
-        pairs = sorted(zip(listed, odds, strict=True), key=lambda pair: _as_number(pair[0]))
-        return super().choice(name, [option for option, _ in pairs], [own for _, own in pairs])
+        pairs = zip(listed, np.ones(len(listed)) if weights is None else weights, strict=True)
+        odds = sorted(pairs, key=lambda pair: _as_number(pair[0]))
+        return super().choice(name, [option for option, _ in odds], [own for _, own in odds])
+
+
+def _proposal(move: CustomMove, state: State, seed: int) -> list[float]:
+    draws = _SortedDraws(move.name, np.random.default_rng(seed))
+    move.draw(dict(state), draws)
+    numbers = [draws.log_density]
+    for part in move.apply(dict(state), dict(draws.values)):
+        numbers.append(sum(_as_number(key) * _as_number(value) for key, value in part.items()))
+    for method in filter(move._declares, ("log_odds", "log_jacobian")):
+        numbers.append(getattr(move, method)(dict(state), dict(draws.values)))
+    return numbers
+
+
+def _loss(loss: CustomLoss, n_features: int) -> float:
+    """On classes that overlap. A table's own rows may tie, and rounding would then decide."""
+    rng, n_classes = np.random.default_rng(n_features), loss.dataset.n_classes
+    labels, centres = np.arange(_BATCH_ROWS) % n_classes, rng.random((n_classes, n_features))
+    return loss.score(centres[labels] + 4 * rng.random((_BATCH_ROWS, n_features)), labels, rng)
 
 
 def _as_number(value: Any) -> float:
-    """The same in every process, and continuous in any weights. An unknown object counts as 0."""
-    if isinstance(value, Tree):
-        leaves = [
-            (int(leaf.column), float(leaf.centre), leaf.shape.rule) for leaf in sorted(value.leaves)
-        ]
-        children = [] if leaves else sorted(map(_as_number, value.children))
-        return _as_number(repr(leaves or children or int(value.columns[0])))
-    if isinstance(value, str):
-        return 1 + zlib.crc32(value.encode()) / 2**32
-    if isinstance(value, Real | np.bool_):
-        return float(value)
-    if isinstance(value, Mapping):
-        return sum(_as_number(key) * _as_number(each) for key, each in value.items())
-    if isinstance(value, set | frozenset):
-        return sum(sorted(map(_as_number, value)))
-    if isinstance(value, list | tuple | np.ndarray):
-        return sum(place**0.5 * _as_number(each) for place, each in enumerate(value, 1))
-    return 0.0
+    """The same in every process. Any other object's text may hold its address, so it counts 0."""
+    if isinstance(value, str | tuple):  # A tree is a tuple.
+        return 1 + zlib.crc32(repr(value).encode()) / 2**32
+    return float(value) if isinstance(value, int | float | np.number) else 0.0
 
 
-def _checksums(values: Floats) -> Floats:
-    """A few sums that depend on every value and its place. The last is of those not finite."""
-    places, is_finite = np.arange(len(values)), np.isfinite(values)
+def _results(compute: Callable[[Any], Any], arguments: Iterable[Any]) -> list[float]:
+    """All its numbers in turn. Arbitrary ones stand for a failure and for what JSON cannot hold."""
+    numbers: list[float] = []
+    for argument in arguments:
+        try:
+            with np.errstate(all="ignore"):
+                numbers.extend(np.array(compute(argument), dtype=float).flat)
+        except Exception:
+            numbers.append(np.nan)
+    return list(map(float, np.nan_to_num(numbers, nan=-0.77, posinf=8.77, neginf=-8.77)))
+
+
+def _sums(values: list[float]) -> list[float]:
+    """A few sums that depend on every value and on its place."""
     factors = 1 + np.random.default_rng(0).random(len(values))
-    sums = np.bincount(places % _N_CHECKSUMS, np.where(is_finite, values, 0) * factors)
-    codes = np.nan_to_num(np.where(is_finite, 0, values), nan=1, posinf=2, neginf=3)
-    return np.append(sums, codes @ factors)
-
-
-def _tried(compute: Callable[[], Any]) -> Floats:
-    """Its numbers, or one NaN if the user's code fails or rejects."""
-    try:
-        with np.errstate(all="ignore"):
-            return np.array(compute(), dtype=np.float64).ravel()
-    except Exception:
-        return np.array([np.nan])
-
-
-def _finite(values: Floats) -> list[float]:
-    finite = np.nan_to_num(values, nan=_NO_NUMBER, posinf=_INFINITY, neginf=-_INFINITY)
-    return [float(value) for value in finite]
-
-
-def _private_copy(plugin: _Plugin) -> _Plugin:
-    """A chain's copy shares the lists and dicts of the user's object, which trials could fill."""
-    own = copy.copy(plugin)
-    for name, value in vars(plugin).items():
-        with suppress(Exception):  # A lock or a module cannot be copied, and stays shared.
-            vars(own)[name] = copy.deepcopy(value)
-    return own
+    return list(map(float, np.bincount(np.arange(len(values)) % _N_SUMS, values * factors)))
