@@ -23,6 +23,11 @@ class Axis:
     labels: tuple[str, ...] = ()
     """A category's levels. Their positions count from 0."""
 
+    @property
+    def ticks(self) -> Sequence[tuple[float, str]]:
+        """Places with their labels, if plain numbers would not do."""
+        return list(enumerate(self.labels))
+
 
 class Points(NamedTuple):
     """Some of the data."""

@@ -25,6 +25,7 @@ from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.tables.limits import check_shape
+from jumpforest.engine.tables.time_scales import TimeScale
 
 Record = dict[str, Any]
 
@@ -65,6 +66,7 @@ def write_dataset(dataset: Dataset) -> Record:
         "likelihood_values": _likelihood_values(dataset),
         "likelihood_reason": dataset.likelihood_reason,
         "ordered_levels": dict(dataset.ordered_levels),
+        "time_scales": dict(dataset.time_scales),
         "encoding": dataset.encoding,
         "reference_levels": dict(dataset.reference_levels),
         "edges": dataset.edges and vars(dataset.edges),
@@ -97,6 +99,7 @@ def read_dataset(record: Record, plugins: Plugins = NO_PLUGINS) -> Dataset:
         likelihood=_read_likelihood(record, plugins),
         likelihood_reason=str(record.get("likelihood_reason", "")),
         ordered_levels={k: frozen(v) for k, v in record.get("ordered_levels", {}).items()},
+        time_scales={k: TimeScale(*v) for k, v in record.get("time_scales", {}).items()},
         **{name: record.get(name) for name in _ROW_VALUES},
     )
     stored, now = record.get("likelihood_values"), _likelihood_values(dataset)

@@ -4,10 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.tables.cleaning.amounts import are_amounts
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.groups import (
@@ -54,13 +51,20 @@ class Assembly:
         self._label, self._roles, self._places, self._first_notes = label, roles, places, notes
 
     def read_target(self, task: Task) -> Bools:
-        """The rows that have a target, and some weight."""
-        self._task, self._notes = task, list(self._first_notes)
+        """The rows that have a target, and neither a weight nor an exposure of 0."""
+        self._notes = list(self._first_notes)
         target = read_target(self._label, self._places, task, self._notes)
-        if "weight" in self._roles and (is_out := self._roles["weight"].numbers == 0).any():
-            where = lines(self._places.numbers[is_out], self._places.unit)
-            self._notes.append(f"Left out, with a weight of 0: {where}.")
-            target = replace(target, rows=target.rows & ~is_out, y=target.y[~is_out[target.rows]])
+        for role, noun in (("weight", "a weight"), ("exposure", "an exposure")):
+            if role in self._roles and (is_out := self._roles[role].numbers == 0).any():
+                where = lines(self._places.numbers[is_out], self._places.unit)
+                self._notes.append(f"Left out, with {noun} of 0: {where}.")
+                target = replace(
+                    target, rows=target.rows & ~is_out, y=target.y[~is_out[target.rows]]
+                )
+        if not target.rows.any():
+            raise DataError(
+                "No row is left: each that has a label has a weight or an exposure of 0."
+            )
         self._target = target
         return target.rows
 
@@ -77,12 +81,6 @@ class Assembly:
         treatments = [each for each in treatments if each.column.name != group]
         encoder, X = encoded(treatments, places)
         X, unfilled = fill_gaps(X)
-        if self._holds_amounts(X):
-            self.read_target("regression")
-            self._notes.append(
-                f"The whole numbers in {quoted(label.name)} are taken as amounts. If they are "
-                "classes, make the task classification (task= or --task)."
-            )
         target, notes = self._target, self._notes
         if origin.dropped:
             notes.append(f"Dropped: {listed(map(quoted, origin.dropped))}.")
@@ -101,6 +99,7 @@ class Assembly:
             origin=replace(origin, inputs=encoder.inputs, group=group, **named),
             reference_levels=encoder.reference_levels,
             ordered_levels=encoder.ordered_levels,
+            time_scales=encoder.time_scales,
             groups=groups,
             weights=values.get("weight"),
             times=values.get("time"),
@@ -116,13 +115,9 @@ class Assembly:
         warnings = *table_warnings(leaks, repeating, suspects, rows), *filter(None, [slips])
         return Preview(treatments, leaks, with_repeats_grouped(replace(dataset, warnings=warnings)))
 
-    def _holds_amounts(self, X: Floats) -> bool:
-        label, numbers = self._label, self._label.numbers[self._target.rows]
-        is_open = self._task == "auto" and self._target.class_names and not label.declared
-        return bool(is_open and np.isfinite(numbers).all() and are_amounts(numbers, X))
-
 
 def encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:
     encoder = Encoder.learn(treatments)
     columns = {each.column.name: each.column for each in treatments if each.levels}
-    return encoder, encoder.encode(columns, places)[0]
+    # A treatment has read its dates already.
+    return encoder, replace(encoder, time_scales={}).encode(columns, places)[0]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.tables.targets.base import KINDS, Target
+from jumpforest.engine.tables.time_scales import TimeScale
 from jumpforest.engine.tables.weights import row_worth
 
 GAP = ""
@@ -134,6 +135,8 @@ class Dataset:
         Numbers that put the rows in order of time. Folds then predict later rows from earlier ones.
     ordered_levels : mapping of str to tuple of str
         For each ordered category, its levels. Its column of X holds their places, from 0.
+    time_scales : mapping of str to TimeScale
+        For each input column of dates or durations, what its numbers in X count.
 
     Examples
     --------
@@ -164,6 +167,7 @@ class Dataset:
     exposure: Floats | None = None
     times: Floats | None = None
     ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    time_scales: Mapping[str, TimeScale] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.X.shape != (len(self.y), len(self.feature_names)):

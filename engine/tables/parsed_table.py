@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from typing import get_args
 
 import numpy as np
+import pandas as pd
 
 from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.tables.assembly import Assembly, Preview, encoded
@@ -42,7 +43,7 @@ from jumpforest.engine.tables.readers.columns import (
 from jumpforest.engine.tables.readers.label_files import LabelFile
 
 _ALL = slice(None)
-_WORDS = "text", "true/false", "ordered"
+_WORDS = "text", "true/false", "ordered", "date", "duration"
 
 
 class Table:
@@ -159,9 +160,10 @@ class Table:
     def row_names(
         self, treatments: Sequence[Treatment], rows: Bools | slice = _ALL
     ) -> tuple[str, list[str]]:
-        """A heading, and each row's identifier or else its place in the file."""
+        """A heading, and each row's identifier or date, or else its place in the file."""
         identifiers = [each.column for each in treatments if each.kind == "identifier"]
-        if identifiers:
+        dates = (each.column for each in treatments if each.kind == "date")
+        if identifiers := identifiers or [c for c in dates if pd.Index(c.numbers).is_unique]:
             column = max(identifiers, key=Column.count_values)
             return column.name, column.cells()
         return self.places.unit, [str(number) for number in self.places.numbers[rows]]
@@ -200,6 +202,8 @@ class Table:
             if not any(each.levels or each.problem for each in treatments):
                 numberings = (t.column.name for t in treatments if _may_be_measured(t.column))
                 treatments = self.treatments(unused, rows, (*kept, *numberings))
+            if "time" in roles and not any(each.levels or each.problem for each in treatments):
+                treatments.append(self._treat(roles["time"], rows, is_kept=True))
             heading, row_names = self.row_names(treatments, rows)
             source = label, self.labels.name if self.labels else None, self.is_transposed, dropped
             origin = Origin(*source, (), heading, tuple(row_names), kept=kept)

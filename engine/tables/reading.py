@@ -65,9 +65,9 @@ def read_dataset(
     drop : sequence of str, default=()
         Columns to leave out.
     task : {"auto", "classification", "regression"}, default="auto"
-        Whether the target is a class or a number. "auto" takes text as classes, and also up to 50
-        different whole numbers or 10 fractions, if they have two rows each on average.
-        Five or more that spread as counts do, or over ten in an order that matters, are a number.
+        Whether the target is a class or a number. "auto" takes text as classes, and also up to ten
+        different numbers, unless they are counts: 0, 1, 2, 3, 4 and so on, of which the largest is
+        in under 1 row in 25.
     group : str or None, default=None
         A column whose equal values mark rows that belong together, such as one patient's.
         Cross-validation never splits them. None takes an identifier that repeats, if it has at
@@ -82,8 +82,9 @@ def read_dataset(
         frequencies.
     exposure : str or None, default=None
         A column with the time or the size over which each row's count or amount was gathered.
+        A row with an exposure of 0, like one with a weight of 0, is left out.
     time : str or None, default=None
-        A column of numbers or ISO dates. Each fold then predicts later rows from earlier ones.
+        A column of numbers or dates. Each fold then predicts later rows from earlier ones.
 
     Returns
     -------

@@ -24,7 +24,7 @@ _TRANSPOSE = click.option("--transpose", is_flag=True, help="The file has its fe
 _DROP = click.option("--drop", multiple=True, metavar="COLUMN", help="Leave out. May be repeated.")
 _COLUMNS = {
     "--group": "Rows that share this column's value are held out together.",
-    "--time": "Numbers or ISO dates. Each fold then predicts later rows from earlier ones.",
+    "--time": "Numbers or dates. Each fold then predicts later rows from earlier ones.",
     "--weight": "The rows' weights.",
     "--exposure": "The time or size over which each row's count or amount was gathered.",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.runs.curves import Axis
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.targets.slips import strays
+from jumpforest.engine.tables.time_scales import DAY, TimeScale
 
 _MOST_LEVELS = 12
 
@@ -18,6 +20,7 @@ class ColumnAxis(Axis):
     features: Mapping[int, Floats] = field(default_factory=dict)
     """The value at each position of each column of X that the input column gives."""
     is_discrete: bool = False
+    time_scale: TimeScale | None = None
 
     @staticmethod
     def of(dataset: Dataset, name: str, n_points: int) -> "ColumnAxis":
@@ -42,7 +45,26 @@ class ColumnAxis(Axis):
             usual = values[~strays(values, 1.0)]
             positions = np.linspace(usual.min(), usual.max(), n_points)
         features = {p: positions if level is None else 0 * positions for p, level in own.items()}
-        return ColumnAxis(name, positions, labels, features, is_discrete)
+        scale = dataset.time_scales.get(name)
+        return ColumnAxis(name, positions, labels, features, is_discrete, scale)
+
+    @property
+    def values(self) -> Any:
+        """What each position stands for: a level, a date, a duration or a number."""
+        if self.time_scale:
+            return self.time_scale.values(self.positions)
+        return np.array(self.labels or self.positions)
+
+    @property
+    def ticks(self) -> Sequence[tuple[float, str]]:
+        if not self.time_scale:
+            return super().ticks
+        places: Floats = np.interp([0.15, 0.5, 0.85], [0, 1], self.positions[[0, -1]])
+        # On whole days, hours or minutes, if there is room.
+        steps = (step / self.time_scale.seconds for step in (DAY, 3600, 60, 1))
+        step = next((step for step in steps if 8 * step < np.ptp(self.positions)), None)
+        places = np.round(places / step) * step if step else self.positions[[0, -1]]
+        return [(place, self.time_scale.text(place)) for place in places.tolist()]
 
     def of_rows(self, X: Floats) -> Floats:
         """Where rows lie along it."""

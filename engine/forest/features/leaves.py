@@ -47,7 +47,9 @@ class Leaf(NamedTuple):
     def operand(self, dataset: Dataset, inputs: Sequence[Input] = ()) -> Operand:
         """What its kind needs to name it. `inputs` stands in for the data set's own."""
         source, levels = (inputs or dataset.inputs)[self.column], dataset.levels(self.column)
-        return Operand(source, levels, self.centre, self.scale, self.shape.level)
+        own = dataset.inputs[self.column]
+        times = dataset.time_scales.get(own.column) if own.level is None else None
+        return Operand(source, levels, self.centre, self.scale, self.shape.level, times)
 
 
 def product_values(leaves: Sequence[Leaf], X: Floats) -> Floats:

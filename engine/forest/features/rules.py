@@ -90,14 +90,15 @@ def _clauses(leaves: Sequence[Leaf], dataset: Dataset, is_alone: bool) -> list[s
     name, level = dataset.inputs[column]
     if dataset.levels(column) or level is not None or name in dataset.ordered_levels:
         return [_discrete(leaves, dataset)]
+    operand = leaves[0].operand(dataset)
     clauses = [leaf.shape.kind.clause(leaf.operand(dataset)) for leaf in leaves]
     low = max((clause.low for clause in clauses if clause.low), default=None)
     high = min((clause.high for clause in clauses if clause.high is not None), default=None)
     others = [
-        Clause(either=either).text(name, is_alone=is_alone)
+        Clause(either=either).text(operand, is_alone=is_alone)
         for either in dict.fromkeys(clause.either for clause in clauses if clause.either)
     ]
-    return [*filter(None, [Clause(low, high).text(dataset.inputs[column].name)]), *others]
+    return [*filter(None, [Clause(low, high).text(operand)]), *others]
 
 
 def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) -> str:
@@ -109,7 +110,8 @@ def _discrete(leaves: Sequence[Leaf], dataset: Dataset, negate: bool = False) ->
         levels, cells = list(order), [np.arange(len(order), dtype=float)] * len(leaves)
     elif source.level is None:
         numbers = np.array(dataset.levels(leaves[0].column))
-        levels, cells = [f"{number:.12g}" for number in numbers], [numbers] * len(leaves)
+        levels = list(map(leaves[0].operand(dataset).level_text, numbers))
+        cells = [numbers] * len(leaves)
     else:
         marked = [dataset.inputs[leaf.column].level for leaf in leaves]
         # None stands for all the categories that no leaf mentions.

@@ -12,6 +12,7 @@ import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.tables.dataset import Input
+from jumpforest.engine.tables.time_scales import TimeScale
 
 _SAME_LEVEL = 1e-4
 
@@ -28,6 +29,29 @@ class Operand(NamedTuple):
     centre: float
     scale: float
     level: float
+    time_scale: TimeScale | None = None
+
+    def text(self, number: float) -> str:
+        """A value of the column."""
+        return self.time_scale.text(number) if self.time_scale else all_digits(number)
+
+    def level_text(self, number: float) -> str:
+        """A value that was computed, without its rounding errors."""
+        return self.text(number) if self.time_scale else f"{number:.12g}"
+
+    def bound(self, sign: str, number: float) -> tuple[str, str]:
+        return self.time_scale.bound(sign, number) if self.time_scale else (sign, self.text(number))
+
+    def minus(self, number: float) -> str:
+        """The column less a value, in a formula."""
+        if self.time_scale:
+            return f"{self.symbol}-({self.text(number)})"
+        return f"{self.symbol}{'-' if number >= 0 else '+'}{all_digits(abs(number))}"
+
+    @property
+    def width(self) -> str:
+        """The `scale`, which is a difference between values."""
+        return self.time_scale.length(self.scale) if self.time_scale else all_digits(self.scale)
 
     @property
     def symbol(self) -> str:
@@ -59,17 +83,18 @@ class Clause(NamedTuple):
     either: tuple[str, ...] = ()
     """Comparisons of which one must hold."""
 
-    def text(self, name: str, *, is_alone: bool = False) -> str:
+    def text(self, x: Operand, *, is_alone: bool = False) -> str:
         if self.either:
             text = " or ".join(self.either)
             return text if is_alone or len(self.either) == 1 else f"({text})"
-        upper = "" if self.high is None else f" ≤ {all_digits(self.high)}"
+        name = x.source.name
+        upper = "" if self.high is None else f" ≤ {x.bound('≤', self.high)[1]}"
         if not self.low:
             return upper and name + upper
-        bound, is_strict = all_digits(self.low[0]), self.low[1]
+        sign, bound = x.bound(">" if self.low[1] else "≥", self.low[0])
         if upper:
-            return f"{bound} {'<' if is_strict else '≤'} {name}{upper}"
-        return f"{name} {'>' if is_strict else '≥'} {bound}"
+            return f"{bound} {'<' if sign == '>' else '≤'} {name}{upper}"
+        return f"{name} {sign} {bound}"
 
 
 def all_digits(number: float) -> str:
@@ -116,8 +141,8 @@ class Plain(LeafKind):
         if (x.centre, x.scale) == (0, 1):
             return x.symbol
         if len(x.column_levels) == 2:
-            return f"[{x.symbol}={x.centre + x.scale:.12g}]"
-        shifted = f"({x.symbol}{-x.centre:+.12g})" if x.centre else x.symbol
+            return f"[{x.symbol}={x.level_text(x.centre + x.scale)}]"
+        shifted = f"({x.minus(float(f'{x.centre:.12g}'))})" if x.centre else x.symbol
         return shifted if x.scale == 1 else f"({shifted}/{x.scale:.12g})"
 
     def role(self, x: Operand) -> Role:
@@ -153,7 +178,9 @@ class Sign(LeafKind):
         return 2 * codes - 1
 
     def formula(self, x: Operand) -> str:
-        indicator = x.symbol if x.is_zero_one else f"[{x.symbol}={x.centre + x.scale:.12g}]"
+        indicator = (
+            x.symbol if x.is_zero_one else f"[{x.symbol}={x.level_text(x.centre + x.scale)}]"
+        )
         return f"(2*{indicator}-1)"
 
     def role(self, x: Operand) -> Role:
@@ -170,10 +197,10 @@ class Bend(LeafKind):
         return 3 * Equality().values(codes, level) - 1
 
     def formula(self, x: Operand) -> str:
-        return f"(3*[{x.symbol}={x.value:.12g}]-1)"
+        return f"(3*[{x.symbol}={x.level_text(x.value)}]-1)"
 
     def factor(self, x: Operand) -> str:
-        return f"contrast({x.source.name} = {x.value:.12g})"
+        return f"contrast({x.source.name} = {x.level_text(x.value)})"
 
 
 class Hinge(LeafKind):
@@ -193,7 +220,10 @@ class Hinge(LeafKind):
 
     def _written(self, x: Operand, template: str, minus: str, space: str) -> str:
         knot = all_digits(abs(x.value))
-        if not x.value:
+        if x.time_scale:
+            terms = [x.symbol, minus, x.text(x.value) if space else f"({x.text(x.value)})"]
+            terms = terms if self.is_rising else terms[::-1]
+        elif not x.value:
             terms = [x.symbol if self.is_rising else minus + x.symbol]
         elif self.is_rising:
             terms = [x.symbol, minus if x.value > 0 else "+", knot]
@@ -214,10 +244,10 @@ class Ramp(LeafKind):
         return np.asarray(0.5 + inside * (0.75 - 0.25 * inside * inside))
 
     def formula(self, x: Operand) -> str:
-        return f"{self._word}({x.symbol},{all_digits(x.value)},{all_digits(x.scale)})"
+        return f"{self._word}({x.symbol},{x.text(x.value)},{x.width})"
 
     def factor(self, x: Operand) -> str:
-        return f"{self._word}({x.symbol} at {all_digits(x.value)} ± {all_digits(x.scale)})"
+        return f"{self._word}({x.symbol} at {x.text(x.value)} ± {x.width})"
 
     @property
     def _word(self) -> str:
@@ -251,10 +281,12 @@ class Equality(Condition):
         if x.is_zero_one:
             holds_at_zero = (x.value == 1) == self.is_negated
             return f"[not {x.source.name}]" if holds_at_zero else f"[{x.source.name}]"
-        return f"[{x.symbol}{'≠' if self.is_negated else '='}{x.value:.12g}]"
+        return f"[{x.symbol}{'≠' if self.is_negated else '='}{x.level_text(x.value)}]"
 
     def clause(self, x: Operand) -> Clause:
-        return Clause(either=(f"{x.symbol} {'≠' if self.is_negated else '='} {x.value:.12g}",))
+        return Clause(
+            either=(f"{x.symbol} {'≠' if self.is_negated else '='} {x.level_text(x.value)}",)
+        )
 
 
 class Threshold(Condition):
@@ -264,7 +296,7 @@ class Threshold(Condition):
         return codes > 0
 
     def formula(self, x: Operand) -> str:
-        return f"[{x.symbol}{'≤' if self.is_negated else '>'}{all_digits(x.centre)}]"
+        return f"[{x.symbol}{''.join(x.bound('≤' if self.is_negated else '>', x.centre))}]"
 
     def clause(self, x: Operand) -> Clause:
         return Clause(high=x.centre) if self.is_negated else Clause(low=(x.centre, True))
@@ -277,8 +309,7 @@ class Tails(Condition):
         return np.abs(codes) > 1
 
     def formula(self, x: Operand) -> str:
-        shifted = f"{x.symbol}{'-' if x.centre >= 0 else '+'}{all_digits(abs(x.centre))}"
-        return f"[abs({shifted}){'≤' if self.is_negated else '>'}{all_digits(x.scale)}]"
+        return f"[abs({x.minus(x.centre)}){'≤' if self.is_negated else '>'}{x.width}]"
 
     def clause(self, x: Operand) -> Clause:
         # In decimals, or the ends would print with rounding errors.
@@ -286,9 +317,8 @@ class Tails(Condition):
         low, high = float(centre - scale), float(centre + scale)
         if self.is_negated:
             return Clause((low, False), high)
-        return Clause(
-            either=(f"{x.symbol} < {all_digits(low)}", f"{x.symbol} > {all_digits(high)}")
-        )
+        ends = x.bound("<", low), x.bound(">", high)
+        return Clause(either=tuple(" ".join([x.symbol, *end]) for end in ends))
 
 
 KINDS: dict[str, LeafKind] = {

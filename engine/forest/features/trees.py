@@ -108,7 +108,7 @@ class RuleTree(Tree):
             kind, name = leaf.shape.kind, feature_names[leaf.column]
             operand = Operand(Input(name, None), (), leaf.centre, leaf.scale, leaf.shape.level)
             if kind.role(operand) == "condition":
-                parts[1].append(kind.clause(operand).text(name, is_alone=self.size == 1))
+                parts[1].append(kind.clause(operand).text(operand, is_alone=self.size == 1))
             else:
                 parts[0].append(kind.factor(operand))
         return " if ".join(filter(None, ["·".join(parts[0]), " and ".join(parts[1])]))

@@ -13,8 +13,8 @@ _KEYBOARD = str.maketrans(
     | dict.fromkeys("“”", "")
 )
 _GRAMMAR = re.compile(
-    r"\d*\.?\d+(e[-+]?\d+)?|[-+*/^=<>!(){}\[\],&\s]"
-    r"|\b(and|or|xor|if|is|not|in|at|missing|z|sign|max|abs|rise|fall|contrast)\b"
+    r"\d*\.?\d+(e[-+]?\d+)?|[-+*/^=<>!(){}\[\],&:\s]"
+    r"|\b(and|or|xor|if|is|not|in|at|missing|z|sign|max|abs|rise|fall|contrast|days?)\b"
 )
 
 

@@ -25,9 +25,9 @@ from jumpforest.engine.selection.estimators.validation import (
 )
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.tables.assembly import encoded
-from jumpforest.engine.tables.cleaning.amounts import are_amounts
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps, fill_new_rows, has_telling_gaps
+from jumpforest.engine.tables.cleaning.labels import are_amounts
 from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 from jumpforest.engine.tables.cleaning.new_rows import encode_new_frame, unfamiliar_numbers
 from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
@@ -84,15 +84,19 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         groups = None if groups is None else group_numbers(groups)
         exposure = None if exposure is None else column_or_1d(exposure, dtype=np.float64)
         weights = row_weights_of(sample_weight, len(y))
-        if weights is not None and not weights.all():
-            rows, parts = np.flatnonzero(weights), (table, y, groups, exposure, weights)
+        counted = [part != 0 for part in (weights, exposure) if part is not None]
+        if not np.all(counted):
+            rows, parts = (
+                np.flatnonzero(np.all(counted, axis=0)),
+                (table, y, groups, exposure, weights),
+            )
             table, y, groups, exposure, weights = (
                 None if part is None else _safe_indexing(part, rows) for part in parts
             )
         notes: list[str] = []
         encoder, values = self._encode_columns(table, y, n_features, notes)
         values, unfilled = fill_gaps(values.astype(_precision(table), copy=False))
-        target, class_names = self._encode_target(y, values, exposure is not None, notes)
+        target, class_names = self._encode_target(y, exposure is not None, notes)
         dataset = Dataset(
             "Training data",
             values,
@@ -105,6 +109,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             encoding=encoder.inputs,
             reference_levels=encoder.reference_levels,
             ordered_levels=encoder.ordered_levels,
+            time_scales=encoder.time_scales,
             weights=None if weights is None or not np.ptp(weights) else weights,
         )
         return with_repeats_grouped(with_likelihood(dataset, self.likelihood, exposure))
@@ -128,7 +133,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return encoder, values
 
     def _encode_target(
-        self, y: NDArray[Any], X: Floats, has_exposure: bool, notes: list[str]
+        self, y: NDArray[Any], has_exposure: bool, notes: list[str]
     ) -> tuple[NDArray[Any], tuple[str, ...]]:
         """Classes as numbers with their names, or a numeric target with no names."""
         self.__dict__.pop("classes_", None)
@@ -137,7 +142,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             is_fractional = y.dtype.kind == "f" and bool((y % 1).any())
             is_number = is_fractional or has_exposure or self.likelihood != "auto"
             is_open = not is_number and y.dtype.kind in "iuf" and not self._needs_classes()
-            if is_open and (is_number := are_amounts(y.astype(np.float64), X)):
+            if is_open and (is_number := are_amounts(y.astype(np.float64))):
                 notes.append(
                     "The whole numbers in y are taken as amounts. "
                     'Pass task="classification" if they are classes.'
@@ -174,7 +179,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         used, oddities = used or [0], list[str]()
         sources = [self._sources[column] for column in used]
         has_levels = dataset.ordered_levels or any(each.level is not None for each in sources)
-        if isinstance(table, pd.DataFrame) or has_levels:
+        if isinstance(table, pd.DataFrame) or has_levels or dataset.time_scales:
             values, oddities = encode_new_frame(_named(table, self._input_names()), dataset, used)
         else:
             values = _dense_columns(table, [source.column for source in sources])

@@ -37,8 +37,8 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         features, without products, or if `estimator`, `information_weight`, `anneal`, `loss` or a
         `ranking` by weight or occupation is set.
     task : {"auto", "classification", "regression"}
-        "auto" takes a `y` with fractions as a number. So are five or more whole numbers that
-        spread as counts do, or over ten whose order matters. Any other is classes.
+        "auto" takes a `y` with fractions as a number. So are over ten different whole numbers, and
+        counts from 0 to 4 or more whose largest is in under 1 row in 25. Any other is classes.
     likelihood : str or CustomLikelihood
         For a number: "normal"; "poisson" or "negative_binomial" for counts; "lognormal" or "gamma"
         for positive amounts; "tweedie" for amounts with zeros. "auto" lets a pilot choose.

@@ -71,7 +71,7 @@ class Explained(ABC):
         axes = [ColumnAxis.of(dataset, name, n_points) for name in names]
         mean, draws = map(target.responses_at, explainer.dependence(crossed(axes)))
         low, high = np.quantile(draws, BAND_ENDS, axis=1)
-        places = np.meshgrid(*(np.array(axis.labels or axis.positions) for axis in axes))
+        places = np.meshgrid(*(axis.values for axis in axes))
         index = pd.MultiIndex.from_arrays([own.ravel() for own in places], names=names)
         curves = [
             pd.DataFrame(

@@ -41,6 +41,7 @@ def account_of(result: Result, row: int) -> RowAccount:
         axis = ColumnAxis.of(dataset, str(name), 2)
         place = axis.of_rows(X)[0]
         value = axis.labels[round(place)] if axis.labels else f"{place:.6g}"
+        value = axis.time_scale.text(place) if axis.time_scale else value
         parts.append((axis.name, value, float(part)))
     if len(largest) > _MOST_PARTS:
         parts.append(("all other columns", "", float(largest.iloc[_MOST_PARTS:].sum())))

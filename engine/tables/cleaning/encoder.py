@@ -17,6 +17,8 @@ from jumpforest.engine.tables.dataset import GAP, DataError, Dataset, Input
 from jumpforest.engine.tables.limits import check_shape
 from jumpforest.engine.tables.phrases import counted, listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Places, unique_names
+from jumpforest.engine.tables.readers.dates import read_times
+from jumpforest.engine.tables.time_scales import TimeScale
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Encoder:
     inputs: tuple[Input, ...]
     reference_levels: Mapping[str, str]
     ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    time_scales: Mapping[str, TimeScale] = field(default_factory=dict)
 
     @staticmethod
     def learn(treatments: Sequence[Treatment]) -> "Encoder":
@@ -42,11 +45,14 @@ class Encoder:
             )
         references = {t.column.name: t.reference for t in treatments if t.reference}
         orders = {t.column.name: t.column.order for t in treatments if t.kind == "ordered"}
-        return Encoder(inputs, references, orders)
+        scales = {t.column.name: t.time_scale for t in treatments if t.time_scale}
+        return Encoder(inputs, references, orders, scales)
 
     @staticmethod
     def of(dataset: Dataset) -> "Encoder":
-        return Encoder(dataset.inputs, dataset.reference_levels, dataset.ordered_levels)
+        return Encoder(
+            dataset.inputs, dataset.reference_levels, dataset.ordered_levels, dataset.time_scales
+        )
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -74,6 +80,10 @@ class Encoder:
                 for feature in features[name]:
                     X[:, feature] = cells == inputs[feature].level
                 continue
+            if name in self.time_scales and (
+                times := read_times(column, places, self.time_scales[name])
+            ):
+                column = times[0]
             order = self.ordered_levels.get(name)
             numbers = ordinal_places(column, order) if order else _numbers(column, places)
             for feature in features[name]:

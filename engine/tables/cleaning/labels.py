@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.arrays import Bools
+from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.tables.cleaning.treatments import unit_example
 from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import LARGEST_NUMBER
 from jumpforest.engine.tables.phrases import lines, listed, quoted
 from jumpforest.engine.tables.readers.columns import IDENTIFIER_NAME, Column, Places
+from jumpforest.engine.tables.readers.dates import read_times
 
 Task = Literal["auto", "classification", "regression"]
 
 _MAX_CLASSES = 50
-# More different fractions than this are measurements, and not grades such as 1, 1.5 and 2.
+# More different numbers than this are amounts, and not grades or the ten digits.
 _MAX_GRADES = 10
+_RARE_SHARE = 1 / 25
 # In a wide table only this many columns, of the first and of the likeliest, are examined.
 MOST_EXAMINED = 100
 _TARGET_NAME = re.compile("label|class|target|outcome|diagnosis|response|phenotype", re.IGNORECASE)
@@ -44,17 +47,33 @@ class Refusal:
     remedy: str
 
 
+def are_amounts(numbers: Floats) -> bool:
+    """Whether numbers are no codes of classes: they have many values, or thin out as counts do."""
+    values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    are_counts = np.array_equal(values[:5], range(5)) and sizes[-1] < _RARE_SHARE * sizes.sum()
+    return len(values) > _MAX_GRADES or bool(are_counts)
+
+
 def _is_numeric(column: Column, task: Task) -> bool:
-    """Numbers are classes if they are few enough, unless the task says otherwise."""
     if task != "auto":
         return task == "regression"
     n_values, n_rows = column.count_values()
     if column.declared or 2 * len(column.word_rows()) >= n_rows:
         return False
-    has_fractions = bool(np.any(column.numbers > np.floor(column.numbers)))
-    # With a word among them, a few dozen fractions are codes, such as a diagnosis's.
-    is_graded = n_values <= _MAX_GRADES or not has_fractions or bool(column.word_rows().size)
-    return _are_too_many(n_values, n_rows) or not is_graded
+    return _are_too_many(n_values, n_rows) or are_amounts(column.numbers)
+
+
+def _with_durations(column: Column, places: Places, notes: list[str]) -> Column:
+    """A column of durations as one of numbers. Any other is unchanged."""
+    with suppress(DataError):
+        if (
+            not column.declared
+            and (times := read_times(column, places))
+            and times[1].kind == "duration"
+        ):
+            notes.append(f"The durations in {quoted(column.name)} are counted in {times[1].unit}.")
+            return Column(column.name, times[0].numbers)
+    return column
 
 
 def _are_too_many(n_values: int, n_rows: int) -> bool:
@@ -62,6 +81,7 @@ def _are_too_many(n_values: int, n_rows: int) -> bool:
 
 
 def why_not_target(column: Column, places: Places, task: Task = "auto") -> Refusal | None:
+    column = _with_durations(column, places, [])
     (n_values, n_rows), words = column.count_values(), column.word_rows()
     if n_values == 0:
         return Refusal("is empty", "Choose another column.")
@@ -140,6 +160,7 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
 
 def read_target(column: Column, places: Places, task: Task, notes: list[str]) -> TargetColumn:
     """The target in `column`, with what a user should know about it added to `notes`."""
+    column = _with_durations(column, places, notes)
     if found := why_not_target(column, places, task):
         raise DataError(f"The label column {quoted(column.name)} {found.reason}. {found.remedy}")
     classes = None if _is_numeric(column, task) else column.categories()
@@ -150,6 +171,15 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
         where = lines(places.numbers[~rows], places.unit)
         notes.append(f"Left out, with no label{written}: {where}.")
     if classes is None:
+        if (
+            task == "auto"
+            and (column.numbers[rows] % 1 == 0).all()
+            and column.count_values()[0] <= _MAX_CLASSES
+        ):
+            notes.append(
+                f"The whole numbers in {quoted(column.name)} are taken as amounts. If they are "
+                "codes of classes, make the task classification."
+            )
         return TargetColumn(rows, column.numbers[rows], ())
     if classes.merged:
         notes.append(f"Labels taken as one class: {listed(classes.merged)}.")
@@ -157,10 +187,5 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
     if lone := [quoted(classes.names[code]) for code in np.flatnonzero(sizes == 1)]:
         notes.append(
             f"Kept, but check its spelling, as the class has one row only: {listed(lone)}."
-        )
-    if task == "auto" and len(classes.names) > _MAX_GRADES and not column.word_rows().size:
-        notes.append(
-            f"The label's {len(classes.names)} numbers are taken as unordered classes. If they are "
-            "amounts, make the task regression (task= or --task)."
         )
     return TargetColumn(rows, classes.codes[rows], classes.names)

@@ -34,11 +34,11 @@ def unfamiliar_numbers(X: Floats, dataset: Dataset, used: Sequence[int]) -> list
     n_beyond = ((lows - margins > X) | (highs + margins < X)).sum(axis=0)
     n_gaps = np.where(np.isnan(known).any(axis=0), 0, np.isnan(X).sum(axis=0))
     names = [quoted(dataset.inputs[feature].column) for feature in used]
-    beyond = [
-        f"{names[p]} ({counted(n_beyond[p], 'row')} "
-        f"outside {figure(lows[p])} to {figure(highs[p])})"
-        for p in np.flatnonzero(n_beyond)
-    ]
+    beyond = []
+    for p in np.flatnonzero(n_beyond).tolist():
+        scale = dataset.time_scales.get(dataset.inputs[used[p]].column)
+        low, high = (scale.text(end) if scale else figure(end) for end in (lows[p], highs[p]))
+        beyond.append(f"{names[p]} ({counted(n_beyond[p], 'row')} outside {low} to {high})")
     gaps = [f"{names[p]} ({counted(n_gaps[p], 'row')})" for p in np.flatnonzero(n_gaps)]
     notes = []
     if beyond:

@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.phrases import quoted
 from jumpforest.engine.tables.readers.columns import Column, Places
+from jumpforest.engine.tables.readers.dates import read_times
 
 ROLES = "weight", "exposure", "time"
 
@@ -32,13 +32,14 @@ PLAIN_MODELLING = Modelling()
 
 
 def read_role(role: str, column: Column, places: Places) -> Floats:
-    """The checked values of a column with a role. A weight of 0 leaves its row out."""
+    """The checked values of a column with a role."""
     if role == "time":
-        values, wanted = _times(column), "a number, or a date such as 2024-01-31"
+        times = read_times(column, places)
+        values, wanted = (times[0] if times else column).numbers, "a number or a date"
         is_right = np.isfinite(values)
     else:
-        values, wanted = column.numbers, "a number above 0"
-        is_right = np.isfinite(values) & (values >= 0 if role == "weight" else values > 0)
+        values, wanted = column.numbers, "a number of 0 or more"
+        is_right = np.isfinite(values) & (values >= 0)
     if not is_right.all():
         row = int(is_right.argmin())
         found = quoted(column.text(row)) if column.text(row) else "nothing"
@@ -47,10 +48,3 @@ def read_role(role: str, column: Column, places: Places) -> Floats:
             f"Write {wanted} there."
         )
     return values
-
-
-def _times(column: Column) -> Floats:
-    if not column.word_rows().size:
-        return column.numbers
-    dates = pd.to_datetime(pd.Series(column.cells()), format="ISO8601", errors="coerce", utc=True)
-    return np.asarray(dates.rank(method="dense"), dtype=np.float64)

@@ -9,10 +9,12 @@ import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.tables.cleaning.gaps import has_telling_gaps
-from jumpforest.engine.tables.dataset import GAP
+from jumpforest.engine.tables.dataset import GAP, DataError
 from jumpforest.engine.tables.limits import LARGEST_NUMBER
 from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import IDENTIFIER_NAME, Categories, Column, Places
+from jumpforest.engine.tables.readers.dates import UnsettledOrderError, read_times
+from jumpforest.engine.tables.time_scales import TimeScale
 
 MOST_INDICATORS = 50
 GAPS_MARKED = "Being missing became a feature too"
@@ -46,7 +48,7 @@ class Treatment:
 
     column: Column
     kind: str
-    """number, true/false, text or ordered; or else why it is not used, such as identifier."""
+    """number, date, duration, true/false, text or ordered; or else why it is not used."""
     steps: list[tuple[str, str]] = field(default_factory=list)
     """Each thing that is done, with its detail."""
     categories: Categories | None = None
@@ -58,6 +60,7 @@ class Treatment:
     """Cells that may be outliers, or codes for a missing value."""
     reference: str | None = None
     """Of two categories, the one that gets no indicator."""
+    time_scale: TimeScale | None = None
 
     @property
     def can_be_kept(self) -> bool:
@@ -85,6 +88,12 @@ def treat(whole: Column, rows: Bools, places: Places, is_kept: bool = False) -> 
     if not column.declared and (truths := column.as_truth_values()):
         treatment = _as_numbers(truths)
         return replace(treatment, kind="true/false") if treatment.levels else treatment
+    if (
+        not column.declared
+        and column.texts
+        and (timed := _as_times(column, places.select(rows), is_kept))
+    ):
+        return timed
     if column.declared or not column.has_numbers:
         return _as_text(column, is_kept)
     words = column.word_rows()
@@ -154,6 +163,25 @@ def _as_numbers(column: Column) -> Treatment:
     if is_marked := has_telling_gaps(values):
         steps.append((GAPS_MARKED, ""))
     return Treatment(column, "number", steps, levels=[None, GAP] if is_marked else [None])
+
+
+def _as_times(column: Column, places: Places, is_kept: bool) -> Treatment | None:
+    try:
+        times = read_times(column, places)
+    except UnsettledOrderError as error:
+        treatment = _as_text(column, is_kept)
+        treatment.steps.insert(0, ("Not read as dates", str(error).removesuffix(".")))
+        return treatment
+    except DataError as error:
+        return Treatment(column, "unreadable", problem=f"{error} Or drop the column.")
+    if times is None:
+        return None
+    treatment, scale = _as_numbers(times[0]), times[1]
+    if not treatment.levels:
+        return treatment
+    order = {None: "", True: "day first", False: "month first"}[scale.is_day_first]
+    steps = [(f"Read as {scale.kind}s, and counted in {scale.unit}", order), *treatment.steps]
+    return replace(treatment, kind=scale.kind, steps=steps, time_scale=scale)
 
 
 def _as_ordered(column: Column) -> Treatment:

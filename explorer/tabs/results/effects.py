@@ -25,6 +25,15 @@ def labelled(across: str, up: str) -> Callable[[Any, Any], None]:
     return hook
 
 
+def _drawable(index: pd.Index) -> pd.Index:
+    """Bokeh has no axis of durations, so they are counted in a unit that is named."""
+    if index.dtype.kind != "m":
+        return index
+    units = (unit for unit in ("days", "hours", "minutes") if index.max() > pd.Timedelta(3, unit))
+    unit = next(units, "seconds")
+    return (index / pd.Timedelta(1, unit)).rename(f"{index.name} ({unit})")
+
+
 def importance_bars(shares: pd.DataFrame) -> Any:
     shares, places = shares.iloc[::-1], [str(name) for name in shares.index[::-1]]
     bars = hv.Bars((places, shares.importance), "column", "importance")
@@ -36,13 +45,14 @@ def importance_bars(shares: pd.DataFrame) -> Any:
 
 def effect_curve(effect: pd.DataFrame, response: str = "prediction") -> Any:
     """A line and its band for a number, or points and their intervals for a category."""
+    effect = effect.set_axis(_drawable(effect.index))
     classes = effect.groupby("class", sort=False) if "class" in effect else [("", effect)]
     layers = []
     for label, (name, own) in enumerate(classes):
         style = {"color": class_colour(label) if name else _COLOUR, "backend": "bokeh"}
         x, mean = own.index.to_numpy(), own["mean"].to_numpy()
         spread = x, mean, mean - own.low.to_numpy(), own.high.to_numpy() - mean
-        if pd.api.types.is_numeric_dtype(own.index):
+        if own.index.dtype.kind in "fM":
             band = hv.Spread(spread, vdims=["y", "-", "+"])
             layers.append(band.opts(fill_alpha=0.25, line_alpha=0, **style))
             layers.append(hv.Curve((x, mean), label=str(name)).opts(line_width=2.5, **style))
@@ -60,7 +70,7 @@ def effect_map(effect: pd.DataFrame) -> Any:
         groups = effect.groupby("class", sort=False)
         maps = {name: effect_map(own.drop(columns="class")) for name, own in groups}
         return hv.NdLayout(maps, "class", sort=False)
-    axes = [effect.index.get_level_values(level) for level in (0, 1)]
+    axes = [_drawable(effect.index.get_level_values(level)) for level in (0, 1)]
     hooks = [labelled(*(str(axis.name) for axis in axes))]
     cells = hv.HeatMap((*map(np.asarray, axes), effect["mean"]), vdims="prediction")
     return cells.opts(cmap="Viridis", colorbar=True, hooks=hooks, width=450, backend="bokeh")

@@ -90,20 +90,16 @@ class FitFrame:
 
         (left, right), (bottom, top) = extent(across), span
         names = [(left, top, shorten(title, 40), "left", "top")]
-        beside = ("top", top) if across.labels else ("bottom", bottom)
+        beside = ("top", top) if across.ticks else ("bottom", bottom)
         names.append((right, beside[1], f"{shorten(across.name, 40)} →", "right", beside[0]))
-        room = max(int(frame_size(plot)[0] / 7 / max(len(across.labels), 1)), 3)
+        room = max(int(frame_size(plot)[0] / 7 / max(len(across.ticks), 1)), 3)
         names += [
-            (x, bottom, shorten(level, room), "center", "bottom")
-            for x, level in enumerate(across.labels)
+            (x, bottom, shorten(level, room), "center", "bottom") for x, level in across.ticks
         ]
         for axis in up:
-            names += [
-                (left, y, shorten(level, 14), "left", "middle")
-                for y, level in enumerate(axis.labels)
-            ]
+            names += [(left, y, shorten(level, 16), "left", "middle") for y, level in axis.ticks]
         self._names.put_rows(names)
-        for side, has_levels in ((plot.below, across.labels), (plot.left, up and up[0].labels)):
+        for side, has_levels in ((plot.below, across.ticks), (plot.left, up and up[0].ticks)):
             side[0].major_label_text_alpha = float(not has_levels)
 
     def holds(self, x: float | None, y: float | None) -> bool:

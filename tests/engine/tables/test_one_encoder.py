@@ -27,12 +27,12 @@ def cycled(*values):
 
 # Each column k, with the features that it gives and their values in the first three rows.
 AWKWARD = {
-    "a few dates": (
-        DAYS[ROWS % 3],
-        {"k=2024-01-30": [1, 0, 0], "k=2024-01-31": [0, 1, 0], "k=2024-02-01": [0, 0, 1]},
+    "a few dates": (DAYS[ROWS % 3], {"k": [19752, 19753, 19754]}),
+    "dates with gaps": (
+        cycled(DAYS[0].date(), None, DAYS[2].date()),
+        {"k": [19752, 19753, 19754], "k is missing": [0, 1, 0]},
     ),
-    "dates with gaps": (cycled(DAYS[0].date(), None), {"k=2024-01-30": [1, 0, 1]}),
-    "a date for each row": (DAYS, {}),
+    "a time for each row": (DAYS + pd.Timedelta("6h"), {"k": [19752.25, 19753.25, 19754.25]}),
     "60 levels": (
         [f"v{row % 60 if row < 180 else 10 + row % 50:02}" for row in ROWS],
         {f"k=v{level}": [0, 0, 0] for level in range(10, 60)},

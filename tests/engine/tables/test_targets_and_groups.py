@@ -30,7 +30,12 @@ def read(tmp_path):
         (ROWS % 20 / 10, "auto", 0),
         (ROWS % 20 / 10, "classification", 20),
         (ROWS % 5 / 2, "auto", 5),
-        (ROWS % 50, "auto", 50),
+        (ROWS % 10, "auto", 10),
+        (ROWS % 11, "auto", 0),
+        (np.where(A < -1, 0, (11 + 3 * A).round()), "auto", 0),
+        (np.repeat(range(6), [40, 35, 25, 12, 6, 2]), "auto", 0),
+        (np.repeat(range(3, 9), [2, 8, 50, 45, 13, 2]), "auto", 6),
+        (ROWS % 50, "classification", 50),
         (ROWS % 50, "regression", 0),
         (ROWS % 2, "regression", 0),
     ],
@@ -41,6 +46,12 @@ def test_a_target_is_classes_or_numbers(values, task, n_classes, read):
     assert (np.array(data.class_names, float)[data.y] if n_classes else data.y) == pytest.approx(
         values
     )
+
+
+def test_an_exposure_of_0_leaves_its_row_out(read):
+    data = read({"claims": ROWS % 4, "years": ROWS % 60 / 7}, "claims", exposure="years")
+    assert data.X[:, 0].tolist() == np.delete(A, [0, 60]).tolist()
+    assert "Left out, with an exposure of 0: lines 2, 62." in data.notes
 
 
 def test_rows_without_a_numeric_target_are_left_out(read):

@@ -88,7 +88,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
         (SAVED["negative in brackets"], "read as negative in: “size”"),
         (table(x=["0,5", "1,5"]), "decimal mark"),
         (table(kind=list("aaabbc")), "one row only: “c”"),
-        (table(kind=list(range(12)) * 2), "unordered classes"),
+        (table(kind=list(range(12)) * 2), "taken as amounts"),
         (table(x=["12", "15", *(f"T{i}" for i in range(6))] * 2), "some cells are numbers: “x”"),
     ],
 )

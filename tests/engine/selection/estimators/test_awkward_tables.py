@@ -149,9 +149,14 @@ def test_a_word_among_numbers_is_refused(X, y):
     [DAYS, [None, *DAYS[1:]], pd.period_range("2020", periods=400, freq="D"), list(map(str, DAYS))],
     ids=["dates", "dates and a gap", "periods", "text"],
 )
-def test_a_column_that_hardly_repeats_is_set_aside_with_a_warning(values, X, y):
+def test_dates_of_any_type_are_numbers(values, X, y):
+    fitted = selector(count=1, n_steps=2).fit(X[["a"]].assign(k=values), y)
+    assert fitted.dataset_.X[1:, 1].tolist() == list(range(18263, 18662))
+
+
+def test_a_column_that_hardly_repeats_is_set_aside_with_a_warning(X, y):
     with pytest.warns(UserWarning, match=r"Set aside as .*: “k”\. To use such a column"):
-        fitted = selector(count=1, n_steps=2).fit(X[["a"]].assign(k=values), y)
+        fitted = selector(count=1, n_steps=2).fit(X[["a"]].assign(k=[f"n{day}" for day in DAYS]), y)
     assert fitted.dataset_.feature_names == ("a",)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
-from sklearn.datasets import load_diabetes, load_digits
+from sklearn.datasets import load_diabetes
 
 from jumpforest.engine import (
     DataError,
@@ -15,7 +15,6 @@ from jumpforest.engine import (
     JumpDiffusionRegressor,
     JumpDiffusionSelector,
 )
-from jumpforest.engine.tables.cleaning.amounts import are_amounts
 from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -118,18 +117,6 @@ def test_the_weights_of_a_table_of_frequencies_are_counts():
     model = JumpDiffusionClassifier(objective="evidence", **SHORT)
     model.fit(cells[:, :2], cells[:, 2], sample_weight=counts)
     assert model.predict_proba([[1, 0]])[0, 1] == pytest.approx(0.75, abs=0.03)
-
-
-def test_whole_numbers_are_amounts_only_if_they_are_not_codes(rng):
-    X = table(rng, 1500).to_numpy()
-    by_frequency = rng.choice(8, 1500, p=np.array([143, 77, 52, 35, 20, 5, 2, 2]) / 336)
-    letters, digits = rng.integers(26, size=1500), load_digits()
-    assert are_amounts(rng.poisson(np.exp(0.5 + 0.4 * X[:, 0])).astype(float), X)
-    assert are_amounts(np.clip(50 + 12 * X[:, 0], 18, 80).round(), X)
-    assert not are_amounts(digits.target.astype(float), digits.data)
-    assert not are_amounts(np.clip(3 + X[:, 0], 1, 5).round(), X)
-    for codes in (by_frequency, letters):
-        assert not are_amounts(codes.astype(float), X + 2 * rng.normal(size=(26, 5))[codes])
 
 
 def test_diabetes_is_a_number_with_a_note_and_no_warning():
