@@ -60,7 +60,8 @@ def result_file(result: Result) -> bytes:
 def first_chain(result: Result) -> Branch:
     """A result keeps the last state of each chain, and not its path."""
     chain = result.ranking.chains[0]
-    past = Past.of_state(result.dataset, chain.recipe, chain.state) if chain.state else None
+    assert chain.state
+    past = Past.of_state(result.dataset, chain.recipe, chain.state, "result")
     return Branch("", chain.recipe, chain.n_steps, past)
 
 

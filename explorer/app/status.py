@@ -24,7 +24,7 @@ def _warnings(workspace: Workspace) -> list[str]:
     if project and project.warning:
         warnings.append(project.warning)
     if project and project.is_another_draw:
-        warnings.append(ANOTHER_DRAW + " The stored run is kept.")
+        warnings.append(ANOTHER_DRAW + " The stored run is kept as a branch.")
     if project and project.is_shuffled:
         warnings.append("The labels are shuffled: there is nothing to find.")
     if project and project.has_unsaved_result and workspace.selection.is_running(project):

@@ -95,6 +95,8 @@ def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
         return Opening.of(source, plugins=plugins)
     if isinstance(source, Chain | RunRecord):
         dataset, run = run_of(source)
+        if isinstance(source, Chain):  # It keeps no record, so its past is found by a replay.
+            return Opening(dataset, run.recipe, run.n_steps, expected=run)
         return Opening(dataset, run.recipe, run.n_steps, past=run.past)
     if isinstance(source, str | os.PathLike):
         return Opening.of_saved(read_run(read_file(source), plugins))

@@ -347,7 +347,7 @@ class Player(Worker):
             return
         mode, project = self.mode, self._project
         project.step = mode.goal if isinstance(mode, Replaying) else project.run.n_steps
-        project.current = project.run.branch
+        project.follow_run()
         if not self._is_rewinding and (was_job or self._wanted or isinstance(mode, Paused)):
             self._publish()
 

@@ -10,12 +10,14 @@ from jumpforest.engine import Dataset, load_dataset, suggest_settings
 from jumpforest.engine.forest.chain.driver import Branch, Past
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.runs.record import WINDOW
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.engine.tables.datasets.classics import Edit, is_editable
+from jumpforest.engine.tables.phrases import listed
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_run, lowering
 
@@ -44,6 +46,8 @@ class Opening(NamedTuple):
     """What made the table from a bundled one."""
     past: Past | None = None
     """Without one, the run is replayed to its `step`."""
+    expected: Branch | None = None
+    """The run that such a replay should end as."""
 
     @staticmethod
     def of(dataset: Dataset, seed: int = 0, plugins: Plugins = NO_PLUGINS) -> "Opening":
@@ -54,9 +58,14 @@ class Opening(NamedTuple):
     @staticmethod
     def of_saved(saved: SavedRun) -> "Opening":
         run, branches = saved.run, tuple(saved.branches)
-        opening = Opening(saved.dataset, run.recipe, saved.step, saved.result, past=run.past)
+        step = saved.step
+        if run.past and not run.past.record.is_whole(max(step - WINDOW, 0), step):
+            step = run.n_steps  # Showing a part that was thinned would take steps.
+        opening = Opening(saved.dataset, run.recipe, step, saved.result, past=run.past)
         opening = opening._replace(branches=branches).within_limits()
         warnings = [opening.warning, run.past.caution if run.past else ""]
+        if missing := run.recipe.missing(saved.dataset):
+            warnings.append(f"To play on, load this with --plugin: {listed(missing)}.")
         if not all(branch.past for branch in branches):
             warnings.append(_OLD_BRANCHES)
         return opening._replace(warning=" ".join(filter(None, warnings)))
@@ -112,6 +121,7 @@ class Project:
         self.step = opening.step
         """Where the run is, or where a replay is taking it."""
         self._run: Run | None = None
+        self._expected = opening.expected
         shape = self.dataset.name, self.dataset.feature_names, self.dataset.X.shape
         self.table_id = f"{zlib.crc32(ascii(shape).encode()):08x}"
         """Tells a user's tables apart in an address, without naming them."""
@@ -176,13 +186,21 @@ class Project:
         """From its seed, to see all its steps. That need not end in the stored state."""
         opening = Opening(self.dataset, stored.recipe, stored.n_steps).within_limits()
         self.restart(opening.run)
-        self.warning = opening.warning
-        self.run.expected = stored.past.state if stored.past else None
+        self.warning, self.run.expected = opening.warning, stored
+
+    def follow_run(self) -> None:
+        """Take note of what the player has done to the run."""
+        run, self.current = self.run, self.run.branch
+        if run.is_another_draw and run.expected:
+            self.keep_branch(run.expected)
+            run.expected = None
 
     @property
     def run(self) -> Run:
         """Only the player's thread uses it. Pages read the player's frames."""
-        self._run = self._run or Run(self.dataset, self.current.recipe, past=self.current.past)
+        if self._run is None:
+            self._run = Run(self.dataset, self.current.recipe, past=self.current.past)
+            self._run.expected = self._expected
         return self._run
 
     @property

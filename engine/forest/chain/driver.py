@@ -31,10 +31,10 @@ class Past:
     """As its file had them, until it goes on."""
 
     @staticmethod
-    def of_state(dataset: Dataset, recipe: Recipe, state: ChainState) -> "Past":
+    def of_state(dataset: Dataset, recipe: Recipe, state: ChainState, origin: str = "") -> "Past":
         """Of a run of which only the end is known."""
         table, plugins = recipe.table(dataset), recipe.plugins.under(recipe.settings.objective)
-        return Past(first_record(table, recipe.settings, plugins, state))
+        return Past(first_record(table, recipe.settings, plugins, state), origin)
 
     @property
     def state(self) -> ChainState:
@@ -60,7 +60,9 @@ class Branch(NamedTuple):
 def run_of(source: Chain | RunRecord) -> tuple[Dataset, Branch]:
     """The table and the run of a chain, or of what its `run` returned."""
     if isinstance(source, Chain):
-        return source.dataset, Branch("", Recipe.of(source), source.n_steps)
+        recipe = Recipe.of(source)
+        past = Past.of_state(source.dataset, recipe, source.state, "Chain")
+        return source.dataset, Branch("", recipe, source.n_steps, past)
     if not isinstance(chain := source.source, Chain):
         raise ValueError("This record has no chain: it was pickled, or read from a file.")
     recipe, record = Recipe.of(chain), source.chains[0]

@@ -92,7 +92,7 @@ def _run_of(opening: Opening) -> Run:
     if past is None or not past.record.start:
         return Run(opening.dataset, opening.recipe, past=past)
     run = Run(opening.dataset, affordable_run(opening.run._replace(past=None)).recipe)
-    run.expected = past.state
+    run.expected = opening.run
     return run
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from jumpforest.engine.forest.chain.driver import Branch, ChainDriver, Past
-from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.screening.screen import Screen
@@ -31,8 +30,8 @@ class Run(Cursor):
         self.screen = screen or Problem.of(dataset).screen
         self.ghost: ChainRecord | None = None
         """The first run, once a change after a rewind has replaced it."""
-        self.expected: ChainState | None = None
-        """Where a stored run ended, if this one is that run again from its seed."""
+        self.expected: Branch | None = None
+        """A stored run, if this one is that run again from its seed."""
         self.is_another_draw = False
         self._earlier: dict[int, Standings] = {}
         """At the steps that have states. Standings depend on the path that led to them."""
@@ -59,9 +58,10 @@ class Run(Cursor):
         self._earlier[now.number] = self.standings
         if len(self._earlier) > len(states) + WINDOW:
             self._earlier = {step: own for step, own in self._earlier.items() if step in states}
-        if (stored := self.expected) and stored.n_steps == now.number:
-            is_same = stored.trees == now.components and np.allclose(stored.weights, now.weights)
-            self.expected, self.is_another_draw = None, not is_same
+        if (stored := self.expected) and stored.past and stored.n_steps == now.number:
+            end = stored.past.state
+            is_same = end.trees == now.components and np.allclose(end.weights, now.weights)
+            self.is_another_draw = not is_same
 
     def approach(self, goal: int) -> int:
         before, goal = self.n_steps, super().approach(goal)

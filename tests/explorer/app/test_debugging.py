@@ -47,7 +47,7 @@ def test_a_plugged_in_move_has_a_slider_a_breakpoint_a_lane_and_a_page_and_an_en
     page.inspector.show_jump(page.snapshot.stop.jump)
     jump_page = page.inspect("jump")
     assert jump_page._summary.lines[0][1].endswith(": swap")
-    assert "cost" in jump_page._names.source.data["text"]
+    assert "cost" in jump_page._bars._names.source.data["text"]
     page.player.change({"objective": "evidence"})
     assert page.go_to(5).snapshot.moves[-1].name == "swap"
 
@@ -60,7 +60,7 @@ def test_links_and_saved_runs_name_their_plugins_and_never_bring_code(open_page)
         == page.snapshot.now.weights.tolist()
     )
     plain = open_page(given=_opening(load_dataset("toy"), 0, NO_PLUGINS))
-    assert "not loaded: energy cost, move swap" in plain.upload("run.jumpforest", saved).says
+    assert "--plugin: move swap, energy cost" in plain.upload("run.jumpforest", saved).says
     plain.navigator.start(query)
     assert "not loaded: energy cost, move swap" in plain.settle().says
     plain.navigator.start(f"data=toy&plugins={EXAMPLES / 'swap_leaf.py'}")

@@ -9,9 +9,11 @@ from click.testing import CliRunner
 from pages import OpenPage
 
 from jumpforest.engine import Chain, DataError, open_run, read_record, resume_chain
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
 from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.runs import driver
 from jumpforest.explorer.cli.main import main
+from jumpforest.explorer.serving import notebook
 from jumpforest.explorer.session.store import WorkspaceStore
 
 ROOT = Path(__file__).parents[3]
@@ -221,3 +223,12 @@ def test_a_result_is_not_applied_with_an_edited_likelihood(tmp_path, is_old, pag
     with pytest.raises(DataError, match="has changed since"):
         open_run(saved, plugins=[as_rate])
     assert np.array_equal(open_run(saved)[0].y, data.y)
+
+
+def test_a_chain_that_its_seed_does_not_give_is_not_passed_off_as_its_replay():
+    chain = resume_chain(RELEASED / "d94d730" / "chain-evidence-two-classes.jumpforest")
+    store = WorkspaceStore(notebook._opening(chain, 0, NO_PLUGINS))
+    page = OpenPage(store, "")
+    assert "This is another draw" in page.says
+    assert page.workspace.project.branches[0].past.state.trees == chain.forest.trees
+    store.close()

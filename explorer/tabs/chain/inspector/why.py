@@ -127,6 +127,8 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     elif n_entries:
         held = f"{counted(n_entries, 'time')} accepted and removed within a step"
     first = "It was in the first forest. " if is_first else ""
+    if is_first and (start := snapshot.record.start):
+        first = f"It was in the forest at step {start:,}. "
     steps = counted(history.n_steps, "step")
     if history.n_steps < snapshot.furthest:
         steps = f"the {steps} whose proposals are known"
