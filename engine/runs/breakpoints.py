@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.engine.runs.record import ChainRecord
 
 
@@ -12,7 +12,7 @@ class Stop(NamedTuple):
     """Why a chain was paused: the jump that met a breakpoint, and the component concerned."""
 
     reason: str
-    jump: Proposal
+    jump: RecordedJump
     component: Any = None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.runs.driver import Driver
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.runs.recorder import Recorder
 
@@ -59,7 +59,7 @@ class Cursor:
         while self.n_steps < goal:
             self.advance()
 
-    def jump_beside(self, jump: Proposal, by: int) -> tuple[int, int] | None:
+    def jump_beside(self, jump: RecordedJump, by: int) -> tuple[int, int] | None:
         """The step and the number of the proposal before (−1) or after (+1) a given one."""
         for record in (self.record, self.driver.record):
             steps, numbers = record.jumps["step"], record.jumps["number"]

@@ -13,7 +13,7 @@ from jumpforest.engine.runs.layout import MoveInfo
 _N_HEAVIEST = 16
 
 
-class Proposal(NamedTuple):
+class RecordedJump(NamedTuple):
     step: int
     number: int
     """Within its step."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Catalogue, Layout, Rows
 
 WINDOW = 150
@@ -128,7 +128,7 @@ class ChainRecord:
         first, end = np.searchsorted(self.jumps["step"], [after, last], side="right")
         return self.jumps[first:end]
 
-    def proposal(self, place: int) -> Proposal:
+    def proposal(self, place: int) -> RecordedJump:
         step, number, move, accepted, basis, obstacle, end, n_added, terms, *rest = self.jumps[
             place
         ].item()
@@ -136,7 +136,7 @@ class ChainRecord:
         involved = tuple(self.identities.objects[n] for n in self.involved[first:end].tolist())
         n_removed, texts = len(involved) - n_added, self.texts.objects
         log_uniform, error_spread, n_losses = rest
-        return Proposal(
+        return RecordedJump(
             step,
             number,
             self.layout.moves[move],
@@ -151,7 +151,7 @@ class ChainRecord:
             n_losses,
         )
 
-    def proposals(self, after: int, *, accepted_only: bool = False) -> list[Proposal]:
+    def proposals(self, after: int, *, accepted_only: bool = False) -> list[RecordedJump]:
         """Those after a step."""
         first = int(np.searchsorted(self.jumps["step"], after, side="right"))
         places = np.arange(first, len(self.jumps))
@@ -159,7 +159,7 @@ class ChainRecord:
             places = places[self.jumps["accepted"][first:]]
         return [self.proposal(place) for place in places.tolist()]
 
-    def accepted_with(self, identity: Any, after: int = 0) -> Iterator[Proposal]:
+    def accepted_with(self, identity: Any, after: int = 0) -> Iterator[RecordedJump]:
         """The accepted jumps since a step that add or remove a component, newest first."""
         first = int(np.searchsorted(self.jumps["step"], after, side="right"))
         start = self.jumps["end"][first - 1] if first else 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED, Catalogue, Layout
 from jumpforest.engine.runs.record import ChainRecord, stride_for
 from jumpforest.engine.runs.thinning import size_in_bytes, thinned
@@ -17,7 +17,7 @@ _TABLES = "steps", "components", "jumps", "involved", "sizes"
 _CLOSEST_STATES = 64
 
 
-class _Table:
+class _GrowingArray:
     def __init__(self, rows: NDArray[Any]) -> None:
         self._room, self.length = rows, len(rows)
 
@@ -49,7 +49,7 @@ class Recorder:
 
     def _take(self, record: ChainRecord) -> None:
         self._base = record
-        self._tables = {name: _Table(getattr(record, name)) for name in _TABLES}
+        self._tables = {name: _GrowingArray(getattr(record, name)) for name in _TABLES}
         self._record: ChainRecord | None = record
         self._numbered: tuple[tuple[Any, ...], list[int]] = (), []
 
@@ -60,7 +60,7 @@ class Recorder:
             self._record = replace(self._base, **tables)
         return self._record
 
-    def count(self, k: int, proposals: Sequence[Proposal] = ()) -> None:
+    def count(self, k: int, proposals: Sequence[RecordedJump] = ()) -> None:
         """A step that gets no row. The last step must get one."""
         self._tables["sizes"].more(1)[0] = k
         for proposal in proposals:
@@ -70,7 +70,7 @@ class Recorder:
                 self._counts[ACCEPTED, move] += 1
                 self._counts[UNRESOLVED, move] += proposal.basis == "unresolved"
 
-    def add(self, draw: Draw, proposals: Sequence[Proposal] = (), k: int | None = None) -> None:
+    def add(self, draw: Draw, proposals: Sequence[RecordedJump] = (), k: int | None = None) -> None:
         """The next step. `k` is for a draw that leaves some of its components out."""
         tables, layout, k = self._tables, self._base.layout, len(draw.weights) if k is None else k
         if not tables["sizes"].length:
@@ -108,7 +108,7 @@ class Recorder:
         states[record.last] = state
         self._base = self._record = replace(record, states=states)
 
-    def _add_jumps(self, proposals: Sequence[Proposal]) -> None:
+    def _add_jumps(self, proposals: Sequence[RecordedJump]) -> None:
         identities, texts, rows = self._base.identities, self._base.texts, []
         involved, first = list[int](), self._tables["involved"].length
         n_terms = len(self._base.layout.terms)

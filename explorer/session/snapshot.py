@@ -10,7 +10,7 @@ import numpy as np
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.runs.breakpoints import Stop
 from jumpforest.engine.runs.curves import Curves
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.runs.timeline import Timeline
 
@@ -25,7 +25,7 @@ class Focus:
     zoom: tuple[int, int] | None = None
     bandwidth_changes: tuple[int, ...] = ()
     stop: Stop | None = None
-    inspected: Proposal | None = None
+    inspected: RecordedJump | None = None
     checks_balance: bool = False
     """The check takes a moment, so it is made only while it is on screen."""
 
@@ -60,13 +60,13 @@ class RunSnapshot:
         return stop if stop and stop.jump.step == self.record.last else None
 
     @property
-    def inspected(self) -> Proposal | None:
+    def inspected(self) -> RecordedJump | None:
         """The jump of this step that the inspector explains."""
         jump = self.focus.inspected
         return jump if jump and jump.step == self.record.last else None
 
     @cached_property
-    def proposals(self) -> list[Proposal]:
+    def proposals(self) -> list[RecordedJump]:
         """Those of the last steps."""
         return self.record.proposals(self.record.last - WINDOW)
 

@@ -17,7 +17,7 @@ from jumpforest.explorer.tabs.lab.data_menus import DataMenus
 from jumpforest.explorer.tabs.lab.datasets import from_example
 from jumpforest.explorer.tabs.lab.playhead import Playhead
 from jumpforest.explorer.tabs.lab.recorded_fits import record_pursuit
-from jumpforest.explorer.tabs.lab.recorder import Recorder
+from jumpforest.explorer.tabs.lab.recorder import FitRecorder
 
 
 def wait(probe):
@@ -29,7 +29,7 @@ def wait(probe):
 
 @pytest.fixture
 def recorder():
-    recorder = Recorder()
+    recorder = FitRecorder()
     yield recorder
     recorder.close()
 

@@ -24,7 +24,7 @@ from jumpforest.engine.forest.moves import type_of
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import MoveKind, Plugins
 from jumpforest.engine.forest.settings import Settings
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Layout, MoveInfo
 from jumpforest.engine.runs.record import ChainRecord
 from jumpforest.engine.runs.recorder import Recorder
@@ -88,9 +88,9 @@ def _papers_info(move: AnyMove) -> MoveInfo:
     return _info(type_of(move), type_of(move).variants[move])
 
 
-def proposal_of(jump: Jump, step: int = 0, number: int = 0) -> Proposal:
+def proposal_of(jump: Jump, step: int = 0, number: int = 0) -> RecordedJump:
     terms = tuple(jump.named_terms.values()) if jump.energies else jump.terms
-    return Proposal(
+    return RecordedJump(
         step,
         number,
         info_of(jump.move),
@@ -106,7 +106,7 @@ def proposal_of(jump: Jump, step: int = 0, number: int = 0) -> Proposal:
     )
 
 
-def jump_of(proposal: Proposal, layout: Layout) -> Jump:
+def jump_of(proposal: RecordedJump, layout: Layout) -> Jump:
     """A recorded proposal with its terms, but with no forest and no weights."""
     n_usual, none = len(Terms._fields), np.zeros(0)
     terms = Terms(*proposal.terms[:n_usual])

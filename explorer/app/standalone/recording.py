@@ -9,7 +9,7 @@ from bokeh.models import LayoutDOM, Plot
 
 from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.standalone.tracks import Tracks
 from jumpforest.explorer.session.captions import describe_run
@@ -167,8 +167,8 @@ class RunRecorder:
             items[root.id] = {"root_id": root.id, "doc": document.to_json(deferred=False)}
         return items
 
-    def _all_jumps(self, n_steps: int, report: Report) -> list[Proposal]:
-        run, marks = self._run, list[Proposal]()
+    def _all_jumps(self, n_steps: int, report: Report) -> list[RecordedJump]:
+        run, marks = self._run, list[RecordedJump]()
         run.seek(0)
         while run.n_steps < n_steps:
             report(f"Reading step {run.n_steps:,} of {n_steps:,}…")
@@ -218,9 +218,9 @@ class RunRecorder:
             _keep_words(self._jump_page, self._jumps)
 
 
-def _inspectable(marks: list[Proposal]) -> list[Proposal]:
+def _inspectable(marks: list[RecordedJump]) -> list[RecordedJump]:
     """All, or else the accepted ones and an even sample of the rest."""
-    chosen: list[Proposal] = []
+    chosen: list[RecordedJump] = []
     for is_accepted, most in ((True, 4 * MOST_JUMPS // 5), (False, MOST_JUMPS)):
         own = [mark for mark in marks if mark.accepted == is_accepted]
         count = min(len(own), most - len(chosen))

@@ -24,7 +24,7 @@ from jumpforest.engine.forest.plugins.missing import MissingLikelihood
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.diffusion import longest_step
 from jumpforest.engine.runs.curves import Curves
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.explorer.session.history.names import Names, symbol_of
 from jumpforest.explorer.session.history.standings import N_RANKED, Standings
@@ -103,7 +103,7 @@ class Snapshot(RunSnapshot):
         return trace_trajectory(self.record, corners)
 
     @property
-    def latest(self) -> list[Proposal]:
+    def latest(self) -> list[RecordedJump]:
         """The last two accepted jumps, newest first."""
         places = np.flatnonzero(self.record.jumps["accepted"])[:-3:-1]
         return [self.record.proposal(place) for place in places.tolist()]

@@ -39,7 +39,7 @@ Fit = Callable[[LabTable], Iterator[object]]
 """Yields a frame, a tuple of frames, or a bare `FitStep` if a step has nothing to show."""
 
 
-class Recorder(Worker):
+class FitRecorder(Worker):
     def __init__(self) -> None:
         self.recording = self._filling = Recording(is_cancelled=True)
         self._steps: Iterator[object] = iter(())

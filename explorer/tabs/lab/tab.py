@@ -16,7 +16,7 @@ from jumpforest.explorer.tabs.lab.data_menus import DataMenus
 from jumpforest.explorer.tabs.lab.discriminant import DiscriminantStudy
 from jumpforest.explorer.tabs.lab.playhead import Playhead
 from jumpforest.explorer.tabs.lab.pursuit import PursuitStudy
-from jumpforest.explorer.tabs.lab.recorder import Recorder, Recording
+from jumpforest.explorer.tabs.lab.recorder import FitRecorder, Recording
 from jumpforest.explorer.tabs.lab.study import Study, StudyState
 from jumpforest.explorer.tabs.lab.support import SupportStudy
 from jumpforest.explorer.tabs.lab.widgets import PlayButtons, Sliders, button, side_by_side
@@ -28,7 +28,7 @@ _KEYS = "Space plays · S steps · J skips to the top of a climb, then to its de
 
 class LabTab(Tab):
     def __init__(self, host: AppContext) -> None:
-        self._recorder = Recorder()
+        self._recorder = FitRecorder()
         self._playhead = Playhead()
         self._theme = Theme()
         self._requested: object = None

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from bokeh.models import LayoutDOM, Line, Plot, Range1d, VSpan
 
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, frame_size, outer_size, text, themed
@@ -25,7 +25,7 @@ Shown = TypeVar("Shown", bound=RunSnapshot)
 class Actions(NamedTuple):
     """What a click or a drag in a view can ask for."""
 
-    inspect_jump: Callable[[Proposal], None]
+    inspect_jump: Callable[[RecordedJump], None]
     inspect_tree: Callable[[Any], None]
     toggle_pin: Callable[[Any], None]
     zoom: Callable[[tuple[int, int] | None], None]

@@ -20,7 +20,7 @@ from bokeh.palettes import Greys256
 
 from jumpforest.engine import Tree
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.engine.tables.dataset import EdgeMap
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.standings import N_RANKED
@@ -57,7 +57,7 @@ if (String(cells) !== String(cb_obj.tags)) cb_obj.tags = cells
 """
 
 Rows = dict[str, list[tuple[Any, ...]]]
-Latest = list[tuple[Proposal, Tree]]
+Latest = list[tuple[RecordedJump, Tree]]
 
 
 class ForestView(View[Snapshot]):
@@ -153,7 +153,7 @@ class ForestView(View[Snapshot]):
         snapshot: Snapshot,
         layout: RuleLayout,
         place: Place,
-        jump: Proposal | None,
+        jump: RecordedJump | None,
     ) -> None:
         tree, across, down = place.tree, 2 / layout.width, (_LATEST_TOP + 1) / layout.height
         top, bottom = (place.top + 1.5) * down, (place.top + place.height - 1.5) * down
@@ -184,7 +184,7 @@ class ForestView(View[Snapshot]):
         snapshot: Snapshot,
         tree: Tree,
         box: tuple[float, float, float, float],
-        jump: Proposal | None,
+        jump: RecordedJump | None,
     ) -> float | None:
         """Gives the tree's weight, if it is in the forest."""
         self._trees.append(tree)
@@ -205,7 +205,7 @@ class ForestView(View[Snapshot]):
         tree: Tree,
         x: float,
         y: float,
-        jump: Proposal | None,
+        jump: RecordedJump | None,
     ) -> None:
         box = x + 0.015, x + 0.985, y + 0.04, y + 0.96
         weight = self._add_cell(rows, snapshot, tree, box, jump)
@@ -269,12 +269,12 @@ def _area(weight: float | None) -> float:
     return min(0.12 + 1.5 * math.sqrt(weight or 0), 1)
 
 
-def _fresh_birth(snapshot: Snapshot, tree: Tree) -> Proposal | None:
+def _fresh_birth(snapshot: Snapshot, tree: Tree) -> RecordedJump | None:
     jump = next(snapshot.record.accepted_with(tree, snapshot.now.number - _FRESH_STEPS), None)
     return jump if jump and tree in jump.added else None
 
 
-def _news(jump: Proposal) -> str:
+def _news(jump: RecordedJump) -> str:
     return f"Step {jump.step:,}: {jump.move.noun}{'' if jump.accepted else ', refused'}"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import RunRecord
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Layout, MoveInfo
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.runs.recorder import Recorder, relaid
@@ -24,7 +24,9 @@ def walk(n_steps):
     for step in range(1, n_steps + 1):
         is_birth = not held or rng.random() < 0.4
         change = ((), (step,)) if is_birth else (held[:1], ())
-        jump = Proposal(step, 0, BIRTH if is_birth else DEATH, rng.random() < 0.5, *change, (1, 2))
+        jump = RecordedJump(
+            step, 0, BIRTH if is_birth else DEATH, rng.random() < 0.5, *change, (1, 2)
+        )
         if jump.accepted:
             held = (*held, step) if is_birth else held[1:]
         places = np.array(held, float)[:, np.newaxis]
@@ -100,7 +102,7 @@ def test_a_run_goes_on_with_a_move_that_its_record_did_not_have(run):
     )
     recorder = Recorder(relaid(early, later))
     draw = Draw(501, (), np.zeros(0), np.zeros((0, 1)), {"loss": 0.5, "new": 1.0})
-    recorder.add(draw, [Proposal(501, 0, split, True)])
+    recorder.add(draw, [RecordedJump(501, 0, split, True)])
     record = RunRecord([recorder.record])
     assert record.moves.proposed.tolist() == [*early.counts(0)[0], 1]
     assert record.steps.loss.tolist()[-2:] == [1 / 500, 0.5]

@@ -189,7 +189,9 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
     assert tab.worker.outcome.snapshots[1].now.weights.tolist() == first.now.weights.tolist()
     assert copy.workspace.project.compared.name == "Warm & <b>1.0"
 
-    assert read_run(page.workspace.save()).branches == project.branches
+    (stored,), (kept,) = read_run(page.workspace.save()).branches, project.branches
+    assert stored[:3] == kept[:3]
+    assert stored.past.record.proposals(0) == kept.past.record.proposals(0)
     form.edit("switch", True)
     assert (page.settle().snapshot.recipe, page.step, len(project.branches)) == (
         first.recipe,

@@ -31,7 +31,7 @@ def test_coal_shows_its_fall_a_trees_part_and_a_proposal_and_rewinds(open_page):
     heights = bars["top"] - bars["bottom"]
     assert heights[abs(bars["x"] - 1890) < 5].mean() > 3 * heights[abs(bars["x"] - 1910) < 5].mean()
 
-    fit_of(page).actions.point_at(page.snapshot.now.heaviest_tree)
+    fit_of(page).actions.point_at(page.snapshot.picture.tree)
     assert len(np.unique(data(page.settle(), "fit curves")["ys"][2])) == 2
     fit_of(page).actions.point_at(None)
     refused = next(m for m in page.snapshot.proposals if m.removed and not (m.added or m.accepted))

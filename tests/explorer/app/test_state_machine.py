@@ -171,7 +171,7 @@ class ExplorerMachine(RuleBasedStateMachine):
 
         # Every state that was ever on screen is still in the run, or in a branch.
         expected.seen.append((snapshot.recipe, page.step))
-        kept = [(snapshot.recipe, math.inf), *(branch[1:] for branch in project.branches)]
+        kept = [(snapshot.recipe, math.inf), *(branch[1:3] for branch in project.branches)]
         for recipe, step in (moment for moment in expected.seen if moment[1]):
             assert any(up_to(own, step) == up_to(recipe, step) and n >= step for own, n in kept)
 

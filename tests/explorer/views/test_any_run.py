@@ -7,7 +7,7 @@ from bokeh.models import ColumnDataSource
 from jumpforest.engine import RunRecord
 from jumpforest.engine.runs.curves import Axis, Curves, Points
 from jumpforest.engine.runs.diagnosis import Diagnosis
-from jumpforest.engine.runs.events import Draw, Proposal
+from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Layout, MoveInfo
 from jumpforest.engine.runs.record import ChainRecord
 from jumpforest.engine.runs.recorder import Recorder
@@ -63,7 +63,7 @@ def test_jump_events_and_the_bars_draw_reported_proposals():
     recorder = Recorder(ChainRecord.empty(layout))
     recorder.add(Draw(0, (), np.zeros(0), np.zeros((0, 0)), {}))
     for step, (move, accepted) in enumerate([(birth, True), (death, False), (birth, False)], 1):
-        jump = Proposal(step, 0, move, accepted, terms=(-1.0, 0.25), log_uniform=-2.0)
+        jump = RecordedJump(step, 0, move, accepted, terms=(-1.0, 0.25), log_uniform=-2.0)
         recorder.add(Draw(step, (), np.ones(1), np.zeros((1, 0)), {}), [jump])
     snapshot = RunSnapshot(record=recorder.record, furthest=3)
     assert drawable(KEYS, snapshot) == ("jumps", "cardinality")

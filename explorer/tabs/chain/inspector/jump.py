@@ -9,7 +9,7 @@ from jumpforest.engine.forest.analysis.explain import weight_shifts
 from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.forest.chain.recording import jump_of
 from jumpforest.engine.forest.moves import type_of
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.inspector.base import (
@@ -92,7 +92,7 @@ class JumpPage(InspectorPage):
             step, _ = self._recalled() or (None, None)
             self.show_of(proposal, step, snapshot)
 
-    def show_of(self, proposal: Proposal, step: Step | None, snapshot: Snapshot) -> None:
+    def show_of(self, proposal: RecordedJump, step: Step | None, snapshot: Snapshot) -> None:
         """Without the full step, the record gives all but the weights."""
         is_whole = step is not None and step.number == proposal.step
         jump = step.jumps[proposal.number] if step and is_whole else None

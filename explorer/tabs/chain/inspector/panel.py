@@ -7,7 +7,7 @@ import panel as pn
 
 from jumpforest.engine import Jump, Settings, Tree
 from jumpforest.engine.forest.chain.events import DecidedBy
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
@@ -49,7 +49,7 @@ class Inspector:
         self._last_fault = player.fault
         self.layout = pn.Column(sizing_mode="stretch_both", margin=(10, 12, 6, 12))
 
-    def show_jump(self, mark: Proposal, *, slowly: bool = False) -> None:
+    def show_jump(self, mark: RecordedJump, *, slowly: bool = False) -> None:
         self._recall_jump(mark.step, mark.number, slowly=slowly)
 
     def show_step(self) -> None:

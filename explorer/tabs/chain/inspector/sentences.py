@@ -7,7 +7,7 @@ from jumpforest.engine import Jump, Settings, Step, Tree
 from jumpforest.engine.forest.analysis.explain import causes
 from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.forest.objectives.kinds import objective_of
-from jumpforest.engine.runs.events import Proposal
+from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.engine.tables.phrases import figure
 
 Namer = Callable[[Tree], str]
@@ -68,7 +68,7 @@ def wording(term: str, settings: Settings) -> Wording:
     return (_WORDINGS[settings.objective] | _OF_PROPOSAL).get(term, other)
 
 
-def action(jump: Jump | Proposal, name: Namer) -> str:
+def action(jump: Jump | RecordedJump, name: Namer) -> str:
     """What a move does, as a phrase that follows "to". Rules are quoted."""
     removed, added = (
         " and ".join(f"“{name(tree)}”" if tree.leaves else name(tree) for tree in trees)

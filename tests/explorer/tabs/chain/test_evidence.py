@@ -103,6 +103,7 @@ def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
             jump = app.player.recalled[0].jumps[mark.number]
             assert sum(terms) == pytest.approx(total) == sum(jump.terms)
 
+    app.player.seek(40)
     app.tab.inspector.show_step()
     app.draw()
     (chooser,) = app.tab.inspector.layout.select(Form)
@@ -120,7 +121,7 @@ def test_no_rule_is_cut_in_large_type(open_tab, size):
     view.theme = Theme(scale=1.3)
     view.draw(app.snapshot)
     names, shown = app.data("cells")["name"], "".join(app.data("leaves")["text"])
-    assert app.snapshot.name(app.snapshot.now.heaviest_tree) in names
+    assert app.snapshot.name(app.snapshot.picture.tree) in names
     assert shown.replace(" ", "") == "".join(names).replace(" ", "")
 
 

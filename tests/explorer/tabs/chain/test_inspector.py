@@ -11,15 +11,23 @@ def inspect_a_jump(app):
     assert f"Step {app.snapshot.proposals[-1].step}, jump" in app.inspector_text()
 
 
-def rewind_and_change(app):
+@pytest.mark.parametrize(
+    ("inspect", "stays"),
+    [(inspect_a_jump, ""), (lambda app: app.tab.inspector.show_step(), "step")],
+)
+def test_a_steps_page_follows_a_rewind_and_a_jumps_closes(open_tab, inspect, stays):
+    app = open_tab("data=toy&step=30")
+    inspect(app)
     app.player.seek(5)
     app.player.change({"sigma": 0.1})
+    assert (app.draw().now.number, app.tab.inspector.showing) == (5, stays)
+    assert app.inspector_text().startswith("Step 5, with" if stays else "")
 
 
 @pytest.mark.parametrize("inspect", [inspect_a_jump, lambda app: app.tab.inspector.show_step()])
 @pytest.mark.parametrize(
     "discard",
-    [lambda app: app.player.reset(), lambda app: app.open("data=wine"), rewind_and_change],
+    [lambda app: app.player.reset(), lambda app: app.open("data=wine")],
 )
 def test_it_closes_when_its_step_is_discarded(open_tab, inspect, discard):
     app = open_tab("data=toy&step=30")
