@@ -38,7 +38,7 @@ _BAD_PORTS |= {*range(6665, 6670)}
 _log = logging.getLogger(__name__)
 
 
-class _Worker:
+class ServerProcess:
     """A server process. If it dies, it is started again on the port where its tabs look for it."""
 
     def __init__(self, arguments: bytes, port: int) -> None:
@@ -85,7 +85,7 @@ def start_processes(
     given: "Opening | None", plugins: "Plugins", options: ServerOptions
 ) -> tuple[int, Callable[[], None]]:
     """As `start_server`. The processes end when their input closes, even if this one is killed."""
-    workers: list[_Worker] = []
+    workers: list[ServerProcess] = []
     turns = count()
 
     def next_port() -> int:
@@ -102,7 +102,7 @@ def start_processes(
         port = sockets[0].getsockname()[1]
         arguments = cloudpickle.dumps((given, plugins, options, port))
         for own_port in _worker_ports(options):
-            workers.append(_Worker(arguments, own_port))
+            workers.append(ServerProcess(arguments, own_port))
             cleanup.callback(workers[-1].stop)
         for worker in workers:
             worker.start()

@@ -61,6 +61,7 @@ def test_links_and_saved_runs_name_their_plugins_and_never_bring_code(open_page)
     )
     plain = open_page(given=_opening(load_dataset("toy"), 0, NO_PLUGINS))
     assert "--plugin: move swap, energy cost" in plain.upload("run.jumpforest", saved).says
+    plain = open_page()
     plain.navigator.start(query)
     assert "not loaded: energy cost, move swap" in plain.settle().says
     plain.navigator.start(f"data=toy&plugins={EXAMPLES / 'swap_leaf.py'}")
@@ -189,9 +190,11 @@ def test_branches_are_named_kept_compared_linked_and_saved(open_page):
     assert tab.worker.outcome.snapshots[1].now.weights.tolist() == first.now.weights.tolist()
     assert copy.workspace.project.compared.name == "Warm & <b>1.0"
 
-    (stored,), (kept,) = read_run(page.workspace.save()).branches, project.branches
-    assert stored[:3] == kept[:3]
-    assert stored.past.record.proposals(0) == kept.past.record.proposals(0)
+    for stored, kept in zip(
+        read_run(page.workspace.save()).branches, project.branches, strict=True
+    ):
+        assert stored[:3] == kept[:3]
+        assert stored.past.record.proposals(0) == kept.past.record.proposals(0)
     form.edit("switch", True)
     assert (page.settle().snapshot.recipe, page.step, len(project.branches)) == (
         first.recipe,
