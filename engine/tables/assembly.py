@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.arrays import Floats
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.groups import (
@@ -12,7 +12,7 @@ from jumpforest.engine.tables.cleaning.groups import (
     read_groups,
     repeating_identifiers,
 )
-from jumpforest.engine.tables.cleaning.labels import Task, read_target
+from jumpforest.engine.tables.cleaning.labels import TargetColumn, Task
 from jumpforest.engine.tables.cleaning.leaks import leaking_columns, leaking_numbers
 from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 from jumpforest.engine.tables.cleaning.outliers import suspect_cells
@@ -31,6 +31,25 @@ _ROLE_NOTES = {
 }
 
 
+class Choices(NamedTuple):
+    """The arguments of `read_dataset` that have these names."""
+
+    target: str
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    task: Task = "auto"
+    likelihood: Any = "auto"
+    group: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
+    time: str | None = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The name of the column that has each role."""
+        return {role: name for role in (*ROLES, "group") if (name := getattr(self, role))}
+
+
 @dataclass(frozen=True)
 class Preview:
     """The data set that a choice of label gives, and what was done to each column."""
@@ -42,78 +61,74 @@ class Preview:
     """Why there is no data set."""
 
 
-class Assembly:
-    """Call `read_target`, and then `preview` with the treatments of the rows that it gives."""
-
-    def __init__(
-        self, label: Column, roles: Mapping[str, Column], places: Places, notes: Sequence[str]
-    ) -> None:
-        self._label, self._roles, self._places, self._first_notes = label, roles, places, notes
-
-    def read_target(self, task: Task) -> Bools:
-        """The rows that have a target, and neither a weight nor an exposure of 0."""
-        self._notes = list(self._first_notes)
-        target = read_target(self._label, self._places, task, self._notes)
-        for role, noun in (("weight", "a weight"), ("exposure", "an exposure")):
-            if role in self._roles and (is_out := self._roles[role].numbers == 0).any():
-                where = lines(self._places.numbers[is_out], self._places.unit)
-                self._notes.append(f"Left out, with {noun} of 0: {where}.")
-                target = replace(
-                    target, rows=target.rows & ~is_out, y=target.y[~is_out[target.rows]]
-                )
-        if not target.rows.any():
-            raise DataError(
-                "No row is left: each that has a label has a weight or an exposure of 0."
+def counted_rows(
+    target: TargetColumn, roles: Mapping[str, Column], places: Places, notes: list[str]
+) -> TargetColumn:
+    """The target without the rows whose weight or exposure is 0."""
+    for role, noun in (("weight", "a weight"), ("exposure", "an exposure")):
+        if role in roles and (is_out := roles[role].numbers == 0).any():
+            notes.append(
+                f"Left out, with {noun} of 0: {lines(places.numbers[is_out], places.unit)}."
             )
-        self._target = target
-        return target.rows
+            target = replace(target, rows=target.rows & ~is_out, y=target.y[~is_out[target.rows]])
+    if not target.rows.any():
+        raise DataError(f"No row is left. {notes[-1]}")
+    return target
 
-    def preview(
-        self, name: str, origin: Origin, treatments: list[Treatment], likelihood: Any
-    ) -> Preview:
-        rows, label = self._target.rows, self._label
-        places, roles = self._places.select(rows), self._roles
-        if clashes := [role for role, column in roles.items() if column is label]:
-            raise DataError(f"{quoted(label.name)} cannot be both the target and the {clashes[0]}.")
-        repeating = [] if "group" in roles else repeating_identifiers(treatments)
-        grouping = roles["group"].select(rows) if "group" in roles else default_group(repeating)
-        group = grouping.name if grouping else None
-        treatments = [each for each in treatments if each.column.name != group]
-        encoder, X = encoded(treatments, places)
-        X, unfilled = fill_gaps(X)
-        target, notes = self._target, self._notes
-        if origin.dropped:
-            notes.append(f"Dropped: {listed(map(quoted, origin.dropped))}.")
-        groups = read_groups(grouping, notes) if grouping else None
-        named: dict[str, Any] = {role: roles[role].name for role in ROLES if role in roles}
-        values = {role: read_role(role, roles[role].select(rows), places) for role in named}
-        notes += [_ROLE_NOTES[role].format(quoted(column)) for role, column in named.items()]
-        dataset = Dataset(
-            name,
-            X,
-            target.y,
-            encoder.feature_names,
-            target.class_names,
-            (*notes, *summarise(treatments)),
-            unfilled=unfilled,
-            origin=replace(origin, inputs=encoder.inputs, group=group, **named),
-            reference_levels=encoder.reference_levels,
-            ordered_levels=encoder.ordered_levels,
-            time_scales=encoder.time_scales,
-            groups=groups,
-            weights=values.get("weight"),
-            times=values.get("time"),
-        )
-        dataset = with_likelihood(dataset, likelihood, values.get("exposure"))
 
-        leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
-        suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
-        slips = slip_warning(dataset)
-        if dataset.is_numeric and not slips and (cells := suspect_cells(label, self._places)):
-            suspects = {label.name: cells} | suspects
-        repeating = [each for each in repeating if each.column.name != group]
-        warnings = *table_warnings(leaks, repeating, suspects, rows), *filter(None, [slips])
-        return Preview(treatments, leaks, with_repeats_grouped(replace(dataset, warnings=warnings)))
+def assemble(
+    name: str,
+    origin: Origin,
+    label: Column,
+    target: TargetColumn,
+    roles: Mapping[str, Column],
+    treatments: list[Treatment],
+    likelihood: Any,
+    all_places: Places,
+    notes: list[str],
+) -> Preview:
+    """`treatments` are of the target's rows, and the other columns are whole."""
+    rows, places = target.rows, all_places.select(target.rows)
+    if clashes := [role for role, column in roles.items() if column is label]:
+        raise DataError(f"{quoted(label.name)} cannot be both the target and the {clashes[0]}.")
+    repeating = [] if "group" in roles else repeating_identifiers(treatments)
+    grouping = roles["group"].select(rows) if "group" in roles else default_group(repeating)
+    group = grouping.name if grouping else None
+    treatments = [each for each in treatments if each.column.name != group]
+    encoder, X = encoded(treatments, places)
+    X, unfilled = fill_gaps(X)
+    if origin.dropped:
+        notes.append(f"Dropped: {listed(map(quoted, origin.dropped))}.")
+    groups = read_groups(grouping, notes) if grouping else None
+    named: dict[str, Any] = {role: roles[role].name for role in ROLES if role in roles}
+    values = {role: read_role(role, roles[role].select(rows), places) for role in named}
+    notes += [_ROLE_NOTES[role].format(quoted(column)) for role, column in named.items()]
+    dataset = Dataset(
+        name,
+        X,
+        target.y,
+        encoder.feature_names,
+        target.class_names,
+        (*notes, *summarise(treatments)),
+        unfilled=unfilled,
+        origin=replace(origin, inputs=encoder.inputs, group=group, **named),
+        reference_levels=encoder.reference_levels,
+        ordered_levels=encoder.ordered_levels,
+        time_scales=encoder.time_scales,
+        groups=groups,
+        weights=values.get("weight"),
+        times=values.get("time"),
+    )
+    dataset = with_likelihood(dataset, likelihood, values.get("exposure"))
+
+    leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
+    suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
+    slips = slip_warning(dataset)
+    if dataset.is_numeric and not slips and (cells := suspect_cells(label, all_places)):
+        suspects = {label.name: cells} | suspects
+    repeating = [each for each in repeating if each.column.name != group]
+    warnings = *table_warnings(leaks, repeating, suspects, rows), *filter(None, [slips])
+    return Preview(treatments, leaks, with_repeats_grouped(replace(dataset, warnings=warnings)))
 
 
 def encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:

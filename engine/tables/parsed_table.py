@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.tables.assembly import Assembly, Preview, encoded
+from jumpforest.engine.tables.assembly import Choices, Preview, assemble, counted_rows, encoded
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.labels import (
     MOST_EXAMINED,
@@ -18,11 +18,12 @@ from jumpforest.engine.tables.cleaning.labels import (
     holds_measurements,
     is_named_target,
     likely_targets,
+    read_target,
     why_not_target,
 )
 from jumpforest.engine.tables.cleaning.likelihoods import check_likelihood
 from jumpforest.engine.tables.cleaning.outliers import suspect_cells
-from jumpforest.engine.tables.cleaning.roles import PLAIN_MODELLING, Modelling
+from jumpforest.engine.tables.cleaning.roles import ROLES
 from jumpforest.engine.tables.cleaning.treatments import (
     GAPS_MARKED,
     Treatment,
@@ -168,52 +169,56 @@ class Table:
             return column.name, column.cells()
         return self.places.unit, [str(number) for number in self.places.numbers[rows]]
 
-    def preview(
-        self,
-        label: str,
-        drop: Sequence[str] = (),
-        task: Task = "auto",
-        group: str | None = None,
-        modelling: Modelling = PLAIN_MODELLING,
-    ) -> Preview:
+    def preview(self, choices: Choices, is_guess: bool = False) -> Preview:
         """The data set that these choices give, or else why there is none."""
-        if task not in get_args(Task):
-            raise DataError(f"The task must be one of {listed(get_args(Task))}, not {task!r}.")
-        check_likelihood(modelling.likelihood)
-        label, dropped = self.column(label).name, tuple(self.column(name).name for name in drop)
+        if choices.task not in get_args(Task):
+            raise DataError(
+                f"The task must be one of {listed(get_args(Task))}, not {choices.task!r}."
+            )
+        check_likelihood(choices.likelihood)
+        label = self.column(choices.target)
         if len(self.columns) == 1:
             problem = (
                 "The file has one column only. It needs a label and at least one feature, "
                 "separated by commas, semicolons, tabs or spaces."
             )
             return Preview([], [], None, problem)
-        roles = {role: self.column(name) for role, name in modelling.columns.items()}
-        if group is not None:
-            roles["group"] = self.column(group)
-        kept = tuple(self.column(name).name for name in modelling.keep)
-        unused = [label, *dropped, *(set(modelling.columns.values()) - set(modelling.keep))]
-        if task == "auto" and (modelling.likelihood != "auto" or modelling.exposure):
-            task = "regression"
-        assembly = Assembly(self.column(label), roles, self.places, self.notes)
-        treatments = None
+        dropped = tuple(self.column(name).name for name in choices.drop)
+        kept = tuple(self.column(name).name for name in choices.keep)
+        roles = {role: self.column(name) for role, name in choices.roles.items()}
+        taken = {roles[role].name for role in ROLES if role in roles} - set(kept)
+        unused, notes, treatments = [label.name, *dropped, *taken], list(self.notes), None
         try:
-            rows = assembly.read_target(task)
-            treatments = self.treatments(unused, rows, kept)
+            target = read_target(label, self.places, self._task(choices, is_guess), notes)
+            target = counted_rows(target, roles, self.places, notes)
+            treatments = self.treatments(unused, target.rows, kept)
             if not any(each.levels or each.problem for each in treatments):
+                # With no other feature, the time serves as one, or else consecutive numbers do.
                 numberings = (t.column.name for t in treatments if _may_be_measured(t.column))
-                treatments = self.treatments(unused, rows, (*kept, *numberings))
-            if "time" in roles and not any(each.levels or each.problem for each in treatments):
-                treatments.append(self._treat(roles["time"], rows, is_kept=True))
-            heading, row_names = self.row_names(treatments, rows)
-            source = label, self.labels.name if self.labels else None, self.is_transposed, dropped
-            origin = Origin(*source, (), heading, tuple(row_names), kept=kept)
-            return assembly.preview(self.name, origin, treatments, modelling.likelihood)
+                last = [roles["time"].name] if "time" in roles else list(numberings)
+                unused = [name for name in unused if name not in last or name in dropped]
+                treatments = self.treatments(unused, target.rows, (*kept, *last))
+            heading, row_names = self.row_names(treatments, target.rows)
+            source = label.name, self.labels.name if self.labels else None, self.is_transposed
+            origin = Origin(*source, dropped, (), heading, tuple(row_names), kept=kept)
+            parts = label, target, roles, treatments, choices.likelihood
+            return assemble(self.name, origin, *parts, self.places, notes)
         except DataError as error:
             if treatments is not None:
                 return Preview(treatments, [], None, str(error))
-            return Preview(
-                self.treatments(unused, None, kept), [], None, f"{error}{self._advice()}"
-            )
+            problem = f"{error}{self._advice()}"
+            return Preview(self.treatments(unused, None, kept), [], None, problem)
+
+    def _task(self, choices: Choices, is_guess: bool) -> Task:
+        """A guessed target must hold classes if it is a matrix's gene, or has few values."""
+        if choices.task != "auto":
+            return choices.task
+        if choices.likelihood != "auto" or choices.exposure:
+            return "regression"
+        is_matrix = not self.labels and (self.is_transposed or self.grid.is_transposed)
+        if is_guess and (is_matrix or not holds_measurements(self.column(choices.target))):
+            return "classification"
+        return "auto"
 
     def _advice(self) -> str:
         examined = (*self.columns[:MOST_EXAMINED], *self.columns[-MOST_EXAMINED:])
@@ -245,32 +250,17 @@ class Table:
         encoder, X = encoded([replace(each, levels=[None]) for each in numeric], self.places)
         return fill_gaps(X)[0], list(encoder.feature_names), self.row_names(everything), notes
 
-    def to_dataset(
-        self,
-        label: str | None = None,
-        drop: Sequence[str] = (),
-        task: Task = "auto",
-        group: str | None = None,
-        modelling: Modelling = PLAIN_MODELLING,
-    ) -> Dataset:
-        """The table with column `label` as its target. `notes` lists every change made."""
-        doubt = ""
-        if label is None:
-            taken = [*drop, *filter(None, [group]), *modelling.columns.values(), *modelling.keep]
-            label, doubt = self.guess_label(task, taken)
-            if modelling.likelihood == "auto":
-                task = self.task_for_guess(label, doubt, task)
-        preview = self.preview(label, drop, task, group, modelling)
+    def to_dataset(self, target: str | None = None, **options: Any) -> Dataset:
+        """The data set that these `Choices` give. Its `notes` list every change made."""
+        choices, doubt = Choices(target or "", **options), ""
+        if target is None:
+            taken = [*choices.drop, *choices.keep, *choices.roles.values()]
+            target, doubt = self.guess_label(choices.task, taken)
+        preview = self.preview(choices._replace(target=target), bool(doubt))
         if preview.dataset is None:
             raise DataError(preview.problem)
         warnings = (doubt, *preview.dataset.warnings) if doubt else preview.dataset.warnings
         return replace(preview.dataset, warnings=warnings)
-
-    def task_for_guess(self, label: str, doubt: str, task: Task) -> Task:
-        """A guessed target must hold classes if it is a matrix's gene, or has few values."""
-        is_matrix = not self.labels and (self.is_transposed or self.grid.is_transposed)
-        is_unlikely = is_matrix or not holds_measurements(self.column(label))
-        return "classification" if task == "auto" and doubt and is_unlikely else task
 
 
 def _may_be_measured(column: Column) -> bool:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from jumpforest.engine.tables.cleaning.labels import Task
-from jumpforest.engine.tables.cleaning.roles import Modelling
 from jumpforest.engine.tables.dataset import DataError, Dataset
 from jumpforest.engine.tables.limits import check_size
 from jumpforest.engine.tables.parsed_table import Table
@@ -109,5 +108,7 @@ def read_dataset(
     """
     table = open_table(path, labels, transpose=transpose)
     dropped, kept = ((names,) if isinstance(names, str) else tuple(names) for names in (drop, keep))
-    modelling = Modelling(likelihood, weight, exposure, time, kept)
-    return table.to_dataset(target, dropped, task, group, modelling)
+    roles = {"group": group, "weight": weight, "exposure": exposure, "time": time}
+    return table.to_dataset(
+        target, drop=dropped, keep=kept, task=task, likelihood=likelihood, **roles
+    )

@@ -120,7 +120,7 @@ def test_a_column_that_was_set_aside_can_be_kept_by_name_or_in_the_preview(rng):
     finish(reader)
     assert listing.column_rows(reader.draft, "visit")[1][0]["ticked"] is False
     reader.use_column("visit", True)
-    reader.choose(time="a")
+    reader.choose("time", "a")
     finish(reader)
     reader.close()
     assert reader.draft.preview.dataset.feature_names == (*"bcde", "visit")

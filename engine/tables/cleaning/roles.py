@@ -1,7 +1,5 @@
 """The columns of weights, exposures and times, which are not features."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
@@ -11,24 +9,6 @@ from jumpforest.engine.tables.readers.columns import Column, Places
 from jumpforest.engine.tables.readers.dates import read_times
 
 ROLES = "weight", "exposure", "time"
-
-
-class Modelling(NamedTuple):
-    """The arguments of `read_dataset` that have these names."""
-
-    likelihood: Any = "auto"
-    weight: str | None = None
-    exposure: str | None = None
-    time: str | None = None
-    keep: tuple[str, ...] = ()
-
-    @property
-    def columns(self) -> dict[str, str]:
-        """The name of the column that has each role."""
-        return {role: name for role in ROLES if (name := getattr(self, role))}
-
-
-PLAIN_MODELLING = Modelling()
 
 
 def read_role(role: str, column: Column, places: Places) -> Floats:

@@ -11,18 +11,26 @@ import panel_material_ui as pmui
 from jumpforest.engine import Dataset
 from jumpforest.explorer.app.upload import listing
 from jumpforest.explorer.app.upload.button import UploadButton
-from jumpforest.explorer.app.upload.reader import Reader
+from jumpforest.explorer.app.upload.reader import Draft, Reader
 from jumpforest.explorer.widgets.buttons import SMALL
 from jumpforest.explorer.widgets.components import Lines, TextTable
 
 _TASKS = {"As the values suggest": "auto", "A class": "classification", "A number": "regression"}
-_ROLES = {
-    "group": ("Keep rows together by", "Nothing: rows are independent"),
-    "time": ("Order in time by", "No order"),
-    "weight": ("Weight", "All alike"),
-    "exposure": ("Exposure", "None"),
+_MENUS = {
+    "target": "Label column",
+    "task": "Predict",
+    "likelihood": "Likelihood",
+    "group": "Keep rows together by",
+    "time": "Order in time by",
+    "weight": "Weight",
+    "exposure": "Exposure",
 }
-"""Each menu's label, and its option of no column."""
+_NO_COLUMN = {
+    "group": "Nothing: rows are independent",
+    "time": "No order",
+    "weight": "All alike",
+    "exposure": "None",
+}
 
 
 class PreviewDialog:
@@ -32,17 +40,12 @@ class PreviewDialog:
         self._reader, self._on_use = reader, on_use
         self._drawn: object = None
         self._following = False
-        self._labels: dict[str, str] = {}
-        self._options: dict[str, dict[str, str | None]] = {}
+        self._options: dict[str, Mapping[str, Any]] = {}
+        """For each menu, what its texts stand for."""
         wide = {"sizing_mode": "stretch_width"}
         self._summary = Lines(margin=(10, 0, 8, 0), css_classes=["preview"], **wide)
-        self._label = pmui.Select(label="Label column", margin=0, **SMALL)
-        self._task = pmui.Select(label="Predict", options=_TASKS, value="auto", margin=0, **SMALL)
-        self._likelihood = pmui.Select(
-            label="Likelihood", options=[*reader.likelihoods], margin=0, **SMALL
-        )
-        self._roles = {
-            role: pmui.Select(label=label, margin=0, **SMALL) for role, (label, _) in _ROLES.items()
+        self._menus = {
+            name: pmui.Select(label=label, margin=0, **SMALL) for name, label in _MENUS.items()
         }
         self._search = pmui.TextInput(label="Find a column", margin=0, **SMALL)
         self._transpose = pmui.Checkbox(label="Features in rows", size="small", margin=0, width=150)
@@ -50,11 +53,8 @@ class PreviewDialog:
         self._columns = TextTable(
             margin=(8, 0), styles={"height": "30vh"}, css_classes=["columns"], **wide
         )
-        first, last = (
-            (self._label, self._task, self._likelihood),
-            (self._transpose, labels, self._search),
-        )
-        rows = first, self._roles.values(), last
+        menus = list(self._menus.values())
+        rows = menus[:3], menus[3:], [self._transpose, labels, self._search]
         for control in chain(*rows):
             control.param.update(align="center", styles={"flex": "1 1 0", "min-width": "0"})
         self._choices = pn.Column(
@@ -76,15 +76,8 @@ class PreviewDialog:
         )
         close.on_click(lambda _: self.close())
         self._use.on_click(lambda _: self._accept())
-        self._watch(self._label, "value", lambda option: reader.choose_label(self._labels[option]))
-        self._watch(self._task, "value", reader.choose_task)
-        self._watch(
-            self._likelihood,
-            "value",
-            lambda name: reader.choose(likelihood=reader.likelihoods[name]),
-        )
-        for role, menu in self._roles.items():
-            self._watch(menu, "value", partial(self._choose_role, role))
+        for name, menu in self._menus.items():
+            self._watch(menu, "value", partial(self._choose, name))
         self._watch(self._transpose, "value", reader.transpose)
         self._watch(self._columns, "toggled", lambda box: reader.use_column(str(box[0]), box[1]))
 
@@ -110,25 +103,24 @@ class PreviewDialog:
                 self._choices.visible = self._use.visible = draft is not None
                 self._use.disabled = is_busy or not (draft and draft.preview.dataset)
                 if draft and not is_busy:
-                    self._labels = listing.label_options(draft, search)
-                    _offer(self._label, self._labels, draft.label)
-                    chosen = draft.modelling.columns | {"group": draft.group_in_use}
-                    for role, (_, nothing) in _ROLES.items():
-                        self._options[role] = listing.role_options(draft, search, nothing)
-                        _offer(self._roles[role], self._options[role], chosen.get(role))
-                    law = draft.modelling.likelihood
-                    self._likelihood.value = getattr(law, "name", law)
-                    self._task.value = draft.task
+                    self._offer(draft, search)
                     self._transpose.value = draft.table.is_transposed
                     self._columns.rows = listing.column_rows(draft, search)
         finally:
             self._following = False
 
-    def _choose_role(self, role: str, option: str) -> None:
-        if role == "group":
-            self._reader.choose_group(self._options[role][option])
-        else:
-            self._reader.choose(**{role: self._options[role][option]})
+    def _offer(self, draft: Draft, search: str) -> None:
+        others = {name: name for name in draft.on_offer(search) if name != draft.choices.target}
+        self._options = {role: {nothing: None} | others for role, nothing in _NO_COLUMN.items()}
+        self._options["target"] = listing.label_options(draft, search)
+        self._options |= {"task": _TASKS, "likelihood": self._reader.likelihoods}
+        chosen = draft.choices._asdict() | draft.roles
+        for name, options in self._options.items():
+            text = next(text for text, value in options.items() if value == chosen[name])
+            self._menus[name].param.update(options=list(options), value=text)
+
+    def _choose(self, name: str, text: str) -> None:
+        self._reader.choose(name, self._options[name][text])
 
     def _watch(self, widget: Any, name: str, act: Callable[[Any], None]) -> None:
         widget.param.watch(lambda event: None if self._following else act(event.new), name)
@@ -138,8 +130,3 @@ class PreviewDialog:
         if draft and draft.preview.dataset and not self._reader.is_busy:
             self.close()
             self._on_use(draft.preview.dataset)
-
-
-def _offer(menu: pmui.Select, options: Mapping[str, str | None], chosen: str | None) -> None:
-    value = next(text for text, name in options.items() if name == chosen)
-    menu.param.update(options=list(options), value=value)

@@ -29,26 +29,26 @@ def summary(draft: Draft) -> list[list[str]]:
 
 def label_options(draft: Draft, search: str) -> dict[str, str]:
     """The label menu's texts, each with its column. One that cannot serve says why."""
-    reasons = {name: draft.table.why_not_label(name, draft.task) for name in draft.on_offer(search)}
+    table, task = draft.table, draft.choices.task
+    reasons = {name: table.why_not_label(name, task) for name in draft.on_offer(search)}
     return {f"{name} — {reason}" if reason else name: name for name, reason in reasons.items()}
-
-
-def role_options(draft: Draft, search: str, nothing: str) -> dict[str, str | None]:
-    names = [name for name in draft.on_offer(search) if name != draft.label]
-    return {nothing: None} | {name: name for name in names}
 
 
 def column_rows(draft: Draft, search: str) -> list[list[Cell]]:
     """The columns that need a look come first."""
     treatments = {treatment.column.name: treatment for treatment in draft.preview.treatments}
-    special = {draft.label, draft.group_in_use, *draft.dropped, *draft.preview.leaks}
-    special |= {*draft.modelling.columns.values()}
+    special = {
+        draft.choices.target,
+        *draft.roles.values(),
+        *draft.choices.drop,
+        *draft.preview.leaks,
+    }
     wanted = search.strip().casefold()
     names = [name for name in draft.table.columns if wanted in name.casefold()]
     names = [name for name in names if name in treatments or name in special]
 
     def urgency(name: str) -> int:
-        if name == draft.label:
+        if name == draft.choices.target:
             return 0
         if name in special or treatments[name].problem or treatments[name].suspects:
             return 1
@@ -65,11 +65,11 @@ def column_rows(draft: Draft, search: str) -> list[list[Cell]]:
 
 def _row(draft: Draft, column: Column, treatment: Treatment | None) -> list[Cell]:
     box = cell("")
-    if column.name == draft.label:
+    if column.name == draft.choices.target:
         kind, action = "label", cell("Is predicted" if draft.preview.dataset else "")
-    elif column.name == draft.group_in_use:
+    elif column.name == draft.roles.get("group"):
         kind, action = "group", cell("Rows that share a value stay in one fold", "wide")
-    elif roles := [role for role, name in draft.modelling.columns.items() if name == column.name]:
+    elif roles := [role for role, name in draft.roles.items() if name == column.name]:
         kind, action = roles[0], cell("Is no feature", "wide")
     elif treatment is None:
         box, kind, action = cell(column.name) | {"ticked": False}, "", cell("Dropped", "quiet")

@@ -1,16 +1,14 @@
 """Reads one page's uploads on a thread of its own. Each choice gives a new preview."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.storage.archive import is_run
 from jumpforest.engine.storage.saved import SUFFIX, SavedRun, read_run
-from jumpforest.engine.tables.assembly import Preview
-from jumpforest.engine.tables.cleaning.labels import Task
+from jumpforest.engine.tables.assembly import Choices, Preview
 from jumpforest.engine.tables.cleaning.likelihoods import LIKELIHOODS
-from jumpforest.engine.tables.cleaning.roles import PLAIN_MODELLING, Modelling
 from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import LARGEST_UPLOAD
 from jumpforest.engine.tables.parsed_table import Table
@@ -30,36 +28,34 @@ class Draft:
     """A table, the user's choices, and the preview that they give."""
 
     table: Table
-    label: str
+    choices: Choices
     doubt: str = ""
-    """Why the label is only a guess, until the user chooses one."""
-    dropped: tuple[str, ...] = ()
-    task: Task = "auto"
-    group: str | None = None
-    modelling: Modelling = PLAIN_MODELLING
+    """Why the target is only a guess, until the user chooses one."""
     preview: Preview = field(init=False)
 
     def __post_init__(self) -> None:
-        doubt = self.doubt if self.modelling.likelihood == "auto" else ""
-        task = self.table.task_for_guess(self.label, doubt, self.task)
-        preview = self.table.preview(self.label, self.dropped, task, self.group, self.modelling)
-        object.__setattr__(self, "preview", preview)
+        object.__setattr__(self, "preview", self.table.preview(self.choices, bool(self.doubt)))
         for name in self.on_offer(""):  # Fills the table's cache, so the page need not wait.
-            self.table.why_not_label(name, self.task)
+            self.table.why_not_label(name, self.choices.task)
+
+    def choosing(self, **changes: Any) -> "Draft":
+        doubt = "" if "target" in changes else self.doubt
+        return Draft(self.table, self.choices._replace(**changes), doubt)
 
     def on_offer(self, search: str) -> list[str]:
         """Every column or, of a wide table, the first and the last that the search finds."""
         names = list(self.table.columns)
         if len(names) > 2 * _MOST_OFFERED:
             names = [name for name in names if search.strip().casefold() in name.casefold()]
-        chosen = [self.label, *filter(None, [self.group_in_use]), *self.modelling.columns.values()]
+        chosen = [self.choices.target, *self.roles.values()]
         return list(dict.fromkeys([*names[:_MOST_OFFERED], *names[-_MOST_OFFERED:], *chosen]))
 
     @property
-    def group_in_use(self) -> str | None:
-        """The user's choice, or else an identifier that repeats."""
+    def roles(self) -> dict[str, str]:
+        """The user's choices, and perhaps an identifier that repeats as the group."""
         dataset = self.preview.dataset
-        return dataset.origin.group if dataset and dataset.origin else self.group
+        group = dataset.origin.group if dataset and dataset.origin else self.choices.group
+        return self.choices._replace(group=group).roles
 
 
 class Reader(Worker):
@@ -109,35 +105,22 @@ class Reader(Worker):
         """Labels from a second file fit one way round only, so they are dropped."""
         self._change(lambda d: _first_draft(Table(d.table.name, d.table.grid, transpose=wanted)))
 
-    def choose_label(self, label: str) -> None:
-        def change(draft: Draft) -> Draft:
-            dropped = _without(draft.dropped, label)
-            group = None if draft.group == label else draft.group
-            freed: dict[str, Any] = {
-                role: None for role, name in draft.modelling.columns.items() if name == label
-            }
-            own = draft.modelling._replace(likelihood="auto", **freed)
-            return replace(
-                draft, label=label, doubt="", dropped=dropped, group=group, modelling=own
-            )
-
-        self._change(change)
-
-    def choose_task(self, task: Task) -> None:
-        reset: dict[str, Any] = {"likelihood": "auto", "exposure": None}
-        changes = reset if task == "classification" else {}
-        self._change(lambda d: replace(d, task=task, modelling=d.modelling._replace(**changes)))
-
-    def choose(self, **modelling: Any) -> None:
-        self._change(lambda draft: replace(draft, modelling=draft.modelling._replace(**modelling)))
-
-    def choose_group(self, group: str | None) -> None:
-        """For no groups, the identifiers that would become groups by default are dropped."""
+    def choose(self, field: str, value: Any) -> None:
+        """Set one of the `Choices`, and undo those that it contradicts."""
 
         def change(draft: Draft) -> Draft:
-            draft = replace(draft, group=group, dropped=_without(draft.dropped, group))
-            while group is None and (unasked := draft.group_in_use):
-                draft = replace(draft, dropped=(*draft.dropped, unasked))
+            choices, changes = draft.choices, dict[str, Any]()
+            if field == "target":
+                changes = {role: None for role, name in choices.roles.items() if name == value}
+                changes["likelihood"] = "auto"
+            if (field, value) == ("task", "classification"):
+                changes = {"likelihood": "auto", "exposure": None}
+            if field in ("target", "group"):
+                changes["drop"] = _without(choices.drop, value)
+            draft = draft.choosing(**changes, **{field: value})
+            # For no groups, the identifiers that would become groups by default are dropped.
+            while (field, value) == ("group", None) and "group" in draft.roles:
+                draft = draft.choosing(drop=(*draft.choices.drop, draft.roles["group"]))
             return draft
 
         self._change(change)
@@ -146,12 +129,12 @@ class Reader(Worker):
         """Ticking a column that was set aside keeps it."""
 
         def change(draft: Draft) -> Draft:
-            kept, dropped = _without(draft.modelling.keep, name), _without(draft.dropped, name)
-            if is_used and name not in draft.dropped:
+            kept, dropped = _without(draft.choices.keep, name), _without(draft.choices.drop, name)
+            if is_used and name not in draft.choices.drop:
                 kept += (name,)
-            elif not is_used and name not in draft.modelling.keep:
+            elif not is_used and name not in draft.choices.keep:
                 dropped += (name,)
-            return replace(draft, dropped=dropped, modelling=draft.modelling._replace(keep=kept))
+            return draft.choosing(drop=dropped, keep=kept)
 
         self._change(change)
 
@@ -163,7 +146,8 @@ class Reader(Worker):
 
 
 def _first_draft(table: Table) -> Draft:
-    return Draft(table, *table.guess_label())
+    label, doubt = table.guess_label()
+    return Draft(table, Choices(label), doubt)
 
 
 def _without(names: tuple[str, ...], unwanted: str | None) -> tuple[str, ...]:

@@ -13,7 +13,6 @@ from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.selection.results.applying import apply_result
 from jumpforest.engine.storage.saved import read_run, result_file
 from jumpforest.engine.tables.cleaning.encoder import Encoder
-from jumpforest.engine.tables.cleaning.roles import Modelling
 from jumpforest.engine.tables.dataset import Input
 from jumpforest.engine.tables.reading import read_table
 
@@ -28,7 +27,7 @@ def table(values, **others):
 
 
 def read(values, time=None, **others):
-    return table(values, **others).to_dataset("sales", modelling=Modelling(time=time))
+    return table(values, **others).to_dataset("sales", time=time)
 
 
 @pytest.mark.parametrize(

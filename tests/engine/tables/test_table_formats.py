@@ -14,6 +14,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from jumpforest.engine import DataError, read_dataset
 from jumpforest.engine.tables import limits
+from jumpforest.engine.tables.assembly import Choices
 from jumpforest.engine.tables.reading import read_table
 
 X = np.array([[1.5, 0, 7.25], [2.5, 3, 1.125], [0.5, 1, 2], [4, 0, 8], [3, 2, 1], [9, 5, 0.5]])
@@ -267,7 +268,7 @@ def test_columns_that_give_the_label_away_draw_a_warning():
         bill=lambda y, rng: -10 * y + rng.random(120),
         follow_up=lambda y, rng: np.where(y == 1, np.nan, y + rng.random(120)),
     )
-    assert table.preview("label").leaks == ["code", "bill", "follow_up"]
+    assert table.preview(Choices("label")).leaks == ["code", "bill", "follow_up"]
     assert "“code”, “bill”, “follow_up”" in table.to_dataset("label").warnings[0]
     honest = table.to_dataset("LABEL", drop=["code", "bill", "follow_up"])
     assert (honest.feature_names, honest.warnings) == (("noise", "useful"), ())
