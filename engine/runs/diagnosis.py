@@ -33,8 +33,7 @@ class Diagnosis:
         self.agreement = float(np.mean([_overlap(*pair) for pair in pairs]))
         """The mean weight that two chains give to the same features, averaged over the pairs."""
 
-        rows = np.arange(len(self.steps))
-        paths = np.array([chain.weights_of(features, rows) for chain in chains])
+        paths = np.array([chain.weights_of(features, 0) for chain in chains])
         self.occupations = np.isfinite(paths[..., self.steps > warm_up]).mean(axis=2)
         measured = [
             Quantity(name, np.array([chain.steps["numbers"][name] for chain in chains]))

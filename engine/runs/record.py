@@ -114,14 +114,19 @@ class ChainRecord:
             stride *= 2
         return rows
 
-    def weights_of(self, identities: tuple[Any, ...], rows: Ints) -> Floats:
-        """Shape (n_identities, n_rows), with NaN where a component is absent."""
-        places, owners = ragged_places(self.steps["end"], rows)
-        held = self.components["identity"][places]
-        weights = np.full((len(identities), len(rows)), np.nan)
-        for own, identity in zip(weights, identities, strict=True):
-            found = np.flatnonzero(held == self.identities.get(identity, -1))
-            own[owners[found]] = self.components["weight"][places[found]]
+    def weights_of(self, identities: tuple[Any, ...], first: int) -> Floats:
+        """From row `first` on: shape (n_identities, n_rows), with NaN where one is absent."""
+        ends = self.steps["end"]
+        start = ends[first - 1] if first else 0
+        own = self.components[start:]
+        slots = np.zeros(len(self.identities) + 1, np.uint8)
+        for slot, identity in enumerate(identities, start=1):
+            slots[self.identities.get(identity, -1)] = slot
+        held = slots.take(own["identity"])
+        found = np.flatnonzero(held.astype(bool))
+        n_found = np.diff(np.searchsorted(found, ends[first:] - start), prepend=0)
+        weights = np.full((len(identities), len(n_found)), np.nan)
+        weights[held[found] - 1, np.arange(len(n_found)).repeat(n_found)] = own["weight"][found]
         return weights
 
     def jumps_in(self, after: int, last: int) -> Rows:

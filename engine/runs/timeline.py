@@ -10,7 +10,6 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.runs.record import ChainRecord, stride_for
 
 _MOST_STRETCHES = 160
-_WEIGHED_IN_A_STRETCH = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +42,11 @@ class Timeline:
         is_known = np.isfinite(totals)
         return self.steps[is_known], (totals / (self._ends + 1 - firsts))[is_known]
 
-    def weights(self, identities: tuple[Any, ...]) -> Floats:
-        """Their mean weights up to each of `steps`, shape (n_identities, n_stretches)."""
-        spaced = self.record.kept % max(self._width // _WEIGHED_IN_A_STRETCH, 1) == 0
-        rows = np.union1d(np.flatnonzero(spaced), self._ends)
-        ends = np.searchsorted(rows, self._ends)
-        firsts = np.append(0, ends[:-1] + 1)
-        weights = np.nan_to_num(self.record.weights_of(identities, rows))
-        return np.asarray(np.add.reduceat(weights, firsts, axis=1) / (ends + 1 - firsts))
+    def weights(self, identities: tuple[Any, ...]) -> tuple[Ints, Floats]:
+        """The steps at which weights are known, and some components' means up to each."""
+        first = self.record.row_by(self.record.start)
+        ends = self._ends[self._ends >= first]
+        firsts = np.append(first, ends[:-1] + 1)
+        weights = np.fmax(self.record.weights_of(identities, first), 0)
+        totals = np.add.reduceat(weights, firsts - first, axis=1)
+        return self.record.kept[ends], totals / (ends + 1 - firsts)

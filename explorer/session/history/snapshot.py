@@ -111,8 +111,8 @@ class Snapshot(RunSnapshot):
     @cached_property
     def stacked_weights(self) -> tuple[Ints, Floats]:
         """Steps, and the levels between the bands: 0, their running sums, 1 or if no tree 0."""
-        steps, weights = self.timeline.steps, self.timeline.weights(self.standings.bands)
-        totals = np.maximum(self.timeline.sizes > 0, weights.sum(axis=0))
+        steps, weights = self.timeline.weights(self.standings.bands)
+        totals = np.maximum(self.timeline.sizes[-len(steps) :] > 0, weights.sum(axis=0))
         return steps, np.vstack([np.zeros(len(steps)), weights.cumsum(axis=0), totals])
 
     @property

@@ -42,7 +42,7 @@ def choose_corners(leaders: Sequence[Tree], pinned: Sequence[Tree]) -> tuple[Tre
 def trace_trajectory(record: ChainRecord, corners: tuple[Tree, ...]) -> Trajectory:
     before = max(record.last - WINDOW, record.start - 1)
     rows = np.flatnonzero(record.kept > before)
-    found, weights = record.weights_of(corners, rows).T, np.zeros((len(rows), 3))
+    found, weights = record.weights_of(corners, rows[0]).T, np.zeros((len(rows), 3))
     weights[:, : len(corners)] = np.nan_to_num(found)
     recent = record.jumps_in(before, record.last)
     accepted = recent[np.flatnonzero(recent["accepted"])[-_MOST_MARKS:]]

@@ -91,7 +91,8 @@ def test_a_timeline_has_the_means_of_its_stretches(run):
     first = next(draw.components[0] for draw, _ in steps if draw.components)
     held = [first in draw.components for draw, _ in steps[:500]]
     assert (
-        Timeline(early).weights((first,))[0].tolist() == np.reshape(held, (-1, 4)).mean(1).tolist()
+        Timeline(early).weights((first,))[1][0].tolist()
+        == np.reshape(held, (-1, 4)).mean(1).tolist()
     )
 
 

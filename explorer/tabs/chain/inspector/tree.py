@@ -44,8 +44,8 @@ class TreePage(InspectorPage):
             ["heading", snapshot.name(tree)],
             ["verdict", _history(tree, snapshot)],
         ]
-        weights = snapshot.timeline.weights((tree,))[0]
-        self._weights.put(snapshot.timeline.steps, weights)
+        steps, (weights,) = snapshot.timeline.weights((tree,))
+        self._weights.put(steps, weights)
         set_span(self._life.x_range, 0, round_up(max(snapshot.now.number, 10)))
         set_span(self._life.y_range, 0, round_up(1.1 * weights.max(initial=0.01)))
         self._changes.draw(snapshot)
