@@ -8,10 +8,12 @@ import numpy as np
 
 from jumpforest.engine.forest.analysis.explain import causes
 from jumpforest.engine.forest.chain.chain import Chain
-from jumpforest.engine.forest.chain.events import DecidedBy, Jump
+from jumpforest.engine.forest.chain.events import Jump
+from jumpforest.engine.forest.chain.jumps import refusal
 from jumpforest.engine.forest.chain.occupation import LeafSet
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.forest.moves.base import Impossible
 from jumpforest.engine.forest.moves.birth_death import Birth
 from jumpforest.engine.forest.moves.rebirth_suppression import Rebirth
 from jumpforest.engine.runs.record import ChainRecord
@@ -78,8 +80,5 @@ def trial_jump(chain: Chain, columns: LeafSet) -> Jump:
     state = chain.forest, chain.weights
     kernel.objective.begin_step(*state, chain.n_steps, rng)
     if not chain.settings.odds_by_move[move.name]:
-        obstacle = f"{move.noun} is off"
-        return Jump(
-            move.move, False, DecidedBy.IMPOSSIBLE, *state, chain.weights, obstacle=obstacle
-        )
+        return refusal(Impossible(move.move, f"{move.noun} is off"), *state)
     return kernel.judge(move, move.propose_product(columns, *state), *state, rng)

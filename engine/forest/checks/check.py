@@ -174,29 +174,24 @@ class Checker:
         check, rng = ProposalCheck(move, reverse), self._rng
         count = self._n_trials // _TRIALS_PER_PROPOSAL_CHECK
         faults: list[tuple[PluginError, MapResult]] = []
+        reasons: list[tuple[str, MapResult]] = []
         for state in law.states(count, kernel.objective, rng):
             self.interrupt()
             if result := check.propose(as_state(*state), int(rng.integers(2**63))):
                 self._sizes.add(len(result.state))
                 try:
-                    check.check(result, rng)
+                    reasons.append((check.check(result, rng), result))
                 except PluginError as error:
                     faults.append((error, result))
+        is_irreversible = reasons and all(reason for reason, _ in reasons)
+        if is_irreversible and not (faults or isinstance(law, ToyLaw | RunStates)):
+            reason, result = reasons[-1]
+            fault = PluginError(move.name, f"It can never be accepted: {reason}.", "reverse")
+            faults.append((fault, result))
         if faults:  # A fault in the draws makes the later terms wrong too, so it is the one named.
             fault, result = min(faults, key=lambda pair: TERMS.index(pair[0].term))
             fault.proposal = move.describe(result.state, result.draws.values)
             self._fail(_failure(fault, self._example(move, result, kernel, law)))
-            return
-        if (
-            check.irreversible
-            and not check.n_reversible
-            and not isinstance(law, ToyLaw | RunStates)
-        ):
-            result, reason = check.irreversible
-            details = move.describe(result.state, result.draws.values)
-            example = self._example(move, result, kernel, law)
-            problem = f"It can never be accepted: {reason}."
-            self._fail(Failure(move.name, "reverse", problem, details, example))
 
     def _check_invariance(self, names: str, kernel: JumpKernel, law: KnownLaw) -> None:
         accepted: list[Jump] = []

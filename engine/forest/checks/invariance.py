@@ -30,7 +30,7 @@ _LEAST_CHANGES = np.array([1e-9] * 6 + [1e-3])
 def worst_imbalance(accepted: list[Jump]) -> tuple[float, str, Jump]:
     """Its p-value, corrected for the number of statistics, a sentence on it, and an example."""
     changes = np.array([_changes(jump) for jump in accepted])
-    signs = np.sign(changes) * (np.abs(changes) > _LEAST_CHANGES)
+    signs = np.where(np.abs(changes) > _LEAST_CHANGES, np.sign(changes), 0)
     ups, downs = (signs > 0).sum(axis=0), (signs < 0).sum(axis=0)
     p_values = [binomtest(u, u + d).pvalue if u + d else 1 for u, d in zip(ups, downs, strict=True)]
     worst = int(np.argmin(p_values))

@@ -1,6 +1,5 @@
 """Laws whose states can be drawn exactly, so that a move can be tried with no run before it."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -46,7 +45,7 @@ _RUN_STEPS, _TREES_PER_STATE, _MOST_TREES = 40, 6, 500
 _OF_MOVES = "odds", "p_bud", "p_cut", "nested_draws", "jacobian", "rebirth"
 
 
-class KnownLaw(ABC):
+class KnownLaw:
     title: str
 
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
@@ -75,8 +74,11 @@ class KnownLaw(ABC):
                 objective.begin_step(forest, weights, 0, rng)
                 yield forest, weights
 
-    @abstractmethod
-    def objective(self, settings: Settings) -> Objective: ...
+    def objective(self, settings: Settings) -> Objective:
+        """One whose law is its prior."""
+        if objective_of(settings).uses_loss:
+            return SubsetsObjective(settings, self.screen, no_loss)
+        return _FlatEvidence(settings, self.screen, self.dataset)
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         """A draw from the prior's process of trees. None if it is no forest."""
@@ -87,9 +89,6 @@ class GrammarLaw(KnownLaw):
     """The paper's prior, which is the chain's law when every subset has the same loss."""
 
     title = "the prior of the paper's objective"
-
-    def objective(self, settings: Settings) -> Objective:
-        return SubsetsObjective(settings, self.screen, no_loss)
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         assert isinstance(objective, SubsetsObjective)
@@ -103,9 +102,6 @@ class RuleLaw(KnownLaw):
     """The evidence's prior. Proposals still use the data, but the ratio has no likelihood."""
 
     title = "the prior of the evidence"
-
-    def objective(self, settings: Settings) -> Objective:
-        return _FlatEvidence(settings, self.screen, self.dataset)
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         assert isinstance(objective, EvidenceObjective)
@@ -162,11 +158,6 @@ class RunStates(KnownLaw):
         chain = Recipe(0, self.settings).start(dataset, self.screen)
         chain.interrupt = interrupt
         self._steps = [chain.step() for _ in range(_RUN_STEPS)]
-
-    def objective(self, settings: Settings) -> Objective:
-        if objective_of(settings).has_posterior:
-            return _FlatEvidence(settings, self.screen, self.dataset)
-        return SubsetsObjective(settings, self.screen, no_loss)
 
     def states(
         self, count: int, objective: Objective, rng: np.random.Generator

@@ -23,9 +23,6 @@ class ProposalCheck:
     def __init__(self, move: Involution, reverse: Involution) -> None:
         self._move, self._reverse = move, reverse
         self._n_density_tests = 0
-        self.n_reversible = 0
-        self.irreversible: tuple[MapResult, str] | None = None
-        """A proposal that the reverse could not undo, and why. The chain rejects such a one."""
 
     def propose(self, state: State, seed: int) -> MapResult | None:
         """None if the move rejects. It raises a PluginError if the move's code is at fault."""
@@ -40,8 +37,8 @@ class ProposalCheck:
             raise error
         return first
 
-    def check(self, result: MapResult, rng: np.random.Generator) -> None:
-        """Raise a PluginError that names the first term at fault."""
+    def check(self, result: MapResult, rng: np.random.Generator) -> str:
+        """Why the reverse move could not undo it, if so. A fault raises a PluginError."""
         move = self._move
         for name, law in result.draws.declared.items():
             self._n_density_tests += 1
@@ -52,15 +49,14 @@ class ProposalCheck:
         try:
             back = move.way_back(result)
         except Rejection as rejection:
-            self.irreversible = result, str(rejection)
             if odds is not None and jacobian is not None and odds + jacobian > -math.inf:
                 problem = f"Its ratio must be zero here: {rejection}."
                 raise PluginError(move.name, problem, "reverse") from None
-            return
+            return str(rejection)
         self._check_round_trip(result)
-        self.n_reversible += 1
         self._compare("odds", odds, back.log_density - result.draws.log_density)
         self._compare("jacobian", jacobian, move.log_jacobian(result, back))
+        return ""
 
     def _mapped(self, state: State, seed: int) -> MapResult | None:
         draws = Draws(self._move.name, np.random.default_rng(seed))

@@ -22,7 +22,7 @@ class Counterexample:
 @dataclass(frozen=True, eq=False)
 class Failure:
     name: str
-    """Of the plug-in."""
+    """The name of the plug-in at fault."""
     term: str
     """One of `TERMS`."""
     problem: str

@@ -6,13 +6,12 @@ coefficients' scale takes a normal step within the same test.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.compiling.kernels import kernel
-from jumpforest.engine.forest.evidence.models.base import EvidenceModel, Fit
+from jumpforest.engine.forest.evidence.models.base import NO_SLOTS, EvidenceModel, Fit
 
 _SLOWING_PER_TREE = 4
 """A step lasts α/(4|F|), so that each weight changes by the same share in any forest."""
@@ -24,7 +23,7 @@ _SCALE_STEP = 1.0
 def step(
     model: EvidenceModel,
     fit: Fit,
-    refit: Callable[[Floats, float], Fit],
+    values: Floats,
     step_size: float,
     power: float,
     is_greedy: bool,
@@ -44,7 +43,7 @@ def step(
         masses = rng.standard_gamma(counts + 1.0)
         proposed = masses / masses.sum()
 
-    end = refit(proposed, scale)
+    end = model.exact(values, fit.changed(values, NO_SLOTS, proposed, scale))
     log_ratio = power * (model.log_evidence(end) - model.log_evidence(fit))
     log_ratio += _log_prior(model, scale) - _log_prior(model, fit.scale)
     if is_noisy:

@@ -100,12 +100,8 @@ class EvidenceObjective(Objective):
         self, forest: Forest, weights: Floats, step_size: float, rng: np.random.Generator
     ) -> Diffusion:
         model, values, fit = self.model, self.design.values, self.fit
-
-        def refit(weights: Floats, scale: float) -> Fit:
-            return model.exact(values, fit.changed(values, NO_SLOTS, weights, scale))
-
         is_greedy = self.settings.temperature == 0
-        end, drifted = diffusion.step(model, fit, refit, step_size, self.power, is_greedy, rng)
+        end, drifted = diffusion.step(model, fit, values, step_size, self.power, is_greedy, rng)
         self._hold(end)
         self._undiffused = fit
         loss = np.array([model.unexplained_share(end)])

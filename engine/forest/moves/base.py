@@ -81,9 +81,3 @@ class MoveType(ABC):
 
     def irreversible(self, move: AnyMove) -> Impossible:
         return Impossible(move, f"{MOVES[self.reverse].noun} is off, so it could not be undone")
-
-
-def extended(weights: Floats, n_added: int) -> Floats:
-    longer = np.zeros(len(weights) + n_added)
-    longer[: len(weights)] = weights
-    return longer

@@ -7,7 +7,7 @@ import numpy as np
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.events import Move
 from jumpforest.engine.forest.features.trees import Forest
-from jumpforest.engine.forest.moves.base import Impossible, MoveType, Proposal, extended
+from jumpforest.engine.forest.moves.base import Impossible, MoveType, Proposal
 from jumpforest.engine.forest.objectives.base import Change
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.coupling import draw_positions
@@ -60,7 +60,7 @@ class Bud(_BudOrCut):
         ratio = _bud_ratio(self.settings, variant, parents, shares[2], n_cuts)
         if ratio is None:
             return Impossible(move, _DEGENERATE)
-        proposed = extended(weights, 1)
+        proposed = np.append(weights, 0.0)
         proposed[left], proposed[right], proposed[-1] = shares
         return Proposal(move, Change(removed, (tree,), proposed), *ratio, children)
 
@@ -107,7 +107,7 @@ class Cut(_BudOrCut):
             len(forest) + added.index(child) if child in added else forest.positions[child]
             for child in children
         )
-        proposed = extended(weights, len(added))
+        proposed = np.append(weights, np.zeros(len(added)))
         freed, proposed[position] = float(weights[position]), 0.0
         if variant in (_LEFT, _RIGHT):
             proposed[-1] = freed

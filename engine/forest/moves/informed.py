@@ -75,8 +75,7 @@ class InformedMove(MoveType):
         leaf, chance, _ = self._draw_leaf(draft, base, rng, -1)
         tree, n_trees = self._new_tree(draft, base, leaf), draft.n_trees
         share = rng.beta(1, n_trees) if n_trees else 1.0
-        weights = np.empty(len(draft.trees) + 1)
-        weights[:-1], weights[-1] = draft.weights * (1 - share), share
+        weights = np.append(draft.weights * (1 - share), share)
         chance *= self.base_proposal.probability(base, sources)
         log_odds, log_jacobian = self._birth_ratio(tree, chance, n_trees)
         return DraftProposal(
@@ -112,8 +111,8 @@ class InformedMove(MoveType):
         """Add, drop or swap one leaf of a tree, which keeps its weight. This is its own reverse."""
         old = draft.trees[position]
         base, old_leaf = base_of(old, rng)
-        weights = np.empty(len(draft.trees) + 1)
-        weights[:-1], weights[-1], weights[position] = draft.weights, draft.weights[position], 0.0
+        weights = np.append(draft.weights, draft.weights[position])
+        weights[position] = 0.0
         removed = (*draft.removed, position)
         rest = DraftProposal(draft.trees, weights[:-1], removed, draft.added)
         asked = self._no_leaf if old_leaf is None else old_leaf

@@ -11,7 +11,7 @@ import numpy as np
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.events import Move
 from jumpforest.engine.forest.features.trees import Forest, Tree
-from jumpforest.engine.forest.moves.base import Impossible, MoveType, Proposal, extended
+from jumpforest.engine.forest.moves.base import Impossible, MoveType, Proposal
 from jumpforest.engine.forest.objectives.base import Change
 from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.engine.forest.subsets.objective import SubsetsObjective
@@ -99,8 +99,7 @@ class Rebirth(_RebirthOrSuppression):
         return self._adding(tree, 1 / (len(forest) + 1), forest, weights)
 
     def _adding(self, tree: Tree, share: float, forest: Forest, weights: Floats) -> Proposal:
-        proposed = extended(weights * (1 - share), 1)
-        proposed[-1] = share
+        proposed = np.append(weights * (1 - share), share)
         ratio = self._rebirth_ratio(self._law.log_probability(tree, forest), len(forest))
         return Proposal(self.move, Change((), (tree,), proposed), *ratio)
 

@@ -36,7 +36,7 @@ MoveKind = type[MoveType] | CustomMove
 
 @dataclass(frozen=True)
 class Plugins:
-    """Made by `of`, which checks them. It is false if there are none."""
+    """The plug-ins of one run, made and checked by `of`. It is false if there are none."""
 
     moves: tuple[CustomMove, ...] = ()
     energies: tuple[CustomEnergy, ...] = ()
@@ -106,8 +106,10 @@ class Plugins:
     def completed(self, settings: Settings) -> Settings:
         """`settings`, with odds for each of these moves."""
         given, own = dict(settings.odds), {move.name: move for move in self.moves}
-        if stray := sorted(given.keys() - own.keys() - MOVES.keys()):
-            raise ValueError(f"The settings give odds to “{stray[0]}”, but there is no such move.")
+        if unknown := sorted(given.keys() - own.keys() - MOVES.keys()):
+            raise ValueError(
+                f"The settings give odds to “{unknown[0]}”, but there is no such move."
+            )
         for name, move in own.items():
             if settings.objective not in move.objectives:
                 raise ValueError(f'The move “{name}” does not serve "{settings.objective}".')

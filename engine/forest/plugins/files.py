@@ -30,8 +30,8 @@ def gather_plugins(given: Iterable[Any]) -> Plugins:
     def of_kind(base: type) -> list[Any]:
         return [x for x in found if issubclass(x if inspect.isclass(x) else type(x), base)]
 
-    if stray := [x for x in found if x not in of_kind(Plugin)]:
-        raise TypeError(f"{stray[0]!r} is no {_KINDS}.")
+    if unknown := [x for x in found if x not in of_kind(Plugin)]:
+        raise TypeError(f"{unknown[0]!r} is no {_KINDS}.")
     if len(losses := of_kind(CustomLoss)) > 1:
         raise DataError(f"A chain has one loss, but the plug-ins have {len(losses)}.")
     try:

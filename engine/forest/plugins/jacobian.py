@@ -5,7 +5,8 @@ w ↦ s·map(w/s), it has free coordinates, and at s = 1 it has the same determi
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,8 +15,6 @@ from jumpforest.engine.arrays import Floats
 _RELATIVE_STEP = 1e-5
 _STEP_AT_ZERO = 1e-9
 
-Coordinate = tuple[float, bool]
-"""A value, and whether it is a weight."""
 Map = Callable[[Floats], Floats | None]
 """From weights and real draws to the same of the reverse move; None where its trees differ."""
 
@@ -24,11 +23,16 @@ def numerical_log_jacobian(
     mapping: Map, point: Floats, image: Floats, n_weights: tuple[int, int]
 ) -> float:
     """log |det| of `mapping` at `point`, which it takes to `image`. Weights come first in each."""
-    # A draw that becomes a weight is multiplied by s, so it is no copy.
-    inputs, outputs = _computed(
-        [(value, place < n_weights[0]) for place, value in enumerate(point.tolist())],
-        [(value, place < n_weights[1]) for place, value in enumerate(image.tolist())],
-    )
+    # A copied value is a row with a single 1, which leaves the determinant as it is. Leaving such
+    # rows out makes most moves' cost independent of the size of the forest. A draw that becomes a
+    # weight is multiplied by s, so it is no copy, and repeats and zeros may be equal by chance.
+    before = [(value, place < n_weights[0]) for place, value in enumerate(point.tolist())]
+    after = [(value, place < n_weights[1]) for place, value in enumerate(image.tolist())]
+    n_before, n_after = Counter(before), Counter(after)
+    copied = {own for own in before if own[0] and n_before[own] == n_after[own] == 1}
+    inputs = [place for place, own in enumerate(before) if own not in copied]
+    outputs = [place for place, own in enumerate(after) if own not in copied]
+
     matrix = np.empty((len(inputs), len(outputs)))
     for row, place in enumerate(inputs):
         # Near a face, a step must be small beside the distance to it.
@@ -45,24 +49,3 @@ def numerical_log_jacobian(
         (first, one), (second, other) = sides[-2:]
         matrix[row] = (one - other)[outputs] / (first - second)
     return float(np.linalg.slogdet(matrix)[1])
-
-
-def _computed(
-    point: Sequence[Coordinate], image: Sequence[Coordinate]
-) -> tuple[list[int], list[int]]:
-    """The places of the inputs and outputs, less those that the map only copies.
-
-    A copy is a row with a single 1, which leaves the determinant as it is. Most moves touch few
-    weights, so this makes their cost independent of the size of the forest.
-    """
-    places: dict[Coordinate, list[int]] = {}
-    for place, value in enumerate(point):
-        places.setdefault(value, []).append(place)
-    copied, outputs = set(), []
-    for place, value in enumerate(image):
-        # Equal values, and zeros above all, may be equal by chance.
-        if value[0] and len(sources := places.get(value, [])) == 1 and sources[0] not in copied:
-            copied.add(sources[0])
-        else:
-            outputs.append(place)
-    return [place for place in range(len(point)) if place not in copied], outputs

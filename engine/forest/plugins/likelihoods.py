@@ -42,7 +42,7 @@ class CustomLikelihood(Plugin, ABC):
 
     @abstractmethod
     def log_density(self, y: Floats, score: Floats) -> Floats:
-        """Of each row. Terms without the score may be left out.
+        """The log density of each row's target. Terms without the score may be left out.
 
         Parameters
         ----------

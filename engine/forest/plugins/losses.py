@@ -7,7 +7,6 @@ from jumpforest.engine.forest.features.table import NO_LEAF, FeatureTable
 from jumpforest.engine.forest.plugins.custom import CustomLoss
 from jumpforest.engine.forest.plugins.errors import PluginError, call_for_number
 from jumpforest.engine.forest.subsets.losses.base import Loss, MinibatchLoss
-from jumpforest.engine.forest.subsets.losses.batch import gather
 
 
 class PluginLoss(MinibatchLoss):
@@ -16,15 +15,12 @@ class PluginLoss(MinibatchLoss):
         self._own = own
 
     def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints, rng: np.random.Generator) -> Floats:
-        columns, labels, _ = self._data
         losses = np.empty(subsets.shape[:2])
-        features = np.empty((subsets.shape[2], rows.shape[1]), dtype=np.float32)
         for group, member in np.ndindex(losses.shape):
-            self.interrupt()
             subset, batch = subsets[group, member], rows[group]
-            values = features[: gather(columns, leaves, subset, batch, features)].T.astype(float)
+            values = self.values_of(leaves, subset, batch)
             try:
-                losses[group, member] = self._score(values, labels[batch], rng)
+                losses[group, member] = self._score(values, self.table.labels[batch], rng)
             except PluginError as error:
                 names = self._own.dataset.feature_names
                 scored = ("·".join(names[c] for c in row if c != NO_LEAF) for row in leaves[subset])

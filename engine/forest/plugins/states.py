@@ -34,8 +34,8 @@ def as_change(forest: Forest, state: State) -> Change:
 
 def simplex_fault(state: Mapping[Any, Any]) -> str:
     """Why this is no point of a simplex; empty if it is one."""
-    if stray := [key for key in state if not isinstance(key, Tree)]:
-        return f"its key {stray[0]!r} is not a tree"
+    if unknown := [key for key in state if not isinstance(key, Tree)]:
+        return f"its key {unknown[0]!r} is not a tree"
     for weight in state.values():
         if not (isinstance(weight, int | float | np.number) and 0 <= weight < math.inf):
             return f"it has a weight of {weight}"

@@ -1,6 +1,6 @@
 """The table that the paper's objective works on, when the plain one would mislead it.
 
-One stray cell shrinks the rest of a standardised column to nothing. A column that matters by its
+One outlier shrinks the rest of a standardised column to nothing. A column that matters by its
 spread has the same mean in every class. And nearest neighbours find a row's own group.
 """
 
@@ -17,7 +17,7 @@ from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.tables.dataset import Dataset
 
 _MOST_ROWS = 4000
-_STRAY, _CLIP = 10.0, 4.0
+_OUTLYING, _CLIP = 10.0, 4.0
 """In robust standard deviations. A column that reaches the first is clipped at the second."""
 _MEDIAN_DEVIATION = 0.6745
 """Of a standard normal."""
@@ -61,7 +61,7 @@ def _clipped_leaves(X: Floats, columns: list[int]) -> list[Leaf]:
             continue
         # The rows at the median are left out, since in a column of mostly zeros they are most.
         spread = np.median(deviations[deviations > 0]) / _MEDIAN_DEVIATION
-        if max(highs[column] - median, median - lows[column]) > _STRAY * spread:
+        if max(highs[column] - median, median - lows[column]) > _OUTLYING * spread:
             kept = values.clip(median - _CLIP * spread, median + _CLIP * spread)
             centre, scale = float(kept.mean()), float(kept.std())
             reach = float(_CLIP * spread + abs(centre - median))

@@ -36,16 +36,8 @@ def coupling(before: Floats, after: Floats) -> tuple[Floats, float]:
 
 @inner_kernel
 def _pick(cumulative: Floats, uniform: float) -> int:
-    """Bisect for the first position past the given share of the mass."""
-    target = uniform * cumulative[-1]
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if cumulative[middle] > target:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+    """The first position past the given share of the mass."""
+    return int(np.searchsorted(cumulative[:-1], uniform * cumulative[-1], side="right"))
 
 
 @kernel

@@ -10,6 +10,7 @@ from jumpforest.engine.arrays import Floats, Ints, read_only
 from jumpforest.engine.forest.features.rows import Minibatches
 from jumpforest.engine.forest.features.table import FeatureTable
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.forest.subsets.losses.batch import gather
 from jumpforest.engine.registry import LOSSES
 
 _CELLS_BETWEEN_INTERRUPTS = 2**21
@@ -59,6 +60,12 @@ class MinibatchLoss(ABC):
     @abstractmethod
     def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints, rng: np.random.Generator) -> Floats:
         """As a `Loss`, on the given minibatch for each group."""
+
+    def values_of(self, leaves: Ints, subset: Ints, rows: Ints) -> Floats:
+        """A subset's distinct features, shape (n_rows, n_features), for a loss that is Python."""
+        self.interrupt()
+        features = np.empty((len(subset), len(rows)), dtype=np.float32)
+        return features[: gather(self._data[0], leaves, subset, rows, features)].T.astype(float)
 
 
 class NamedLoss(MinibatchLoss):

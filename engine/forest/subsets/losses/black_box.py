@@ -11,7 +11,7 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.features.table import FeatureTable
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.base import NamedLoss, Predictor
-from jumpforest.engine.forest.subsets.losses.batch import gather, mean_score
+from jumpforest.engine.forest.subsets.losses.batch import mean_score
 
 _ONE_HELD_OUT_IN = 4
 
@@ -93,17 +93,13 @@ class BlackBoxLoss(NamedLoss):
         self._box = BlackBox(classifier, table.n_classes)
 
     def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints, rng: np.random.Generator) -> Floats:
-        columns, all_labels, _ = self._data
         losses = np.empty(subsets.shape[:2])
-        features = np.empty((subsets.shape[2], rows.shape[1]), dtype=np.float32)
         for group, batch in enumerate(rows):
-            labels = np.asarray(all_labels[batch])
+            labels = self.table.labels[batch]
             in_bag, held_out = self._split(labels, rng)
             self._box.seed(int(rng.integers(2**31)))
             for member, subset in enumerate(subsets[group]):
-                self.interrupt()
-                count = gather(columns, leaves, subset, batch, features)
-                values = features[:count].T.astype(np.float64)
+                values = self.values_of(leaves, subset, batch)
                 box = self._box.fit(values[in_bag], labels[in_bag])
                 shares = box.predict_proba(values[held_out])
                 losses[group, member] = mean_score(shares, labels[held_out], self._scoring[1])

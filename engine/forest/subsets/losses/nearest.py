@@ -6,39 +6,34 @@ import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.subsets.losses.base import NamedLoss, Predictor
-from jumpforest.engine.forest.subsets.losses.neighbours import (
-    neighbour_losses,
-    neighbour_shares,
-)
+from jumpforest.engine.forest.subsets.losses.neighbours import neighbour_losses, neighbour_shares
 from jumpforest.engine.forest.subsets.losses.packed import packed_losses
 
 
-class HammingLoss(NamedLoss):
-    name, title = "hamming", "Neighbours, Hamming"
+class _NeighboursLoss(NamedLoss):
+    is_hamming: bool
 
     @cached_property
     def _can_pack(self) -> bool:
-        return bool(self.table.is_discrete.all())
+        return self.is_hamming and bool(self.table.is_discrete.all())
 
     def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints, rng: np.random.Generator) -> Floats:
         batch = (*self._data, leaves, subsets, rows, int(self.settings.neighbours))
+        scoring = (*self._scoring, self.settings.score_all_rows)
         if self._can_pack:
-            return packed_losses(*batch, *self._scoring, self.settings.score_all_rows)
-        return neighbour_losses(*batch, True, *self._scoring, self.settings.score_all_rows)
+            return packed_losses(*batch, *scoring)
+        return neighbour_losses(*batch, self.is_hamming, *scoring)
 
     def fit_predictor(self, values: Floats, labels: Ints, seed: int) -> Predictor:
-        return NeighboursPredictor(values, labels, self.table.n_classes, hamming=True)
+        return NeighboursPredictor(values, labels, self.table.n_classes, self.is_hamming)
 
 
-class EuclideanLoss(NamedLoss):
-    name, title = "euclidean", "Neighbours, Euclidean"
+class HammingLoss(_NeighboursLoss):
+    name, title, is_hamming = "hamming", "Neighbours, Hamming", True
 
-    def on_rows(self, leaves: Ints, subsets: Ints, rows: Ints, rng: np.random.Generator) -> Floats:
-        batch = (*self._data, leaves, subsets, rows, int(self.settings.neighbours))
-        return neighbour_losses(*batch, False, *self._scoring, self.settings.score_all_rows)
 
-    def fit_predictor(self, values: Floats, labels: Ints, seed: int) -> Predictor:
-        return NeighboursPredictor(values, labels, self.table.n_classes, hamming=False)
+class EuclideanLoss(_NeighboursLoss):
+    name, title, is_hamming = "euclidean", "Neighbours, Euclidean", False
 
 
 class NeighboursPredictor:
@@ -56,8 +51,10 @@ class NeighboursPredictor:
 
     def predict_proba(self, values: Floats) -> Floats:
         known, labels = np.array(self._known), np.array(self._labels)  # Mapped ones are read-only.
-        queries = self._scaled(values)
-        return neighbour_shares(known, labels, self._n_classes, queries, self._rank, self._hamming)
+        queries = self._scaled(values), np.arange(len(values))
+        return neighbour_shares(
+            known, labels, self._n_classes, *queries, self._rank, self._hamming, False
+        )
 
     def _scaled(self, values: Floats) -> Floats:
         scaled = np.clip((values - self._centre) / self._scale, -1e6, 1e6)

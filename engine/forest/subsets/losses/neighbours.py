@@ -51,28 +51,32 @@ def _vote(distances: Floats | Ints, radius: Radius, labels: Ints, shares: Floats
         shares[label] /= total
 
 
+@inner_array_kernel
+def _rounded(values: Floats) -> Ints:
+    flat, limit = values.reshape(-1), np.float32(100)
+    codes = np.empty(len(flat), dtype=np.int8)
+    for place in range(len(flat)):
+        codes[place] = np.int32(np.rint(min(max(flat[place], -limit), limit)))
+    return codes.reshape(values.shape)
+
+
 @inner_kernel
-def _hamming_shares(
-    codes: Ints,
-    queries: Ints,
-    query: int,
-    labels: Ints,
-    rank: int,
-    hidden: bool,
-    distances: Ints,
-    shares: Floats,
-) -> None:
+def _hamming_distances(known: Ints, table: Ints, query: int, distances: Ints) -> None:
     distances[:] = 0
-    for feature in range(len(codes)):
-        own = queries[feature, query]
+    for feature in range(len(known)):
+        own = table[feature, query]
         for place in range(len(distances)):
-            distances[place] += codes[feature, place] != own
-    if hidden:
-        distances[query] = 255
-    radius = 0
-    while _count_within(distances, np.uint8(radius)) < rank:
-        radius += 1
-    _vote(distances, np.uint8(radius), labels, shares)
+            distances[place] += known[feature, place] != own
+
+
+@inner_kernel
+def _squared_distances(known: Floats, table: Floats, query: int, distances: Floats) -> None:
+    distances[:] = 0
+    for feature in range(len(known)):
+        own = table[feature, query]
+        for place in range(len(distances)):
+            gap = known[feature, place] - own
+            distances[place] += gap * gap
 
 
 @inner_kernel
@@ -92,27 +96,42 @@ def _euclidean_radius(distances: Floats, rank: int, typical: float) -> float:
     return min(high, 1e30)
 
 
-@inner_kernel
-def _euclidean_shares(
-    features: Floats,
-    queries: Floats,
-    query: int,
+@kernel
+def neighbour_shares(
+    known: Floats,
     labels: Ints,
+    n_classes: int,
+    table: Floats,
+    queries: Ints,
     rank: int,
-    hidden: bool,
-    distances: Floats,
-    shares: Floats,
-) -> None:
-    distances[:] = 0
-    for feature in range(len(features)):
-        own = queries[feature, query]
-        for place in range(len(distances)):
-            gap = features[feature, place] - own
-            distances[place] += gap * gap
-    if hidden:
-        distances[query] = np.inf
-    radius = _euclidean_radius(distances, rank, 0.7 * len(features))
-    _vote(distances, np.float32(radius * (1 + _TIE)), labels, shares)
+    hamming: bool,
+    leave_one_out: bool,
+) -> Floats:
+    """Each class's share of the `known` neighbours of the rows `queries` of `table`.
+
+    Both are (n_features, n_rows). With `leave_one_out` they are one, and no row votes on itself.
+    """
+    shares, n_rows = np.empty((len(queries), n_classes)), known.shape[1]
+    if hamming:
+        known_codes, counts = _rounded(known), np.empty(n_rows, dtype=np.uint8)
+        codes = known_codes if leave_one_out else _rounded(table)
+        for number, query in enumerate(queries):
+            _hamming_distances(known_codes, codes, query, counts)
+            if leave_one_out:
+                counts[query] = 255
+            most = 0
+            while _count_within(counts, np.uint8(most)) < rank:
+                most += 1
+            _vote(counts, np.uint8(most), labels, shares[number])
+        return shares
+    lengths = np.empty(n_rows, dtype=np.float32)
+    for number, query in enumerate(queries):
+        _squared_distances(known, table, query, lengths)
+        if leave_one_out:
+            lengths[query] = np.inf
+        radius = _euclidean_radius(lengths, rank, 0.7 * len(known))
+        _vote(lengths, np.float32(radius * (1 + _TIE)), labels, shares[number])
+    return shares
 
 
 @kernel
@@ -138,9 +157,7 @@ def neighbour_losses(
     n_rows = rows.shape[1]
     rank = neighbour_rank(n_neighbours, n_rows, n_classes)
     features = np.empty((subset_size, n_rows), dtype=np.float32)
-    codes = np.empty((subset_size, n_rows), dtype=np.int8)
-    counts, lengths = np.empty(n_rows, dtype=np.uint8), np.empty(n_rows, dtype=np.float32)
-    labels, shares = np.empty(n_rows, dtype=np.int32), np.empty(n_classes)
+    labels = np.empty(n_rows, dtype=np.int32)
     losses = np.zeros((n_groups, group_size))
     for group in range(n_groups):
         for place in range(n_rows):
@@ -148,48 +165,14 @@ def neighbour_losses(
         queries = query_places(rows[group], every_row)
         for member in range(group_size):
             count = gather(columns, leaves, subsets[group, member], rows[group], features)
-            for feature in range(count):
-                if hamming:
-                    _round(features[feature], codes[feature])
-                else:
-                    standardise(features[feature])
-            used_codes, used = codes[:count], features[:count]
-            for query in queries:
-                if hamming:
-                    _hamming_shares(
-                        used_codes, used_codes, query, labels, rank, leave_one_out, counts, shares
-                    )
-                else:
-                    _euclidean_shares(
-                        used, used, query, labels, rank, leave_one_out, lengths, shares
-                    )
-                losses[group, member] += score_row(shares, labels[query], zero_one)
+            used = features[:count]
+            if not hamming:
+                for feature in range(count):
+                    standardise(used[feature])
+            shares = neighbour_shares(
+                used, labels, n_classes, used, queries, rank, hamming, leave_one_out
+            )
+            for number, query in enumerate(queries):
+                losses[group, member] += score_row(shares[number], labels[query], zero_one)
             losses[group, member] /= len(queries)
     return losses
-
-
-@kernel
-def neighbour_shares(
-    known: Floats, labels: Ints, n_classes: int, queries: Floats, rank: int, hamming: bool
-) -> Floats:
-    """Each class's share of the neighbours of new rows. Both tables are (n_features, n_rows)."""
-    n_rows = known.shape[1]
-    shares = np.empty((queries.shape[1], n_classes))
-    known_codes, codes = np.empty(known.shape, np.int8), np.empty(queries.shape, np.int8)
-    for feature in range(len(known)):
-        _round(known[feature], known_codes[feature])
-        _round(queries[feature], codes[feature])
-    counts, lengths = np.empty(n_rows, dtype=np.uint8), np.empty(n_rows, dtype=np.float32)
-    for query in range(len(shares)):
-        if hamming:
-            _hamming_shares(known_codes, codes, query, labels, rank, False, counts, shares[query])
-        else:
-            _euclidean_shares(known, queries, query, labels, rank, False, lengths, shares[query])
-    return shares
-
-
-@inner_kernel
-def _round(values: Floats, codes: Ints) -> None:
-    limit = np.float32(100)
-    for place in range(len(values)):
-        codes[place] = np.int32(np.rint(min(max(values[place], -limit), limit)))

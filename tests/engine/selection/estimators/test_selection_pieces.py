@@ -105,7 +105,8 @@ def test_beliefs_in_new_rows_are_those_of_the_nearest_rows_and_their_ties(metric
     labels = RNG.integers(3, size=200, dtype=np.int32)
     distances = cdist(new, known, metric)
     votes = (distances <= np.sort(distances)[:, [6]]) @ np.eye(3)[labels]
-    beliefs = neighbour_shares(known.T.copy(), labels, 3, new.T.copy(), 7, metric == "hamming")
+    queries = new.T.copy(), np.arange(50)
+    beliefs = neighbour_shares(known.T.copy(), labels, 3, *queries, 7, metric == "hamming", False)
     np.testing.assert_allclose(beliefs, votes / votes.sum(axis=1, keepdims=True))
 
 
