@@ -13,10 +13,10 @@ from jumpforest.engine.tables.assembly import Choices, Preview, assemble, counte
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.labels import (
     MOST_EXAMINED,
+    TARGET_NAME,
     Task,
     holds_classes,
     holds_measurements,
-    is_named_target,
     likely_targets,
     read_target,
     why_not_target,
@@ -108,7 +108,7 @@ class Table:
         likely, is_clear = likely_targets(columns, task)
         label = likely[0] if likely else columns[-1].name
         last, passed = columns[-1], ""
-        if label != last.name and last.count_values()[0] == 1 and not is_named_target(label):
+        if label != last.name and last.count_values()[0] == 1 and not TARGET_NAME.fullmatch(label):
             passed = f" The last column, {quoted(last.name)}, has one value only."
         if (is_clear and not passed) or len(columns) == 1:
             return label, ""
@@ -122,7 +122,7 @@ class Table:
         """A few words on why a column cannot be the target, or "" if it can."""
         if (name, task) not in self._reasons:
             found = why_not_target(self.column(name), self.places, task)
-            self._reasons[name, task] = found.reason if found else ""
+            self._reasons[name, task] = found[0] if found else ""
         return self._reasons[name, task]
 
     def find(self, name: str) -> Column | None:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.compiling.kernels import kernel
+from jumpforest.engine.arrays import Ints
 
 
 class Minibatches:
@@ -28,17 +27,8 @@ class Minibatches:
             # The whole table, turned by one row each time, so that all rows get to be queries.
             turns = int(rng.random() * self.size) + np.arange(count)[:, np.newaxis]
             return self._order[(turns + self._starts) % self.size]
-        return _from_slices(self._order, self._starts, self._widths, rng.random((count, self.size)))
-
-
-@kernel
-def _from_slices(order: Ints, starts: Ints, widths: Floats, uniforms: Floats) -> Ints:
-    rows = np.empty(uniforms.shape, dtype=np.int64)
-    for batch in range(len(rows)):
-        for place in range(len(starts)):
-            offset = np.int64(uniforms[batch, place] * widths[place])
-            rows[batch, place] = order[np.uint64(starts[place] + offset)]
-    return rows
+        offsets = rng.random((count, self.size)) * self._widths
+        return np.asarray(self._order[self._starts + offsets.astype(np.int64)])
 
 
 def capped_rows(labels: Ints, most: int) -> Ints:

@@ -25,7 +25,7 @@ _MAX_GRADES = 10
 _RARE_SHARE = 1 / 25
 # In a wide table only this many columns, of the first and of the likeliest, are examined.
 MOST_EXAMINED = 100
-_TARGET_NAME = re.compile("label|class|target|outcome|diagnosis|response|phenotype", re.IGNORECASE)
+TARGET_NAME = re.compile("label|class|target|outcome|diagnosis|response|phenotype", re.IGNORECASE)
 # These are as often a feature, so they count only if they hold classes.
 _CLASSES_NAME = re.compile("y|species|group|survived", re.IGNORECASE)
 
@@ -37,14 +37,6 @@ class TargetColumn:
     rows: Bools
     y: NDArray[Any]
     class_names: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """Why a column cannot be the target, in a few words, and what to do about it."""
-
-    reason: str
-    remedy: str
 
 
 def are_amounts(numbers: Floats) -> bool:
@@ -80,29 +72,30 @@ def _are_too_many(n_values: int, n_rows: int) -> bool:
     return n_values > min(_MAX_CLASSES, max(2, n_rows // 2))
 
 
-def why_not_target(column: Column, places: Places, task: Task = "auto") -> Refusal | None:
+def why_not_target(column: Column, places: Places, task: Task = "auto") -> tuple[str, str] | None:
+    """The reason in a few words, and what to do about it."""
     column = _with_durations(column, places, [])
     (n_values, n_rows), words = column.count_values(), column.word_rows()
     if n_values == 0:
-        return Refusal("is empty", "Choose another column.")
+        return "is empty", "Choose another column."
     if n_values == 1:
         reason = f"has one class only, {quoted(column.categories().names[0])}"
-        return Refusal(reason, "Choose another column, or add rows of a second class.")
+        return reason, "Choose another column, or add rows of a second class."
     if _are_too_many(n_values, n_rows) and (example := unit_example(column)):
         reason = f"holds numbers with a unit, such as {quoted(example)}"
-        return Refusal(reason, "Write bare numbers there.")
+        return reason, "Write bare numbers there."
     if _is_numeric(column, task):
         unusable = np.append(words, np.flatnonzero(np.abs(column.numbers) > LARGEST_NUMBER))
         if unusable.size:
             row = int(unusable[0])
             reason = f"is not all numbers: {places.name(row)} has {quoted(column.text(row))}"
-            return Refusal(reason, "Write a finite number there, or leave the cell empty.")
+            return reason, "Write a finite number there, or leave the cell empty."
     elif _are_too_many(n_values, n_rows) and not words.size:
         reason = f"looks continuous, with {n_values:,} different numbers in {n_rows:,} rows"
-        return Refusal(reason, "Make the task regression, or cut the column into a few ranges.")
+        return reason, "Make the task regression, or cut the column into a few ranges."
     elif _are_too_many(n_values, n_rows):
         remedy = f"Choose a column with at most {_MAX_CLASSES} classes, each with several rows."
-        return Refusal(f"has {n_values:,} different values in {n_rows:,} rows", remedy)
+        return f"has {n_values:,} different values in {n_rows:,} rows", remedy
     return None
 
 
@@ -116,12 +109,7 @@ def holds_classes(column: Column) -> bool:
 
 def holds_measurements(column: Column) -> bool:
     is_identifier = column.declared or IDENTIFIER_NAME.fullmatch(column.name)
-    n_values = len(np.unique(column.numbers))
-    return not is_identifier and not column.word_rows().size and n_values > _MAX_GRADES
-
-
-def is_named_target(name: str) -> bool:
-    return bool(_TARGET_NAME.fullmatch(name))
+    return not is_identifier and not column.word_rows().size and are_amounts(column.numbers)
 
 
 def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bool]:
@@ -135,7 +123,7 @@ def likely_targets(columns: Sequence[Column], task: Task) -> tuple[list[str], bo
 
     def naming(column: Column) -> int:
         """2 for a target's usual name, 1 for a name that it sometimes has, and else 0."""
-        if is_named_target(column.name):
+        if TARGET_NAME.fullmatch(column.name):
             return 2
         if column.name.lower() == "y" and (not has_x or column is columns[-1]):
             return 1
@@ -162,7 +150,7 @@ def read_target(column: Column, places: Places, task: Task, notes: list[str]) ->
     """The target in `column`, with what a user should know about it added to `notes`."""
     column = _with_durations(column, places, notes)
     if found := why_not_target(column, places, task):
-        raise DataError(f"The label column {quoted(column.name)} {found.reason}. {found.remedy}")
+        raise DataError(f"The label column {quoted(column.name)} {found[0]}. {found[1]}")
     classes = None if _is_numeric(column, task) else column.categories()
     rows = classes.codes >= 0 if classes else ~np.isnan(column.numbers)
     if not rows.all():

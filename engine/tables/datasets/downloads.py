@@ -4,6 +4,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,58 +59,42 @@ def read_arrays(path: Path, *keys: str) -> list[NDArray[Any]]:
 
 def read_remote(remote: RemoteFile, read: Callable[[Path], Content]) -> Content:
     """Apply `read`, which raises DataError on wrong content, to a verified copy of `remote`."""
+
+    def read_verified(path: Path) -> Content:
+        if remote.sha256 and pooch.file_hash(str(path)) != remote.sha256:
+            raise DataError(f"{remote.name} has the wrong checksum.")
+        return read(path)
+
     if local := find_local(remote.name):
         try:
-            return _read_verified(remote, local, read)
-        except DataError as error:
+            return read_verified(local)
+        except (DataError, OSError) as error:
             raise DataError(f"{error} Replace {local} with {remote.url}, or remove it.") from error
 
     cached = cache_folder() / remote.name
-    try:
-        if cached.is_file():
-            try:
-                return _read_verified(remote, cached, read)
-            except DataError:
-                cached.unlink(missing_ok=True)
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-        cache = pooch.create(cache_folder(), "", registry={remote.name: remote.sha256})
-        cache.urls[remote.name] = remote.url
-        cache.fetch(remote.name, downloader=downloader)
-        try:
-            return read(cached)
-        except DataError:
-            cached.unlink(missing_ok=True)
-            raise
-    except (OSError, ValueError) as error:
-        raise DataError(f"{_cause(remote, error)} {_remedy(remote)}") from error
-
-
-def _read_verified(remote: RemoteFile, path: Path, read: Callable[[Path], Content]) -> Content:
-    try:
-        is_intact = remote.sha256 is None or pooch.file_hash(str(path)) == remote.sha256
-    except OSError as error:
-        raise DataError(f"{remote.name} cannot be read ({error.strerror}).") from error
-    if not is_intact:
-        raise DataError(f"{remote.name} has the wrong checksum.")
-    return read(path)
-
-
-def _cause(remote: RemoteFile, error: OSError | ValueError) -> str:
-    if isinstance(error, DataError):
-        return f"The download was discarded. {error}"
-    if not isinstance(error, OSError):
-        return f"The download was discarded. {remote.name} has the wrong checksum."
-    # Network errors are OSErrors too, told apart by their `response`.
-    if not hasattr(error, "response"):
-        reason = f"the cache {cache_folder()} cannot be written (JUMPFOREST_CACHE moves it)"
-    elif error.response is None:
-        reason = "the server cannot be reached"
-    else:
-        reason = f"the server answered {error.response.status_code}"
-    return f"{remote.name} is missing, and cannot be downloaded: {reason}."
-
-
-def _remedy(remote: RemoteFile) -> str:
+    with suppress(DataError, OSError):
+        return read_verified(cached)
     folder = os.environ.get("JUMPFOREST_DATA")
     place = f"{folder} (JUMPFOREST_DATA)" if folder else "a folder that JUMPFOREST_DATA names"
-    return f"Save {remote.url} under that name in {place}."
+    remedy = f"Save {remote.url} under that name in {place}."
+    try:
+        cached.unlink(missing_ok=True)
+        cache = pooch.create(cached.parent, "", registry={remote.name: None})
+        cache.urls[remote.name] = remote.url
+        cache.fetch(remote.name, downloader=pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS))
+        return read_verified(cached)
+    except DataError as error:
+        cached.unlink()
+        raise DataError(f"The download was discarded. {error} {remedy}") from error
+    except OSError as error:
+        missing = f"{remote.name} is missing, and cannot be downloaded"
+        raise DataError(f"{missing}: {_cause(error)}. {remedy}") from error
+
+
+def _cause(error: OSError) -> str:
+    # Network errors are OSErrors too, told apart by their `response`.
+    if not hasattr(error, "response"):
+        return f"the cache {cache_folder()} cannot be written (JUMPFOREST_CACHE moves it)"
+    if error.response is None:
+        return "the server cannot be reached"
+    return f"the server answered {error.response.status_code}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats, Ints
-from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap
+from jumpforest.engine.tables.dataset import Dataset, EdgeMap
 
 # The (row, column) step from the dark pixel of a pair to the bright one, clockwise from east.
 _STEPS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
@@ -51,11 +51,6 @@ def edge_features(images: Floats | Ints, threshold: float = 4, spread: int = 3) 
     direction, with a contrast of at least `threshold`. The 8·(height − spread)·(width − spread)
     columns run by direction, then row, then column.
     """
-    if images.ndim != 3 or not 1 <= spread < min(images.shape[1:]):
-        raise DataError(
-            f"Edges need images of shape (n_images, height, width) and a spread from 1 to below "
-            f"their size, but the shape is {images.shape} and the spread {spread}."
-        )
     # With the image index last, every slice is made of long contiguous runs.
     stacked = np.ascontiguousarray(images.transpose(1, 2, 0), dtype=np.float32)
     padded = np.pad(stacked, ((1, 1), (1, 1), (0, 0)), mode="edge")

@@ -5,11 +5,11 @@ import gzip
 import io
 import lzma
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import check_shape, check_size, decompress, zip_members
@@ -21,14 +21,9 @@ from jumpforest.engine.tables.readers.genomics import read_gct, with_plink_codes
 from jumpforest.engine.tables.readers.matrices import from_frame, read_libsvm, read_matlab, read_npz
 from jumpforest.engine.tables.readers.workbooks import read_xlsx
 
-_Content = TypeVar("_Content")
-_Read = TypeVar("_Read")
-
 RUN_HEADER = "jumpforest.json"
 """The member that marks an archive as a saved run."""
 
-_ZIP, _MATLAB = b"PK\x03\x04", b"MATLAB 5.0"
-_PARQUET = re.compile(b"PAR1[\x00-\x1f](?<![\t\n\r])")
 _COMPRESSED = {gzip: rb"\x1f\x8b", bz2: rb"BZh\d1AY&SY", lzma: rb"\xfd7zXZ"}
 _ARFF = re.compile(r"(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)
 _GCT = re.compile(r'"?#1\.[23]"?[\t ]*\n')
@@ -69,7 +64,8 @@ def unpacked(content: bytes) -> bytes:
     check_size(len(content))
     for library, signature in _COMPRESSED.items():
         if re.match(signature, content):
-            return _attempt(library.__name__, partial(decompress, library), content)
+            with _reading(library.__name__):
+                return decompress(library, content)
     return content
 
 
@@ -79,8 +75,7 @@ def _other_format(content: bytes) -> str | None:
 
 
 def is_text(content: bytes) -> bool:
-    is_binary = content.startswith((_ZIP, _MATLAB)) or _PARQUET.match(content)
-    return not (is_binary or _other_format(content))
+    return not any(re.match(s, content, re.DOTALL) for s in (*_BINARY_FORMATS, *_OTHER_FORMATS))
 
 
 def read_grid(content: bytes) -> Grid:
@@ -88,45 +83,44 @@ def read_grid(content: bytes) -> Grid:
     content = unpacked(content)
     if advice := _other_format(content):
         raise DataError(f"The file is {advice}.")
-    return _attempt(*_reader(content), content)
+    found = (each for signature, each in _BINARY_FORMATS.items() if re.match(signature, content))
+    name, read = next(found, ("text", _read_text))
+    with _reading(name):
+        return read(content)
 
 
-def _reader(content: bytes) -> tuple[str, Callable[[bytes], Grid]]:
-    if content.startswith(_ZIP):
-        members = _attempt("xlsx, npz or zip", zip_members, content)
-        if RUN_HEADER in members:
-            raise DataError("The file is a saved run, not a table. Open it with jumpforest serve.")
-        if "xl/workbook.bin" in members or "content.xml" in members:
-            raise DataError("The file is an .xlsb or OpenDocument file. Save it as .xlsx or CSV.")
-        if any(member.startswith("xl/") for member in members):
-            return "xlsx", read_xlsx
-        if any(member.endswith(".npy") for member in members):
-            return "npz", read_npz
-        raise DataError("The file is a zip archive. Unpack it, and save the table as CSV or .xlsx.")
-    if _PARQUET.match(content):
-        return "Parquet", _read_parquet
-    if content.startswith(_MATLAB):
-        return "MATLAB", read_matlab
-    return "text", _read_text
+def _read_zip(content: bytes) -> Grid:
+    members = zip_members(content)
+    if RUN_HEADER in members:
+        raise DataError("The file is a saved run, not a table. Open it with jumpforest serve.")
+    if "xl/workbook.bin" in members or "content.xml" in members:
+        raise DataError("The file is an .xlsb or OpenDocument file. Save it as .xlsx or CSV.")
+    if any(member.startswith("xl/") for member in members):
+        return read_xlsx(content)
+    if any(member.endswith(".npy") for member in members):
+        return read_npz(content)
+    raise DataError("The file is a zip archive. Unpack it, and save the table as CSV or .xlsx.")
 
 
 def _read_text(content: bytes) -> Grid:
     notes: list[str] = []
     text = decode(content, notes)
     for signature, name, read in (
-        (_ARFF, "ARFF", _read_arff),
+        (_ARFF, "ARFF", lambda text: read_arff(_optional("arff", "liac-arff", "ARFF files"), text)),
         (_GCT, "GCT", read_gct),
         (_LIBSVM, "libsvm", read_libsvm),
     ):
         if signature.match(text, endpos=2**20):
-            grid = _attempt(name, read, text)
+            with _reading(name):
+                grid = read(text)
             return replace(grid, notes=(*notes, *grid.notes))
     return with_plink_codes(parse_delimited(text, notes))
 
 
-def _attempt(name: str, read: Callable[[_Content], _Read], content: _Content) -> _Read:
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        return read(content)
+        yield
     except DataError:
         raise
     except Exception as error:  # Each library has errors of its own for a damaged file.
@@ -167,5 +161,8 @@ def _read_parquet(content: bytes) -> Grid:
     return from_frame(frame.astype(plain).rename(columns=str), categories)
 
 
-def _read_arff(text: str) -> Grid:
-    return read_arff(_optional("arff", "liac-arff", "ARFF files"), text)
+_BINARY_FORMATS = {
+    rb"PK\x03\x04": ("xlsx, npz or zip", _read_zip),
+    rb"PAR1[\x00-\x1f](?<![\t\n\r])": ("Parquet", _read_parquet),
+    rb"MATLAB 5\.0": ("MATLAB", read_matlab),
+}

@@ -5,7 +5,7 @@ import math
 import re
 import struct
 import zlib
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -47,17 +47,17 @@ def from_frame(frame: pd.DataFrame, categories: Container[str]) -> Grid:
     notes: list[str] = []
     columns = frame_columns(frame, _rows(len(frame)), categories, has_few_fractions, notes)
     named = [replace(column, name=cell_text(column.name)) for column in columns]
-    return replace(_grid(named, len(frame)), notes=tuple(notes))
+    return _grid(named, len(frame), notes)
 
 
 def _rows(n_rows: int) -> Places:
     return Places(np.arange(1, n_rows + 1), "row")
 
 
-def _grid(columns: list[Column], n_rows: int) -> Grid:
+def _grid(columns: list[Column], n_rows: int, notes: Sequence[str] = ()) -> Grid:
     if not n_rows or not columns:
         raise DataError("The table is empty. It needs one row for each sample.")
-    return Grid(columns, _rows(n_rows))
+    return Grid(columns, _rows(n_rows), tuple(notes))
 
 
 def read_npz(content: bytes) -> Grid:
@@ -178,7 +178,7 @@ def _from_arrays(given: Mapping[str, Any], first_index: int) -> Grid:
         notes.append(f"Not read: {listed(map(quoted, unused))}.")
     columns = _matrix_columns(X, (f"x{i}" for i in range(X.shape[1])) if names is None else names)
     columns += [typed_column(name, vectors[name]) for name in extras]
-    return replace(_grid(columns, X.shape[0]), notes=tuple(notes))
+    return _grid(columns, X.shape[0], notes)
 
 
 def _matrix_columns(X: Any, names: Any) -> list[Column]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,13 +32,6 @@ GAPS = frozenset({"", "NaN", *MISSING, *map(str.upper, MISSING)})
 
 _UNIT = re.compile("[%$€£¥]")
 _ACCOUNTING_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
-
-
-class _TextColumn(NamedTuple):
-    """A column's different cells, and which of them each row has."""
-
-    cells: list[str]
-    picks: Ints
 
 
 def without_unit(cells: list[str]) -> list[str]:
@@ -96,7 +89,7 @@ def read_columns(
     """The columns of these names and values. `table_marks` are the decimal marks proven so far."""
     names = [name for name, _ in given]
     columns: dict[int, Column] = {}
-    written: dict[int, _TextColumn] = {}
+    written: dict[int, tuple[list[str], Ints]] = {}  # The different cells, and each row's pick.
     with_units, negated = [], []
     for place, (name, values) in enumerate(given):
         if values.dtype.kind in "iuf" and not holds_codes(name, values):
@@ -111,19 +104,19 @@ def read_columns(
             with_units.append(quoted(name))
         if (plain := _with_minus(bare)) != bare:
             negated.append(quoted(name))
-        written[place] = _TextColumn(plain, picks)
+        written[place] = plain, picks
     if negated:
         notes.append(f"A number such as (5) or 5- was read as negative in: {listed(negated)}.")
     if with_units:
         notes.append(f"A per cent or currency sign was ignored in: {listed(with_units)}.")
 
-    column_marks = {place: marks_of(column.cells) for place, column in written.items()}
+    column_marks = {place: marks_of(cells) for place, (cells, _) in written.items()}
     table_marks = table_marks.union(*column_marks.values())
     if COMMA in table_marks and (POINT in table_marks or delimiter == ","):
         notes.append("A comma in a number such as 0,5 was read as its decimal mark.")
 
     def where(place: int, pick: int) -> str:
-        row = int(np.argmax(written[place].picks == pick))
+        row = int(np.argmax(written[place][1] == pick))
         return f"{places.name(row)} of column {quoted(names[place])}"
 
     for place, (cells, picks) in written.items():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.datasets.edges import edge_dataset, edge_features
 
 # The dark and the bright pixel of a cell, for the arrows →↘↓↙←↖↑↗.
@@ -58,8 +57,3 @@ def test_the_map_puts_edges_on_the_step_and_points_to_the_bright_side(axis, arro
     assert {name[0] for name in np.array(data.feature_names)[straight]} == {arrow}
     np.testing.assert_allclose(np.linalg.norm(data.edges.normals, axis=1), 1)
     np.testing.assert_array_equal(data.edges.background, image / 200)
-
-
-def test_images_smaller_than_the_window_are_refused():
-    with pytest.raises(DataError, match="spread 3"):
-        edge_features(np.zeros((2, 3, 3)))
