@@ -1,18 +1,18 @@
-"""A running chain's fit along one or two columns, with the other columns averaged."""
+"""A running chain's mean prediction over the rows, as one or two columns vary."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.chain.events import ChainState, Jump
 from jumpforest.engine.forest.chain.jumps import outcome
-from jumpforest.engine.forest.chain.prediction import vote
+from jumpforest.engine.forest.chain.prediction import N_VOTERS, vote
 from jumpforest.engine.forest.chain.recording import draw_of
 from jumpforest.engine.forest.evidence.objective import EvidenceObjective
 from jumpforest.engine.forest.evidence.rules.variables import FORMS
@@ -34,7 +34,24 @@ from jumpforest.engine.tables.targets.slips import strays
 _POINTS = {1: 240, 2: 56}
 _VOTED_POINTS = {1: 80, 2: 28}
 _VOTED_DRAWS = 10
+_AVERAGED_ROWS = {1: 96, 2: 24}
 _MOST_ROWS, _MOST_SHOWN, _TREES_KEPT = 4000, 600, 1200
+
+
+class _Term(NamedTuple):
+    """A tree's standardised values, as the product of its leaves on the grid and the others."""
+
+    varied: Floats | None
+    others: Floats
+    low: float
+    high: float
+    mean: Floats
+    """Over the rows, at each point of the grid."""
+
+    def on(self, rows: Ints) -> Floats:
+        """Shape (n_points, n_rows), and not centred."""
+        assert self.varied is not None
+        return np.outer(self.varied, self.others[rows]).clip(self.low, self.high)
 
 
 def leading_columns(dataset: Dataset, draws: Sequence[Draw]) -> tuple[str, ...]:
@@ -69,9 +86,11 @@ class LiveFit(Curves):
         self._grid, self._target = crossed(self.axes), dataset.fitted_target(settings.ignore_slips)
         self._n_points = math.prod(len(axis.positions) for axis in self.axes)
         self._X = dataset.X[row_order(len(dataset.y))[:_MOST_ROWS]]
+        self._sample = self._target.sample(_MOST_ROWS // 2)
+        self._background = dataset.X[self._sample.rows]
         self._centre, self._unit = self._target.score_scaling()
         self._spread = self._target.fitted_responses()
-        self._term: Callable[[Tree], Floats] = lru_cache(_TREES_KEPT)(self._standardised)
+        self._term: Callable[[Tree], _Term] = lru_cache(_TREES_KEPT)(self._standardised)
         points = self._some_rows()
         super().__init__(self.axes, points, self._curve, _title(dataset), dataset.class_names)
         self.target_span = _span(dataset)
@@ -90,7 +109,24 @@ class LiveFit(Curves):
     def _curve(self, draw: Draw) -> Floats:
         if self.is_vote:
             return self._voted(draw.components, draw.weights / draw.weights.sum())
-        return self._target.responses_at(self._scores(draw))
+        terms, (intercepts, slopes) = [*map(self._term, draw.components)], self._coefficients(draw)
+        scores = intercepts + slopes @ np.reshape([t.mean for t in terms], (-1, self._n_points))
+        if self.is_whole_table or self._target.kind == "numbers":  # The mean score is enough.
+            return self._target.responses_at(scores)
+        fixed = np.zeros((len(slopes), len(self._background)))
+        for slope, term in zip(slopes.T, terms, strict=True):
+            if term.varied is None:
+                fixed += np.outer(slope, term.others)
+        centring = scores.mean(axis=1) - fixed @ self._sample.shares
+        usual = self._target.responses_at(fixed + centring[:, np.newaxis])
+        rows, shares = self._sample.thinned(_AVERAGED_ROWS[len(self.axes)], usual)
+        by_row = fixed[:, np.newaxis, rows]
+        for slope, term in zip(slopes.T, terms, strict=True):
+            if term.varied is not None and np.ptp(term.others):
+                by_row = by_row + np.multiply.outer(slope, term.on(rows))
+        # The few rows give only the spread about the mean score, which is known from all.
+        by_row = by_row + (scores - by_row @ shares)[..., np.newaxis]
+        return np.asarray(self._target.responses_at(by_row) @ shares)
 
     def thresholds(self, draw: Draw) -> list[tuple[int, float]]:
         """Each step, knot and end of a band, with the number of its axis."""
@@ -128,34 +164,44 @@ class LiveFit(Curves):
     def _objective(self) -> EvidenceObjective:
         return EvidenceObjective(replace(self._settings, use_data=True), self._screen, self.dataset)
 
-    def _scores(self, draw: Draw) -> Floats:
+    def _coefficients(self, draw: Draw) -> tuple[Floats, Floats]:
+        """Each response's intercept and slopes, on the scale of the link."""
         numbers = draw.numbers
         drawn = np.column_stack([numbers["_intercept"], draw.parameters.T])
         if not self._settings.use_data and numbers["_scale"]:  # A draw from the prior.
             spreads = np.sqrt(np.append(0, numbers["_scale"] * numbers["n_trees"] * draw.weights))
             drawn = spreads * np.random.default_rng(draw.number).standard_normal(drawn.shape)
-        terms = [np.ones(self._n_points), *map(self._term, draw.components)]
         centre = self._centre
         unit = self._unit * self._target.population_factor(numbers["_group_variance"])
-        if self._target.has_noise and self._target.takes_exposure:
-            centre += numbers["_noise"] * unit**2 / 2  # Noise on the logarithm raises the mean.
-        return np.asarray(centre + unit * self._spread @ drawn @ np.array(terms))
+        if self._target.takes_exposure:  # Variance on the logarithm raises the mean.
+            variance = numbers["_group_variance"]
+            if self._target.has_noise:
+                variance = (1 + variance) * numbers["_noise"] * unit**2
+            centre += variance / 2
+        coefficients = unit * self._spread @ drawn
+        return centre + coefficients[:, :1], coefficients[:, 1:]
 
-    def _standardised(self, tree: Tree) -> Floats:
-        varied, others = np.ones(self._n_points), np.ones(len(self._X))
+    def _standardised(self, tree: Tree) -> _Term:
+        values = product_values(tree.leaves, self._X)
+        spread = values.std() or np.inf
+        varied, others = np.ones(self._n_points), np.ones(len(self._background)) / spread
         for leaf in tree.leaves:
             if leaf.column in self._grid:
                 varied *= leaf.shape.apply((self._grid[leaf.column] - leaf.centre) / leaf.scale)
             else:
-                others *= leaf.values(self._X)
-        values = product_values(tree.leaves, self._X)
-        bounded = (varied * others.mean()).clip(values.min(), values.max())
-        return np.asarray((bounded - values.mean()) / (values.std() or np.inf), dtype=np.float32)
+                others *= leaf.values(self._background)
+        bounds = values.min() / spread, values.max() / spread
+        mean = (varied * (others @ self._sample.shares)).clip(*bounds) - values.mean() / spread
+        is_varied = not self._grid.keys().isdisjoint(leaf.column for leaf in tree.leaves)
+        small = others.astype(np.float32), *bounds, mean.astype(np.float32)
+        return _Term(varied.astype(np.float32) if is_varied else None, *small)
 
     def _voted(self, trees: Sequence[Tree], weights: Floats) -> Floats:
         screen = screen_for_subsets(self.dataset, self._settings.robust_coding, self._screen)
         loss = named_loss(screen.table, self._settings, self._classifier)
-        shares = vote(loss, trees, weights, self._X, self._grid).T
+        shares = vote(
+            loss, trees, weights, self.dataset.X[self._sample.drawn(N_VOTERS)], self._grid
+        ).T
         return shares[-len(self._target.response_names) :]
 
 

@@ -43,13 +43,13 @@ def vote(
 ) -> Floats:
     """Under the paper's objective: the mean probabilities of classifiers drawn from P.
 
-    With `changed` columns, each classifier takes all the others from one row of X.
+    With `changed` columns, each classifier takes all the others from its own row of X.
     """
     table, rng, votes = loss.table, np.random.default_rng(0), []
     # The same uniforms for any state, so that a small change in P is a small change in the vote.
     uniforms = rng.random((N_VOTERS, loss.settings.subset_size))
-    rows, others = rng.permutation(table.n_rows)[:_MOST_ROWS], rng.integers(len(X), size=N_VOTERS)
-    for own, other in zip(uniforms, others, strict=True):
+    rows = rng.permutation(table.n_rows)[:_MOST_ROWS]
+    for other, own in enumerate(uniforms):
 
         def coded(column: int, other: int = other) -> Floats:
             leaf, values = table.leaf(column), X[:, column]

@@ -48,7 +48,9 @@ class Explained(ABC):
         return frame.sort_values("importance", ascending=False, kind="stable")
 
     def effect(self, column: str | int, other: str | int | None = None) -> pd.DataFrame:
-        """The prediction as one or two columns vary, with the others averaged on the link's scale.
+        """The mean prediction over the rows, with one or two columns set to each of their values.
+
+        This is the partial dependence. The rows count by their weights.
 
         Parameters
         ----------
@@ -69,7 +71,7 @@ class Explained(ABC):
             raise ValueError("A map needs two different columns.")
         n_points = explainer.n_points if other is None else explainer.n_map_points
         axes = [ColumnAxis.of(dataset, name, n_points) for name in names]
-        mean, draws = map(target.responses_at, explainer.dependence(crossed(axes)))
+        mean, draws = explainer.dependence(crossed(axes))
         low, high = np.quantile(draws, BAND_ENDS, axis=1)
         places = np.meshgrid(*(axis.values for axis in axes))
         index = pd.MultiIndex.from_arrays([own.ravel() for own in places], names=names)

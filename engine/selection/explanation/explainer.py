@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.forest.evidence.rules.vocabulary import row_order
+from jumpforest.engine.arrays import Floats
 from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.weights import Sample
 
-_N_ORDERS = 16
+_N_ORDERS, _BACKGROUND_ROWS, _AVERAGED_ROWS = 16, 2000, 100
 
 
 class Explainer(ABC):
-    """Its X has only the `columns` of the data set's. All that it gives is on the link's scale."""
+    """Its X has only the `columns` of the data set's. Every mean over rows is weighted."""
 
     has_bands = False
-    n_background, n_redrawn, n_points, n_map_points = 60, 200, 30, 12
+    n_redrawn, n_points, n_map_points = 200, 30, 12
 
     def __init__(self, dataset: Dataset, columns: Sequence[int]) -> None:
         self.dataset, self.columns = dataset, list(columns) or [0]
@@ -28,7 +28,7 @@ class Explainer(ABC):
 
     @abstractmethod
     def mean(self, X: Floats) -> Floats:
-        """Shape (n_responses, n_rows)."""
+        """The scores, shape (n_responses, n_rows)."""
 
     def draws(self, X: Floats) -> Floats:
         """Shape (n_responses, n_draws, n_rows)."""
@@ -43,8 +43,8 @@ class Explainer(ABC):
     @cached_property
     def total_effects(self) -> dict[str, Floats]:
         """Half the mean squared change when a column is redrawn: of the mean, then of each draw."""
-        rng, order = np.random.default_rng(0), row_order(len(self.dataset.y))
-        X = self.dataset.X[np.resize(order, self.n_redrawn)][:, self.columns]
+        rng, rows = np.random.default_rng(0), self.dataset.target.sample(self.n_redrawn)
+        X = self.dataset.X[np.ix_(rows.drawn(self.n_redrawn), self.columns)]
         others, effects = X[rng.permutation(len(X))], {}
         for name, places in self.inputs.items():
             changed = X.copy()
@@ -53,13 +53,17 @@ class Explainer(ABC):
         return effects
 
     def dependence(self, grid: Mapping[int, Floats]) -> tuple[Floats, Floats]:
-        """The `mean` and the `draws` at some values of a few columns, averaged over the others."""
-        n_points, rows = len(next(iter(grid.values()))), self.background
+        """The mean prediction over the rows, with a few columns set to the values of a grid.
+
+        Gives shape (n_responses, n_points), and each draw's: (n_responses, n_draws, n_points).
+        """
+        places, shares = self._few_rows
+        n_points, rows = len(next(iter(grid.values()))), self._background[places]
         X = np.tile(rows, (n_points, 1))
         for place, column in enumerate(self.columns):
             if column in grid:
                 X[:, place] = grid[column].repeat(len(rows))
-        means = self.mean(X).reshape(-1, n_points, len(rows)).mean(axis=2)
+        means = self._predicted(X).reshape(-1, n_points, len(rows)) @ shares
         return means, means[:, np.newaxis]
 
     def parts(self, X: Floats) -> tuple[Floats, dict[str, Floats]]:
@@ -67,7 +71,8 @@ class Explainer(ABC):
 
         Here they are estimated, from a few orders of the columns. They still add up exactly.
         """
-        rng, names, rows = np.random.default_rng(0), list(self.inputs), self.background[:_N_ORDERS]
+        rng, names = np.random.default_rng(0), list(self.inputs)
+        rows = self._background[self._few_rows.drawn(_N_ORDERS)]
         mixed = np.tile(rows, (len(X), 1, 1))
         ranks = np.array([rng.permutation(len(names)) for _ in rows])
         last = np.tile(self.mean(rows)[:, np.newaxis], (1, len(X), 1))
@@ -81,9 +86,20 @@ class Explainer(ABC):
         return baseline, dict(zip(names, totals, strict=True))
 
     @cached_property
-    def background(self) -> Floats:
-        rows: Ints = row_order(len(self.dataset.y))[: self.n_background]
-        return self.dataset.X[rows][:, self.columns].astype(np.float64)
+    def _sample(self) -> Sample:
+        return self.dataset.target.sample(_BACKGROUND_ROWS)
+
+    @cached_property
+    def _background(self) -> Floats:
+        return self.dataset.X[np.ix_(self._sample.rows, self.columns)].astype(np.float64)
+
+    @cached_property
+    def _few_rows(self) -> Sample:
+        """Places in the background, for a mean that is too costly to take over all of it."""
+        return self._sample.thinned(_AVERAGED_ROWS, self._predicted(self._background))
+
+    def _predicted(self, X: Floats) -> Floats:
+        return self.dataset.target.responses_at(self.mean(X))
 
     def _change(self, X: Floats, changed: Floats, places: Sequence[int]) -> Floats:
         return (self.draws(changed) - self.draws(X)).repeat(2, axis=1)  # Its one draw is its mean.

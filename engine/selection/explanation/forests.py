@@ -19,7 +19,7 @@ _CELLS_AT_ONCE = 2**21
 
 class ForestExplainer(Explainer):
     has_bands = True
-    n_background, n_redrawn, n_points, n_map_points = 1000, 4000, 120, 36
+    n_redrawn, n_points, n_map_points = 4000, 120, 36
 
     def __init__(self, dataset: Dataset, ensemble: DrawnFunctions) -> None:
         super().__init__(dataset, ensemble.products.columns)
@@ -46,17 +46,31 @@ class ForestExplainer(Explainer):
         ).T
 
     def dependence(self, grid: Mapping[int, Floats]) -> tuple[Floats, Floats]:
-        """For each product: its leaves on the grid, times the mean of its other leaves."""
+        """The posterior mean is averaged over all the background, and the draws over a few rows.
+
+        A draw keeps its departure from the mean on those rows, so their sampling error cancels.
+        """
         X = np.zeros((len(next(iter(grid.values()))), len(self.columns)))
         places = [place for place, column in enumerate(self.columns) if column in grid]
         for place in places:
             X[:, place] = grid[self.columns[place]]
-        is_varied, products = np.isin(self._factor_columns, places), self._products
-        others = products.with_factors(~is_varied).values(self.background).mean(axis=1)
-        values = products.with_factors(is_varied).values(X) * others[:, np.newaxis]
-        values, ensemble = values.clip(*products.bounds.T[..., np.newaxis]), self._ensemble
-        mean = ensemble.mean_coefficients @ values + ensemble.mean_intercepts[:, np.newaxis]
-        return mean, ensemble.combine(values) + ensemble.intercepts[..., np.newaxis]
+        ensemble, products, target = self._ensemble, self._products, self.dataset.target
+        is_varied, (few, few_shares) = np.isin(self._factor_columns, places), self._few_rows
+        own = np.flatnonzero(is_varied.any(axis=1))
+        some, coefficients = products.only(own), ensemble.mean_coefficients[:, own]
+        rows, matrices = self._background, ensemble.matrices(own)
+        others, present = some.with_factors(~is_varied[own]).values(rows), some.values(rows)
+        rest = self.mean(rows) - coefficients @ present
+        drawn_rest = self.draws(rows[few]) - [each @ present[:, few] for each in matrices]
+        means, draws = [], []
+        for varied in some.with_factors(is_varied[own]).values(X).T:
+            values = (varied[:, np.newaxis] * others).clip(*some.bounds.T[..., np.newaxis])
+            predicted = target.responses_at(rest + coefficients @ values)
+            drawn = target.responses_at(drawn_rest + [each @ values[:, few] for each in matrices])
+            means.append(predicted @ self._sample.shares)
+            departures = (drawn - predicted[:, np.newaxis, few]) @ few_shares
+            draws.append((means[-1][:, np.newaxis] + departures).clip(drawn.min(), drawn.max()))
+        return np.stack(means, axis=-1), np.stack(draws, axis=-1)
 
     def parts(self, X: Floats) -> tuple[Floats, dict[str, Floats]]:
         """Exact Shapley values, with a product's leaves as its players."""
@@ -69,8 +83,11 @@ class ForestExplainer(Explainer):
                 if len(own):
                     for is_known in product([False, True], repeat=size):
                         self._add_coalition(totals, own, np.array(is_known), X)
-        parts = {name: totals[places].sum(axis=0) for name, places in self.inputs.items()}
-        return self.mean(self.background).mean(axis=1), parts
+        baseline, parts = self.dataset.target.prediction_parts(
+            self.mean(self._background) @ self._sample.shares,
+            np.array([totals[places].sum(axis=0) for places in self.inputs.values()]),
+        )
+        return baseline, dict(zip(self.inputs, parts, strict=True))
 
     def _add_coalition(
         self, totals: Floats, own: np.ndarray, is_known: np.ndarray, X: Floats
@@ -78,10 +95,9 @@ class ForestExplainer(Explainer):
         some, size, n_known = self._products.only(own), len(is_known), int(is_known.sum())
         is_factor = np.zeros(some.factors.shape, dtype=bool)
         is_factor[:, :size] = is_known
-        others = some.with_factors(~is_factor).values(self.background).mean(axis=1, keepdims=True)
-        worth = (some.with_factors(is_factor).values(X) * others).clip(
-            *some.bounds.T[..., np.newaxis]
-        )
+        others = some.with_factors(~is_factor).values(self._background) @ self._sample.shares
+        worth = some.with_factors(is_factor).values(X) * others[:, np.newaxis]
+        worth = worth.clip(*some.bounds.T[..., np.newaxis])
         for slot in range(size):
             n_before = n_known - is_known[slot]
             share = (1 if is_known[slot] else -1) / (size * math.comb(size - 1, n_before))
@@ -97,4 +113,5 @@ class ForestExplainer(Explainer):
         some = self._products.only(own)
         change = some.values(changed) - some.values(X)
         mean = self._ensemble.mean_coefficients[:, own] @ change
-        return np.concatenate([mean[:, np.newaxis], self._ensemble.combine(change, own)], axis=1)
+        drawn = [each @ change for each in self._ensemble.matrices(own)]
+        return np.concatenate([mean[:, np.newaxis], drawn], axis=1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -89,14 +88,11 @@ class DrawnFunctions:
     def scores(self, X: Floats) -> Floats:
         """Each draw's score, shape (n_responses, n_draws, n_rows)."""
         blocks = map(self.products.values, self.products.row_blocks(X))
-        sums = np.concatenate([self.combine(values) for values in blocks], axis=2)
+        matrices = self.matrices()
+        sums = np.concatenate([[each @ values for each in matrices] for values in blocks], axis=2)
         return np.asarray(sums + self.intercepts[..., np.newaxis])
 
-    def combine(self, values: Floats, places: Ints | None = None) -> Floats:
-        """Each draw's sum of terms, from the `values` of the products, or of those at `places`."""
-        return np.array([(m if places is None else m[:, places]) @ values for m in self._matrices])
-
-    @cached_property
-    def _matrices(self) -> list[sparse.csr_array]:
-        shape = self.n_draws, len(self.products)
-        return [sparse.csr_array((own, tuple(self.terms)), shape) for own in self.coefficients]
+    def matrices(self, places: Ints | slice = slice(None)) -> list[sparse.csr_array]:
+        """For each response, every draw's coefficients of the products at `places`."""
+        shape, terms = (self.n_draws, len(self.products)), tuple(self.terms)
+        return [sparse.csr_array((own, terms), shape)[:, places] for own in self.coefficients]

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.tables.phrases import quoted
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores
+from jumpforest.engine.tables.weights import Sample
 
 KINDS: dict[str, type["Target"]] = {}
 """Each kind adds itself when its module is imported."""
@@ -65,6 +66,10 @@ class Target(ABC):
     def mean(self, values: Floats) -> float:
         """The weighted mean over the rows."""
         return float(np.average(values, weights=self.weights))
+
+    def sample(self, most: int) -> Sample:
+        """The rows over which curves, baselines and importances are averaged."""
+        return Sample.of(self.y, self.weights, most)
 
     @property
     def rates(self) -> NDArray[Any]:
@@ -169,8 +174,14 @@ class Target(ABC):
 
     def responses_at(self, scores: Floats) -> Floats:
         """The predictions of the responses, which are on the first axis of `scores`."""
-        forecasts = self.forecasts(scores.reshape(len(scores), -1).T)
-        return forecasts.T.reshape(-1, *scores.shape[1:])[-len(scores) :]
+        return self.forecasts(scores.reshape(-1, 1)).reshape(scores.shape)
+
+    def prediction_parts(self, baseline: Floats, parts: Floats) -> tuple[Floats, Floats]:
+        """From a baseline and parts that add up to the scores, those of the prediction's link.
+
+        `baseline` has shape (n_responses,), and `parts` (n_parts, n_responses, n_rows).
+        """
+        return baseline, parts
 
     @abstractmethod
     def predictions(self, forecasts: Floats) -> NDArray[Any]: ...

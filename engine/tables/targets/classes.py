@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import brentq
-from scipy.special import bdtr, expit, logit
+from scipy.special import bdtr, expit, exprel, logit
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.tables.phrases import listed, quoted
@@ -97,6 +97,30 @@ class Classes(Target):
 
     def scores(self, forecasts: Floats) -> Floats:
         return np.asarray(logit(forecasts.clip(1e-4, 1 - 1e-4))[:, -len(self.response_names) :])
+
+    def responses_at(self, scores: Floats) -> Floats:
+        shares = expit(scores)
+        return np.asarray(shares if len(scores) == 1 else shares / (shares.sum(axis=0) + 1e-300))
+
+    def prediction_parts(self, baseline: Floats, parts: Floats) -> tuple[Floats, Floats]:
+        """Of three or more classes, one's log odds are log(σ(its score) / Σ σ(the others' scores)).
+
+        The parts pass through each function by its secant from the baseline, so they still add up:
+        the rescale rule of Shrikumar, Greenside and Kundaje (2017).
+        """
+        if len(baseline) == 1:
+            return baseline, parts
+        start = baseline[:, np.newaxis]
+        end = (start + parts.sum(axis=0)).clip(-300, 300)
+        of_shares = parts * expit(end) * expit(-start) * exprel(start - end)
+
+        def log_of_sum(terms: Floats) -> tuple[Floats, Floats]:
+            before, after = terms @ expit(start), terms @ expit(end)
+            secants = 1 / (before * exprel(np.log(after / before)))
+            return np.log(before[:, 0]), secants * (terms @ of_shares)
+
+        own, rest = log_of_sum(np.eye(len(start))), log_of_sum(1 - np.eye(len(start)))
+        return own[0] - rest[0], own[1] - rest[1]
 
     def predictions(self, forecasts: Floats) -> NDArray[Any]:
         return np.asarray(forecasts.argmax(axis=-1))

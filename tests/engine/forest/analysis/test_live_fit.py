@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from jumpforest.engine import Chain, Settings, load_dataset
+from jumpforest.engine import Chain, Dataset, Settings, load_dataset
 from jumpforest.engine.forest.analysis.live_fit import LiveFit
 from jumpforest.engine.forest.analysis.size_prior import size_prior
 
@@ -20,6 +20,29 @@ def test_the_curve_is_the_chains_prediction():
     predicted = chain.predict(fit.axes[0].positions[:, np.newaxis])
     np.testing.assert_allclose(fit.curve(now)[0], predicted, atol=0.1)
     assert np.std(chain.predict(chain.dataset.X) - chain.dataset.y) < 0.45
+
+
+@pytest.mark.parametrize("names", [["b"], ["b", "c"]])
+@pytest.mark.parametrize("kind", ["classes", "poisson"])
+def test_among_other_columns_it_is_the_weighted_mean_prediction(kind, names):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 3))
+    score, weights = 1.2 * X[:, 0] + X[:, 1] * (0.3 + 0.4 * (X[:, 2] > 0)), 1.5 + (X[:, 0] < 0)
+    y, classes = rng.poisson(np.exp(score)).astype(float), ()
+    if kind == "classes":
+        y, classes = (4 * score + rng.logistic(size=1500) > 3).astype(int), ("no", "yes")
+    data = Dataset("made", X, y, tuple("abc"), classes, target_kind=kind, weights=weights)
+    chain = Chain(data, Settings(objective="evidence", warm_up_steps=5), seed=0)
+    now = chain.run(25).chains[0].draw(-1)
+    fit = LiveFit(data, chain._screen, chain.settings, names)
+    curve = fit.curve(now)[0]
+    for point in np.linspace(0.25 * len(curve), 0.75 * len(curve), 6).astype(int):
+        rows = X.copy()
+        for column, values in fit._grid.items():
+            rows[:, column] = values[point]
+        mean = np.average(chain.predict(rows).reshape(1500, -1)[:, -1], weights=weights)
+        # The curve has drawn coefficients, and the prediction their mode.
+        assert curve[point] == pytest.approx(mean, rel=0.1, abs=0.025)
 
 
 def test_the_papers_chain_predicts_by_its_vote():

@@ -4,6 +4,7 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.feature_selection import SelectFromModel
 
 from jumpforest import explorer
@@ -63,6 +64,32 @@ def test_contributions_add_up_and_effects_have_the_true_slopes(regressor):
     assert np.polyfit(curve.index, curve["mean"], 1)[0] == pytest.approx(2, abs=0.1)
     assert levels["q"] - levels["p"] == pytest.approx(1, abs=0.2)
     assert regressor.effect("b", "kind").index.names == ["b", "kind"]
+
+
+@pytest.mark.parametrize("kind", ["two classes", "four classes", "counts"])
+def test_a_curve_is_the_weighted_mean_prediction_and_parts_add_up(kind):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(400, 3)), columns=list("abc"))
+    score, weights = 1.2 * X.a + 0.4 * X.b + X.b * (X.c > 0), np.where(X.a > 0, 1.0, 3.5)
+    if kind == "counts":
+        model, y = JumpDiffusionRegressor(n_steps=20, **BRIEF), rng.poisson(np.exp(score))
+        predict = model.predict
+    else:
+        model = JumpDiffusionClassifier(objective="evidence", n_steps=20, **BRIEF)
+        cuts = [0] if kind == "two classes" else [-3, 0, 3]
+        y, predict = np.digitize(3 * score + rng.logistic(size=400), cuts), model.predict_proba
+    curve = model.fit(X, y, sample_weight=weights).effect("b").iloc[-120::17]
+
+    def last(rows):
+        return predict(rows).reshape(400, -1)[:, -1]
+
+    means = [np.average(last(X.assign(b=b)), weights=weights) for b in curve.index]
+    np.testing.assert_allclose(curve["mean"], means, rtol=1e-6)
+    draws = model.sample_predictions(X.assign(b=curve.index[4])).reshape(200, 400, -1)[..., -1]
+    band = np.quantile(np.average(draws, axis=1, weights=weights), [0.05, 0.95])
+    np.testing.assert_allclose(curve.iloc[4, 1:3].astype(float), band, atol=0.25 * np.ptp(band))
+    total = model.contributions(X, label=None if kind == "counts" else y.max()).sum(axis=1)
+    np.testing.assert_allclose((np.exp if kind == "counts" else expit)(total), last(X), rtol=1e-6)
 
 
 def test_every_plot_renders_and_a_name_stays_text(regressor):
