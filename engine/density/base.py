@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Protocol, Self
 
@@ -47,11 +48,24 @@ def check_choice(name: str, value: object, *choices: str, or_positive: bool = Fa
 
 
 class Law(Protocol):
-    """A normalised density of sphered rows. An estimator that was fitted to them is one."""
+    """A normalised density of sphered rows."""
 
-    def score_samples(self, rows: Floats, /) -> Floats: ...
+    def log_density(self, rows: Floats) -> Floats: ...
 
-    def sample(self, n_rows: int, rng: np.random.Generator, /) -> Floats: ...
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class _FittedLaw:
+    """An estimator that was fitted to sphered rows, as a law of them."""
+
+    model: "SpheredDensity"
+
+    def log_density(self, rows: Floats) -> Floats:
+        return self.model.score_samples(rows)
+
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Floats:
+        return self.model.sample(n_rows, rng)
 
 
 class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -120,7 +134,9 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
         values = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         self._check_parameters(len(values))
         rng = make_generator(self.random_state)
-        self.unbounding_ = Unbounding(self.bounds, values, getattr(self, "feature_names_in_", ()))
+        self.unbounding_ = Unbounding.of(
+            self.bounds, values, getattr(self, "feature_names_in_", ())
+        )
         values = self.unbounding_.for_fitting(values, rng)
         main = self.inliers_ = self._main_rows(values)
         table = self._reshaped(sphere_table(values, rng, main, shrink=True), rng)
@@ -161,7 +177,7 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
                     yield FitStep("Fitting the distant rows")
                 if not len(model.dropped_columns_):
                     # One row's share stays with the outliers, so that far new rows get some mass.
-                    return model, 1
+                    return _FittedLaw(model), 1
         return None, len(groups)
 
     def score_samples(self, X: ArrayLike) -> Floats:
@@ -182,7 +198,7 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
         values = validate_data(self, X, dtype=np.float64, reset=False)
         images, log_jacobians = self.unbounding_.forward(values)
         rows = self.sphering_.forward(images)
-        terms = [np.log(share) + law.score_samples(rows) for share, law in self._parts()]
+        terms = [np.log(share) + law.log_density(rows) for share, law in self._parts()]
         return np.asarray(
             log_sum_exp(np.array(terms)) + self.sphering_.log_jacobian + log_jacobians
         )
@@ -224,7 +240,7 @@ class SpheredDensity(DensityMixin, BaseEstimator, ABC):  # type: ignore[misc]
         rng = make_generator(self.random_state if random_state is None else random_state)
         shares, laws = zip(*self._parts(), strict=True)
         counts = rng.multinomial(n_samples, shares)
-        rows = np.vstack([law.sample(n, rng) for law, n in zip(laws, counts, strict=True) if n])
+        rows = np.vstack([law.draw(int(n), rng) for law, n in zip(laws, counts, strict=True) if n])
         return self._in_data_units(rng.permutation(rows) if len(laws) > 1 else rows)
 
     def _parts(self) -> list[tuple[float, Law]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
@@ -86,14 +86,17 @@ def _intervals(bounds: Any, n_columns: int, names: Sequence[str]) -> Floats:
     return intervals
 
 
+@dataclass(frozen=True)
 class Unbounding:
     """The maps of a table's bounded columns, by their position."""
 
-    def __init__(self, bounds: Bounds, X: Floats, names: Sequence[str]) -> None:
-        self.columns: dict[int, _BoundedColumn] = {}
+    columns: dict[int, _BoundedColumn]
+
+    @classmethod
+    def of(cls, bounds: Bounds, X: Floats, names: Sequence[str]) -> Self:
         if bounds is None:
-            return
-        columns, varying = self.columns, varying_columns(X)
+            return cls({})
+        columns, varying = {}, varying_columns(X)
         for place, (low, high) in enumerate(_intervals(bounds, X.shape[1], names)):
             distances = np.minimum(X[:, place] - low, high - X[:, place])
             if distances.min() < 0:
@@ -111,6 +114,7 @@ class Unbounding:
                     "A column is a linear function of others, as when shares add up to 1. Leave "
                     "it out: bounds cannot hold for a column that the others determine."
                 )
+        return cls(columns)
 
     def for_fitting(self, X: Floats, rng: np.random.Generator) -> Floats:
         """The images of training rows. Ties are broken first, while the bounds still apply."""

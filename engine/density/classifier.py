@@ -27,7 +27,7 @@ class _PooledKernels:
         self.law = KernelMixture(rows @ self.sphere, widths, np.full(len(rows), 1 / len(rows)))
 
     def score_samples(self, rows: Floats) -> Floats:
-        return self.law.score_samples(rows @ self.sphere) + float(np.linalg.slogdet(self.sphere)[1])
+        return self.law.log_density(rows @ self.sphere) + float(np.linalg.slogdet(self.sphere)[1])
 
 
 def _covariance(rows: Floats) -> Floats:

@@ -65,10 +65,10 @@ class EllipticalMixture:
             decay = (dof + n_dims) / 2 * np.log(1 + distances / dof)
         return np.asarray((np.log(self.weights) - log_volumes + constant)[:, None] - decay)
 
-    def score_samples(self, rows: Floats) -> Floats:
+    def log_density(self, rows: Floats) -> Floats:
         return log_sum_exp(self.log_joint(self.squared_distances(rows)))
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> Floats:
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Floats:
         components = np.repeat(np.arange(len(self.weights)), rng.multinomial(n_rows, self.weights))
         noise = self.noise(components, rng)
         if self.dof < math.inf:

@@ -25,6 +25,10 @@ class Example:
     draw_structure: Draw
     rotation_seed: int = 0
 
+    def __post_init__(self) -> None:
+        if self.n_features < self.n_structured:
+            raise ValueError(f"{self.name} needs at least {self.n_structured} features.")
+
     def resized(self, n_features: int) -> Self:
         """The same structure among more or fewer noise coordinates."""
         return replace(self, n_features=n_features)

@@ -67,6 +67,10 @@ class _FeatureSpace:
         vector = np.array([loadings.get(key, 0.0) for key in self.keys])
         return unit(vector) if length(vector) > 1e-6 else None
 
+    def direction(self, loadings: Loadings) -> Floats | None:
+        vector = self.vector(loadings)
+        return None if vector is None else unit(self.unsphere @ vector)
+
     def loadings(self, direction: Floats) -> Loadings:
         return dict(zip(self.keys, unit(self.sphere @ direction).tolist(), strict=True))
 
@@ -114,8 +118,9 @@ class _LiveSearch:
         return np.array([remaining.pop(key, 0.0) for key in keys])
 
     def _start(self, loadings: Loadings, space: _FeatureSpace) -> Floats:
-        if (vector := space.vector(loadings)) is not None:
-            return unit(space.unsphere @ vector)
+        direction = space.direction(loadings)
+        if direction is not None:
+            return direction
         # Structure often lies in one or two features, so some fresh starts are nearly sparse.
         return self.rng.standard_normal(len(space.keys)) ** int(self.rng.choice([1, 3, 5]))
 
@@ -135,14 +140,17 @@ class MarginalTracker:
     """
 
     def __init__(self, labels: Ints, n_classes: int, seed: int) -> None:
+        labels = np.asarray(labels, dtype=np.intp)
+        if labels.ndim != 1 or not len(labels) or labels.min() < 0 or labels.max() >= n_classes:
+            raise ValueError(f"Each row needs a label from 0 to {n_classes - 1}.")
         rng = np.random.default_rng(seed)
+        self._n_rows = len(labels)
         self._chosen = _subsample(labels, rng)
         self._labels = labels[self._chosen]
         self._n_classes = n_classes
         self._jitter_seed = int(rng.integers(2**32))
         self._class_search, self._density_search = _LiveSearch(rng), _LiveSearch(rng)
-        self._columns: dict[Hashable, Floats] = {}
-        """Each feature, standardised: its values without jitter, and with it."""
+        self._columns: dict[Hashable, tuple[int, Floats, Floats]] = {}
         self._space: _FeatureSpace | None = None
 
     def follow(self, keys: Sequence[Hashable], values: Floats, bandwidth: float) -> Marginals:
@@ -150,8 +158,10 @@ class MarginalTracker:
 
         A key names the same feature from call to call, whatever its position.
         """
-        if set(keys) != self._columns.keys():
-            self._update_space(keys, values)
+        if np.shape(values) != (self._n_rows, len(keys)):
+            expected = (self._n_rows, len(keys))
+            raise ValueError(f"Expected values of shape {expected}, not {np.shape(values)}.")
+        self._update_space(keys, values)
         space = self._space
         rows = np.zeros((len(self._labels), 1)) if space is None else space.rows
         class_index = LikelihoodRatioIndex(rows, self._labels, self._n_classes, bandwidth)
@@ -173,20 +183,31 @@ class MarginalTracker:
         return Marginals(tuple(keys), classes, density)
 
     def _update_space(self, keys: Sequence[Hashable], values: Floats) -> None:
-        columns = self._columns = {
-            key: self._columns[key] if key in self._columns else self._prepared(column)
-            for key, column in zip(keys, values.T, strict=True)
-        }
+        table = np.ascontiguousarray(np.asarray(values).take(self._chosen, axis=0).T, dtype=float)
+        columns = {key: self._prepare(key, column) for key, column in zip(keys, table, strict=True)}
+        unchanged = columns.keys() == self._columns.keys() and all(
+            column is self._columns[key] for key, column in columns.items()
+        )
+        self._columns = columns
+        if unchanged:
+            return
         # Features in use come first, so a collinear newcomer never displaces one.
         in_use = [key for key in self._space.keys if key in columns] if self._space else []
         ordered = list(dict.fromkeys([*in_use, *keys]))
-        exact = np.array([columns[key][0] for key in ordered]).reshape(-1, len(self._labels))
+        exact = np.array([columns[key][1] for key in ordered]).reshape(-1, len(self._labels))
         kept = [ordered[i] for i in independent_columns(exact @ exact.T / len(self._labels))]
-        jittered = np.array([columns[key][1] for key in kept])
-        self._space = _FeatureSpace(kept, jittered.T) if kept else None
+        self._space = (
+            _FeatureSpace(kept, np.array([columns[key][2] for key in kept]).T) if kept else None
+        )
 
-    def _prepared(self, values: Floats) -> Floats:
-        column = values[self._chosen].astype(float)
+    def _prepare(self, key: Hashable, column: Floats) -> tuple[int, Floats, Floats]:
+        """A column's checksum, and its standardised values without and with jitter."""
+        checksum = zlib.crc32(column.tobytes())
+        if key in self._columns and self._columns[key][0] == checksum:
+            return self._columns[key]
+        if not np.isfinite(column).all():
+            raise ValueError(f"Feature {key!r} has values that are not finite.")
         # Seeded by the values, a feature that returns gets its old jitter with nothing stored.
-        rng = np.random.default_rng([self._jitter_seed, zlib.crc32(column.tobytes())])
-        return scaled(np.column_stack([column, dequantise(column, rng)])).T
+        rng = np.random.default_rng([self._jitter_seed, checksum])
+        both = scaled(np.column_stack([column, dequantise(column, rng)]))
+        return checksum, both[:, 0], both[:, 1]

@@ -198,4 +198,4 @@ class ProjectionPursuitDiscriminant(
 
     def _log_likelihoods(self, X: Floats) -> Floats:
         rows = self._clipped(self.sphering_.forward(X))
-        return np.column_stack([model.score_samples(rows) for model in self.class_models_])
+        return np.column_stack([model.log_density(rows) for model in self.class_models_])

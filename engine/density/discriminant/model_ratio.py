@@ -27,7 +27,7 @@ class ModelRatioIndex:
         groups = [*(rows[labels == label] for label in np.unique(labels)), rows]
         self._shares = [len(group) / len(rows) for group in groups[:-1]] + [-1.0]
         self._ridges = [Ridges.none(rows.shape[1])] * len(groups)
-        particles = self._start.sample(_N_PARTICLES, rng)
+        particles = self._start.draw(_N_PARTICLES, rng)
         self._indices = [DensityIndex(group, bandwidth, particles) for group in groups]
 
     def __call__(self, direction: Floats) -> tuple[float, Floats]:

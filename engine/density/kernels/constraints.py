@@ -13,19 +13,25 @@ _N_DIRECTIONS = 40
 _N_LEVELS = 10
 
 
-def empirical_distribution(rows: Floats, points: Floats, continuous: bool) -> Floats:
-    """F_l at `points`, or the `continuous` F¹ of (3.17).
+def continuous_distribution(rows: Floats, points: Floats) -> Floats:
+    """F¹ of (3.17) at `points`: each row's step becomes a ramp as long as its neighbour is far.
 
-    There each row's step becomes a ramp, as long as the distance to its nearest neighbour.
     In several dimensions a row contributes the product of its ramps. Equal rows share one ramp.
     """
-    if continuous:
-        search = NearestNeighbors(n_neighbors=2, metric="chebyshev").fit(np.unique(rows, axis=0))
-        lengths = search.kneighbors(rows)[0][:, 1]
+    distinct = np.unique(rows, axis=0)
+    search = NearestNeighbors(n_neighbors=2, metric="chebyshev").fit(distinct)
+    lengths = search.kneighbors(rows)[0][:, 1]
     below = np.ones((len(points), len(rows)))
     for at, column in zip(points.T, rows.T, strict=True):
-        gaps = at[:, None] - column
-        below *= np.clip(gaps / lengths + 0.5, 0, 1) if continuous else gaps >= 0
+        below *= np.clip((at[:, None] - column) / lengths + 0.5, 0, 1)
+    return np.asarray(below.mean(axis=1))
+
+
+def step_distribution(rows: Floats, points: Floats) -> Floats:
+    """The usual empirical distribution function F_l at `points`."""
+    below = np.ones((len(points), len(rows)), bool)
+    for at, column in zip(points.T, rows.T, strict=True):
+        below &= column <= at[:, None]
     return np.asarray(below.mean(axis=1))
 
 
@@ -54,7 +60,8 @@ class Constraints:
 
 def joint_constraints(rows: Floats, continuous: bool) -> Constraints:
     """The constraints of (3.16) and (3.18): the joint distribution function at every row."""
-    return Constraints(rows, empirical_distribution(rows, rows, continuous))
+    distribution = continuous_distribution if continuous else step_distribution
+    return Constraints(rows, distribution(rows, rows))
 
 
 def projected_constraints(rows: Floats, continuous: bool, rng: np.random.Generator) -> Constraints:
@@ -64,9 +71,10 @@ def projected_constraints(rows: Floats, continuous: bool, rng: np.random.Generat
     n_levels = _N_LEVELS * _N_DIRECTIONS // n_directions
     frames = rng.standard_normal((math.ceil(n_directions / n_dims), n_dims, n_dims))
     directions = np.linalg.qr(frames)[0].reshape(-1, n_dims)[:n_directions]
+    distribution = continuous_distribution if continuous else step_distribution
     thresholds, targets = [], []
     for positions in directions @ rows.T:
         levels = (np.arange(n_levels) + rng.random()) / n_levels
-        thresholds.append(points := np.quantile(positions, levels, method="inverted_cdf"))
-        targets.append(empirical_distribution(positions[:, None], points[:, None], continuous))
+        thresholds.append(np.quantile(positions, levels, method="inverted_cdf"))
+        targets.append(distribution(positions[:, None], thresholds[-1][:, None]))
     return Constraints(np.array(thresholds), np.concatenate(targets), directions)

@@ -38,7 +38,7 @@ class KernelMixture:
     widths: Floats
     weights: Floats
 
-    def score_samples(self, rows: Floats) -> Floats:
+    def log_density(self, rows: Floats) -> Floats:
         n_blocks = min(len(rows), math.ceil(len(rows) * len(self.centres) / _BLOCK))
         return np.concatenate([self._log_block(block) for block in np.array_split(rows, n_blocks)])
 
@@ -46,7 +46,7 @@ class KernelMixture:
         terms = _log_kernels(cdist(self.centres, rows, "sqeuclidean"), self.widths, rows.shape[1])
         return log_sum_exp(terms + np.log(self.weights)[:, None])
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> Floats:
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Floats:
         chosen = rng.choice(len(self.centres), n_rows, p=self.weights)
         noise = rng.standard_normal((n_rows, self.centres.shape[1]))
         return self.centres[chosen] + self.widths[chosen, None] * noise

@@ -55,7 +55,7 @@ class DensityScene:
 
     def score_samples(self, X: Floats) -> Floats:
         """The log density of the model so far, in the data's units."""
-        return self.model.score_samples(self.sphering.forward(X)) + self.sphering.log_jacobian
+        return self.model.log_density(self.sphering.forward(X)) + self.sphering.log_jacobian
 
 
 @dataclass(frozen=True)

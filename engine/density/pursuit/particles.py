@@ -62,7 +62,7 @@ def anneal(
     start: EllipticalMixture, ridges: Ridges, n_particles: int, rng: np.random.Generator
 ) -> tuple[Floats, float]:
     """Fresh particles of the whole model, and the log of an unbiased estimate of its normaliser."""
-    particles, log_normaliser = start.sample(n_particles, rng), 0.0
+    particles, log_normaliser = start.draw(n_particles, rng), 0.0
     for n_terms in range(1, len(ridges) + 1):
         particles, growth = absorb_last(particles, start, ridges[:n_terms], rng)
         log_normaliser += growth
@@ -82,7 +82,7 @@ def _log_weights(start: EllipticalMixture, ridges: Ridges, rng: np.random.Genera
     Ridges that cross far out can pile up mass where p0 alone would never look.
     """
     wide = replace(start, dof=2.0)
-    draws = np.vstack([law.sample(_BATCH // 2, rng) for law in (start, wide)])
+    draws = np.vstack([law.draw(_BATCH // 2, rng) for law in (start, wide)])
     distances = start.squared_distances(draws)
     log_start, log_wide = (log_sum_exp(law.log_joint(distances)) for law in (start, wide))
     log_blend = np.logaddexp(log_start, log_wide) - math.log(2)
@@ -98,12 +98,12 @@ class RidgeModel:
     log_normaliser: float = 0.0
     normaliser_error: float = 0.0
 
-    def score_samples(self, rows: Floats) -> Floats:
-        return self.start.score_samples(rows) + self.ridges.log_product(rows) - self.log_normaliser
+    def log_density(self, rows: Floats) -> Floats:
+        return self.start.log_density(rows) + self.ridges.log_product(rows) - self.log_normaliser
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> Floats:
+    def draw(self, n_rows: int, rng: np.random.Generator) -> Floats:
         if not len(self.ridges):
-            return self.start.sample(n_rows, rng)
+            return self.start.draw(n_rows, rng)
         # Resampling duplicates particles. Drawing from many, and moving them, decorrelates them.
         particles = anneal(self.start, self.ridges, n_rows + 12_000, rng)[0]
         particles = particles[rng.choice(len(particles), n_rows, replace=False)]

@@ -57,7 +57,7 @@ def fit_mixture(
     rows, held_out, n_dims = rows[:_MAX_ROWS], held_out[:_MAX_ROWS], rows.shape[1]
 
     def score(start: FittedStart) -> float:
-        return float(start.mixture.score_samples(held_out).mean())
+        return float(start.mixture.log_density(held_out).mean())
 
     fitted: list[FittedStart] = []
     n_distinct = len(np.unique(rows, axis=0))
@@ -89,7 +89,7 @@ def candidate_starts(
         return [single]
 
     def beats_single(candidate: FittedStart, n_errors: float) -> bool:
-        gains = candidate.mixture.score_samples(held_out) - single.mixture.score_samples(held_out)
+        gains = candidate.mixture.log_density(held_out) - single.mixture.log_density(held_out)
         return clearly_positive(gains, n_errors)
 
     student = yield from fit_single(rows, heavy_tailed=True)

@@ -77,11 +77,11 @@ class GreedyFit:
         self.options, self.rng = options, rng
         self.model = RidgeModel(start, Ridges.none(start.n_dims))
         self.smoothings: list[float] = []
-        self.held_out_path = [float(start.score_samples(held_out).mean()) + sphering.log_jacobian]
+        self.held_out_path = [float(start.log_density(held_out).mean()) + sphering.log_jacobian]
         self._gains = np.zeros(len(held_out))
-        self._particles = start.sample(options.n_particles, rng)
+        self._particles = start.draw(options.n_particles, rng)
         # The search overfits its own particles, so independent ones measure the normaliser.
-        self._spare_particles = start.sample(options.n_particles // 2, rng)
+        self._spare_particles = start.draw(options.n_particles // 2, rng)
 
     def run(
         self, starts_for: Callable[[Floats, Floats, np.random.Generator], Floats]
@@ -151,7 +151,7 @@ def fit_along(
     rng: np.random.Generator,
 ) -> Steps[tuple[RidgeModel, Floats]]:
     """The normalised model with one term along each of `directions`, and particles of it."""
-    ridges, particles = Ridges.none(start.n_dims), start.sample(options.n_particles, rng)
+    ridges, particles = Ridges.none(start.n_dims), start.draw(options.n_particles, rng)
     for direction, smoothing in zip(directions, smoothings, strict=True):
         ridges = ridges.times(options.term(direction, rows, particles, smoothing))
         particles = absorb_last(particles, start, ridges, rng)[0]

@@ -68,7 +68,9 @@ def from_forest(dataset: Dataset, trees: Sequence[Tree], seed: int) -> LabTable:
 def _feature(tree: Tree, dataset: Dataset) -> Floats:
     if tree.leaves:
         return product_values(tree.leaves, dataset.X)
-    return np.asarray(FeatureTable(dataset.X[:, tree.columns], dataset.strata).columns.prod(axis=0))
+    return FeatureTable(dataset.X[:, tree.columns], dataset.strata).product(
+        range(len(tree.columns))
+    )
 
 
 def _trimmed(X: Floats, names: Sequence[str], dataset: Dataset, seed: int) -> LabTable:

@@ -8,6 +8,7 @@ import numpy as np
 from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.density.discriminant.estimator import ProjectionPursuitDiscriminant
 from jumpforest.engine.density.discriminant.frames import DiscriminantFrame
+from jumpforest.engine.density.discriminant.indices import class_starts
 from jumpforest.engine.density.distant import inlying
 from jumpforest.engine.density.lattice import rule_of_thumb
 from jumpforest.engine.density.pursuit.estimator import (
@@ -16,6 +17,7 @@ from jumpforest.engine.density.pursuit.estimator import (
     ProjectionPursuitDensity,
 )
 from jumpforest.engine.density.pursuit.frames import PursuitFrame
+from jumpforest.engine.density.pursuit.indices import density_starts
 from jumpforest.engine.density.pursuit.terms import REFITTING
 from jumpforest.engine.density.steps import FitStep
 from jumpforest.engine.density.vectors import loadings_at
@@ -37,12 +39,12 @@ class _FewStartsPursuit(ProjectionPursuitDensity):
         return inlying(X)
 
     def _starts(self, rows: Floats, particles: Floats, rng: np.random.Generator) -> Floats:
-        return _three_starts(rng) if rows.shape[1] == 2 else super()._starts(rows, particles, rng)
+        return _three_starts(rng) if rows.shape[1] == 2 else density_starts(rows, particles, rng)
 
 
 class _FewStartsDiscriminant(ProjectionPursuitDiscriminant):
     def _starts(self, rows: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
-        return _three_starts(rng) if rows.shape[1] == 2 else super()._starts(rows, labels, rng)
+        return _three_starts(rng) if rows.shape[1] == 2 else class_starts(rows, labels, rng)
 
 
 def record_pursuit(

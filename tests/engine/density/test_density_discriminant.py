@@ -67,7 +67,7 @@ def test_class_densities_integrate_to_one(deflation):
     model.fit(*CLUSTERS.resized(2).draw_labelled(600, 0))
     axis = np.linspace(-6, 6, 241)
     points = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
-    masses = [np.exp(law.score_samples(points)).sum() * 0.05**2 for law in model.class_models_]
+    masses = [np.exp(law.log_density(points)).sum() * 0.05**2 for law in model.class_models_]
     assert masses == pytest.approx([1, 1, 1], abs=0.03)
 
 

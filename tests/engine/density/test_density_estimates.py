@@ -103,7 +103,7 @@ def test_particles_and_both_normalisers_agree_with_quadrature(dof):
     first = stats.multivariate_t([-1, 0], factors[0] @ factors[0].T, df=min(dof, 1e7))
     second = stats.multivariate_t([1, 0.5], factors[1] @ factors[1].T, df=min(dof, 1e7))
     density = 0.3 * first.pdf(POINTS) + 0.7 * second.pdf(POINTS)
-    assert np.exp(start.score_samples(POINTS)) == pytest.approx(density, abs=1e-6)
+    assert np.exp(start.log_density(POINTS)) == pytest.approx(density, abs=1e-6)
     ridges = Ridges.none(2)
     for direction in ([1.0, 0], [0.6, 0.8], [0, 1.0]):
         ridges = ridges.times(Ridges.through(np.array(direction), 1.3 + np.sin(2 * NODES)))
@@ -114,7 +114,7 @@ def test_particles_and_both_normalisers_agree_with_quadrature(dof):
     assert model.log_normaliser == pytest.approx(truth, abs=4 * model.normaliser_error)
     runs = [anneal(start, ridges, 2000, rng)[1] for _ in range(20)]
     assert np.mean(runs) == pytest.approx(truth, abs=4 * stats.sem(runs))
-    assert_draws_follow(model.sample(3000, rng), POINTS, masses / masses.sum())
+    assert_draws_follow(model.draw(3000, rng), POINTS, masses / masses.sum())
 
 
 def test_the_normaliser_holds_where_importance_weights_are_uneven():

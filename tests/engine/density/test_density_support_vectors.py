@@ -4,7 +4,7 @@ from density.true_densities import two_normals
 from scipy.optimize import linprog, minimize
 
 from jumpforest.engine import ParzenDensity, SupportVectorDensity
-from jumpforest.engine.density.kernels.constraints import empirical_distribution, joint_constraints
+from jumpforest.engine.density.kernels.constraints import continuous_distribution, joint_constraints
 from jumpforest.engine.density.kernels.programme import least_residual, smoothest_within
 from jumpforest.engine.density.kernels.support_vector import MAX_ROWS, kernel_gram
 from jumpforest.engine.density.steps import finish
@@ -13,7 +13,7 @@ from jumpforest.engine.density.steps import finish
 def test_the_continuous_distribution_function_has_ramps_and_survives_ties():
     rows = np.array([[0.0], [1], [1], [4]])
     points = np.array([[-0.5], [0], [0.25], [0.5], [1], [2], [4], [5.5]])
-    assert 4 * empirical_distribution(rows, points, True) == pytest.approx(
+    assert 4 * continuous_distribution(rows, points) == pytest.approx(
         [0, 0.5, 0.75, 1, 2, 3, 3.5, 4]
     )
 

@@ -107,7 +107,13 @@ def test_resmoothing_keeps_the_directions():
     assert np.array_equal(blurred.resmooth(0.25).density.ratio, sharp.density.ratio)
 
 
-def test_refuses_a_bandwidth_of_zero():
+def test_refuses_bad_input():
+    with pytest.raises(ValueError, match="label from 0 to 1"):
+        MarginalTracker(np.array([0, 2]), 2, 0)
     tracker = MarginalTracker(np.array([0, 1]), 2, 0)
+    with pytest.raises(ValueError, match="shape"):
+        tracker.follow(["a"], np.ones((3, 1)), 0.3)
+    with pytest.raises(ValueError, match="not finite"):
+        tracker.follow(["a"], np.array([[1], [np.nan]]), 0.3)
     with pytest.raises(ValueError, match="bandwidth"):
         tracker.follow(["a"], np.eye(2, 1), 0.3).resmooth(0)
