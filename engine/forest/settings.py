@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from jumpforest.engine.forest.features.trees import MAX_LEAVES
 from jumpforest.engine.registry import LOSSES, MOVES, move_types
+from jumpforest.engine.tables.targets.outliers import LEAST_ROWS
 
 Geometry = Literal["fisher", "euclidean", "printed"]
 
@@ -64,7 +65,7 @@ _BY_OBJECTIVE: Any = None
 ONLY_UNDER = {
     "evidence": frozenset({
         "warm_up_steps", "heavy_tails", "local_ratio", "hinges", "ramps", "steps_only",
-        "sparse_columns", "most_trees", "random_intercepts", "ignore_slips",
+        "sparse_columns", "most_trees", "random_intercepts", "least_rows", "uneven_noise",
     }),
     "subsets": frozenset({
         "diffusion", "subset_size", "subsets_per_step", "p_suppress", "p_rebirth", "rebirth",
@@ -74,7 +75,7 @@ ONLY_UNDER = {
     }),
 }  # fmt: skip
 """For each objective, the settings that the other ignores."""
-FIXED_IN_A_RUN = ("hinges", "ramps", "steps_only", "random_intercepts", "ignore_slips")
+FIXED_IN_A_RUN = ("hinges", "ramps", "steps_only", "random_intercepts", "least_rows")
 """They decide which leaves exist, and what a state holds."""
 
 _RANGES: dict[str, tuple[float, float]] = {
@@ -103,6 +104,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "warm_up_steps": (0, math.inf),
     "local_ratio": (0, 10_000),
     "most_trees": (1, 1000),
+    "least_rows": (1, math.inf),
 }
 
 
@@ -139,11 +141,14 @@ class Settings:
     most_trees : int
         Under the evidence, the largest forest. A fit costs the square of its size.
     random_intercepts : bool
-        Under the evidence, whether each group of rows has an intercept of its own. Otherwise, or
-        if the target hardly varies within groups, a group's rows only count for less.
-    ignore_slips : bool
-        Under the evidence, whether to leave out a row whose target lies far beyond all the others,
-        unless the columns account for that.
+        Under the evidence, whether each group of rows, or each period of a series in time, has an
+        intercept of its own. Otherwise, or if the target hardly varies within groups, a group's
+        rows only count for less.
+    least_rows : int
+        Under the evidence, the fewest rows that a tree may set apart from the others, so that no
+        rule is made for one mistyped target. It is at most a fifth of the rows.
+    uneven_noise : bool
+        Under the evidence, whether the size of a numeric target's noise may depend on the columns.
     ramps : bool
         With hinges, whether smooth steps are leaves too. They bend a curve with no corner.
     steps_only : bool
@@ -291,7 +296,8 @@ class Settings:
     steps_only: bool = False
     heavy_tails: bool = True
     random_intercepts: bool = True
-    ignore_slips: bool = True
+    uneven_noise: bool = True
+    least_rows: int = LEAST_ROWS
 
     tuned_for: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
 

@@ -13,7 +13,6 @@ from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.occupation import OccupationStats
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.evidence.models.noise import DEGREES
 from jumpforest.engine.forest.features.leaves import Leaf, Shape
 from jumpforest.engine.forest.features.shapes import KINDS
 from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
@@ -21,7 +20,6 @@ from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.plugins.missing import Missing, MissingLikelihood, named_plugins
 from jumpforest.engine.forest.plugins.signatures import likelihood_values, same_values
-from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.tables.limits import check_shape
@@ -30,7 +28,7 @@ from jumpforest.engine.tables.time_scales import TimeScale
 Record = dict[str, Any]
 
 _ROW_VALUES = "weights", "exposure", "times"
-_ROUNDING, _CALIBRATION = 1e-6, 1e-3
+_ROUNDING = 1e-6
 _GAPS = np.array([0.0, np.nan, -np.inf, np.inf])
 
 
@@ -67,6 +65,8 @@ def write_dataset(dataset: Dataset) -> Record:
         "likelihood_reason": dataset.likelihood_reason,
         "ordered_levels": dict(dataset.ordered_levels),
         "time_scales": dict(dataset.time_scales),
+        "level_effects": [[name, [*own.items()]] for name, own in dataset.level_effects.items()],
+        "level_codes": dataset.level_codes,
         "encoding": dataset.encoding,
         "reference_levels": dict(dataset.reference_levels),
         "edges": dataset.edges and vars(dataset.edges),
@@ -100,24 +100,17 @@ def read_dataset(record: Record, plugins: Plugins = NO_PLUGINS) -> Dataset:
         likelihood_reason=str(record.get("likelihood_reason", "")),
         ordered_levels={k: frozen(v) for k, v in record.get("ordered_levels", {}).items()},
         time_scales={k: TimeScale(*v) for k, v in record.get("time_scales", {}).items()},
+        level_effects={name: dict(own) for name, own in record.get("level_effects", ())},
+        level_codes=record.get("level_codes"),
         **{name: record.get(name) for name in _ROW_VALUES},
     )
     stored, now = record.get("likelihood_values"), _likelihood_values(dataset)
     if stored and now and not same_values(stored, now):
-        raise _changed(dataset)
+        raise changed_likelihood(dataset)
     return dataset
 
 
-def check_calibration(dataset: Dataset, functions: DrawnFunctions) -> None:
-    """Format 3 has no values of a user's likelihood, but the fit's intercept was its best one."""
-    is_plain = dataset.groups is None and dataset.weights is None
-    if is_plain and _likelihood_values(dataset):
-        shifts = dataset.target.intercepts(functions.mean_scores(dataset.X).T)
-        if not np.allclose(shifts, 0, atol=_CALIBRATION):
-            raise _changed(dataset)
-
-
-def _changed(dataset: Dataset) -> DataError:
+def changed_likelihood(dataset: Dataset) -> DataError:
     return DataError(
         f"The likelihood “{dataset.target.likelihood}” has changed since the run was saved: it "
         "gives other means or densities for the same scores. The stored fit would predict wrongly "
@@ -215,7 +208,7 @@ def read_state(record: Record, tree: Callable[[Any], Tree]) -> ChainState:
     latent = record.get("latent", {})
     require(all(np.isfinite(value).all() for value in latent.values()))
     require(all(latent.get(n, 1) > 0 for n in ("scale", "noise", "dispersion", "group_variance")))
-    require(latent.get("degrees", 0) in DEGREES)
+    require(latent.get("degrees", 0) >= 0)
     latent = {name: np.array(v) if isinstance(v, list) else v for name, v in latent.items()}
     steps, time = int(record["n_steps"]), float(record["time"])
     return ChainState(trees, weights, steps, time, record["generator"], latent)

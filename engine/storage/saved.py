@@ -18,6 +18,7 @@ from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage import records, runs
 from jumpforest.engine.storage.archive import pack, unpack
+from jumpforest.engine.storage.old_results import migrated
 from jumpforest.engine.storage.selections import read_selection, write_selection
 from jumpforest.engine.tables.dataset import DataError, Dataset, with_columns
 from jumpforest.engine.tables.reading import FilePath, read_file
@@ -117,9 +118,8 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
         if document["selection"]:
             order = document.get("columns")
             ordered = with_columns(dataset, order) if order else dataset
-            result = Result(ordered, _selection(document, ordered, plugins))
-            if document["format"] == 3 and result.ranking.functions:
-                records.check_calibration(ordered, result.ranking.functions)
+            work = _selection(document, ordered, plugins)
+            result = Result(ordered, work if document["format"] >= 4 else migrated(work, ordered))
             result.verdict()  # It reads every part, so damage shows here and not on the page.
         if document["format"] >= 4:
             live = document["live"]

@@ -25,6 +25,7 @@ from jumpforest.engine.storage.records import (
 )
 from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.targets.base import NO_LIMITS
 
 _MOST_SHARE = 1 + 1e-6
 
@@ -46,6 +47,7 @@ def write_selection(state: SelectionState) -> Record:
             "column_prior": ranking.column_prior,
             "copies": [[group, *own] for group, own in ranking.copies.items()],
             "cautions": ranking.cautions,
+            "intercepts": ranking.intercepts,
             "functions": ranking.functions and _write_functions(ranking.functions),
         },
         "folds": [vars(fold) for fold in state.folds],
@@ -78,6 +80,7 @@ def read_selection(
             column_prior=prior,
             copies={frozen(group): Estimate(*own) for group, *own in ranking.get("copies", [])},
             cautions=tuple(map(str, ranking.get("cautions", ()))),
+            intercepts=ranking.get("intercepts"),
             functions=ranking.get("functions") and _read_functions(ranking["functions"], dataset),
         )
     if progress := record["progress"]:
@@ -105,7 +108,8 @@ def _read_request(record: Record) -> Request:
 
 def _write_functions(functions: DrawnFunctions) -> Record:
     return {f.name: getattr(functions, f.name) for f in fields(functions)} | {
-        "products": {f.name: getattr(functions.products, f.name) for f in fields(Products)}
+        "limits": np.array(functions.limits),  # JSON has no infinity.
+        "products": {f.name: getattr(functions.products, f.name) for f in fields(Products)},
     }
 
 
@@ -115,10 +119,13 @@ def _read_functions(record: Record, dataset: Dataset) -> DrawnFunctions:
     # A kernel multiplies them, and does not check its indices.
     require(are_within(-1, len(leaves) - 1, own["factors"]) and own["factors"].dtype.kind == "i")
     require(own["bounds"].shape == (len(own["factors"]), 2))
-    parts: Record = record | {"products": Products(**(own | {"leaves": leaves}))}
+    parts: Record = {"noise_terms": np.zeros((3, len(own["factors"])))} | record
+    parts["products"] = Products(**(own | {"leaves": leaves}))
+    parts["limits"] = tuple(map(float, record.get("limits", NO_LIMITS)))
     functions = DrawnFunctions(**parts)
     scores = functions.scores(dataset.X[:1]) + functions.mean_scores(dataset.X[:1])[:, np.newaxis]
     require(are_within(-np.inf, np.inf, scores) and are_within(0, np.inf, functions.noise))
+    require(are_within(-np.inf, np.inf, functions.noise_sums(dataset.X[:1])))
     require(functions.noise.shape == (4, functions.n_draws))
     return functions
 

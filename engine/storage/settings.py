@@ -5,7 +5,7 @@ from typing import Any
 from jumpforest.engine.forest.settings import SETTING_TYPES, Settings, field_values
 from jumpforest.engine.tables.dataset import DataError
 
-_RETIRED = frozenset({"corrected_law", "fine_thresholds"})
+_RETIRED = frozenset({"corrected_law", "fine_thresholds", "ignore_slips"})
 """Settings that saved files hold, and `Settings` no longer has. Add any that is deleted."""
 
 
@@ -22,6 +22,5 @@ def read_settings(stored: dict[str, Any]) -> Settings:
             "Update jumpforest to open it."
         )
     if values.get("objective") == "evidence":
-        # Format 2 fitted every row. A result's errors and predictions depend on which rows count.
-        values.setdefault("ignore_slips", False)
+        values.setdefault("least_rows", 1)  # Before format 4, a stored tree may hold on one row.
     return Settings(**values)

@@ -14,12 +14,13 @@ from jumpforest.engine.tables.cleaning.groups import (
 )
 from jumpforest.engine.tables.cleaning.labels import TargetColumn, Task
 from jumpforest.engine.tables.cleaning.leaks import leaking_columns, leaking_numbers
+from jumpforest.engine.tables.cleaning.level_effects import with_level_effects
 from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 from jumpforest.engine.tables.cleaning.outliers import suspect_cells
 from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
-from jumpforest.engine.tables.cleaning.roles import ROLES, read_role
-from jumpforest.engine.tables.cleaning.treatments import Treatment, summarise
-from jumpforest.engine.tables.cleaning.warnings import slip_warning, table_warnings
+from jumpforest.engine.tables.cleaning.roles import ROLES, read_role, with_dates_as_times
+from jumpforest.engine.tables.cleaning.treatments import Treatment, summarise, with_a_target
+from jumpforest.engine.tables.cleaning.warnings import table_warnings
 from jumpforest.engine.tables.dataset import DataError, Dataset, Origin
 from jumpforest.engine.tables.phrases import lines, listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Places
@@ -94,7 +95,7 @@ def assemble(
     repeating = [] if "group" in roles else repeating_identifiers(treatments)
     grouping = roles["group"].select(rows) if "group" in roles else default_group(repeating)
     group = grouping.name if grouping else None
-    treatments = [each for each in treatments if each.column.name != group]
+    treatments = [with_a_target(each) for each in treatments if each.column.name != group]
     encoder, X = encoded(treatments, places)
     X, unfilled = fill_gaps(X)
     if origin.dropped:
@@ -112,23 +113,29 @@ def assemble(
         (*notes, *summarise(treatments)),
         unfilled=unfilled,
         origin=replace(origin, inputs=encoder.inputs, group=group, **named),
-        reference_levels=encoder.reference_levels,
-        ordered_levels=encoder.ordered_levels,
-        time_scales=encoder.time_scales,
         groups=groups,
         weights=values.get("weight"),
         times=values.get("time"),
+        **encoder.fields,
     )
-    dataset = with_likelihood(dataset, likelihood, values.get("exposure"))
+    dataset = modelled(dataset, likelihood, values.get("exposure"))
 
     leaks = (leaking_columns if target.class_names else leaking_numbers)(treatments, target.y)
     suspects = {each.column.name: each.suspects for each in treatments if each.suspects}
-    slips = slip_warning(dataset)
-    if dataset.is_numeric and not slips and (cells := suspect_cells(label, all_places)):
+    if dataset.is_numeric and (cells := suspect_cells(label, all_places)):
         suspects = {label.name: cells} | suspects
     repeating = [each for each in repeating if each.column.name != group]
-    warnings = *table_warnings(leaks, repeating, suspects, rows), *filter(None, [slips])
-    return Preview(treatments, leaks, with_repeats_grouped(replace(dataset, warnings=warnings)))
+    warnings = *table_warnings(leaks, repeating, suspects, rows), *dataset.warnings
+    return Preview(treatments, leaks, replace(dataset, warnings=warnings))
+
+
+def modelled(dataset: Dataset, likelihood: Any, exposure: Floats | None) -> Dataset:
+    """A newly encoded table, with all that has to be learned from its target."""
+    dataset = with_repeats_grouped(dataset)
+    if dataset.level_effects:  # They help to choose the likelihood, and are then on its scale.
+        dataset = with_level_effects(dataset, exposure)
+    dataset = with_likelihood(dataset, likelihood, exposure)
+    return with_dates_as_times(with_level_effects(dataset))
 
 
 def encoded(treatments: Sequence[Treatment], places: Places) -> tuple[Encoder, Floats]:

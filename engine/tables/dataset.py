@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.arrays import Bools, Floats, Ints
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.tables.targets.base import KINDS, Target
+from jumpforest.engine.tables.targets.error_model import ErrorModel
 from jumpforest.engine.tables.time_scales import TimeScale
-from jumpforest.engine.tables.weights import row_worth
+from jumpforest.engine.tables.weights import are_frequencies, relative_weights
 
 GAP = ""
 """The category of a missing value."""
@@ -137,6 +138,11 @@ class Dataset:
         For each ordered category, its levels. Its column of X holds their places, from 0.
     time_scales : mapping of str to TimeScale
         For each input column of dates or durations, what its numbers in X count.
+    level_effects : mapping of str to mapping of str to float
+        For each category of many levels, the number that stands for each level in new rows. Its
+        column of X holds the same, but found without each row's own target.
+    level_codes : ndarray of shape (n_rows, len(level_effects)), optional
+        The place of each row's level among those.
 
     Examples
     --------
@@ -168,6 +174,8 @@ class Dataset:
     times: Floats | None = None
     ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     time_scales: Mapping[str, TimeScale] = field(default_factory=dict)
+    level_effects: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    level_codes: Ints | None = None
 
     def __post_init__(self) -> None:
         if self.X.ndim != 2 or self.X.shape != (len(self.y), len(self.feature_names)):
@@ -198,28 +206,18 @@ class Dataset:
         """y with all that depends on its kind: its likelihood, measures of error and words."""
         usual = "classes" if self.class_names else "numbers"
         kind = KINDS["custom" if self.likelihood else self.target_kind or usual]
-        worth = None if self.weights is None else row_worth(self.X, self.y, self.weights)
-        label = self.origin.label if self.origin else None
-        return kind(self.y, self.class_names, label, worth, self.exposure, plugin=self.likelihood)
+        weights, label = self.weights, self.origin.label if self.origin else None
+        is_counted = weights is not None and are_frequencies(self.X, self.y, weights)
+        if weights is not None and not is_counted:
+            weights = relative_weights(weights)
+        target = kind(self.y, self.class_names, label, weights, self.exposure)
+        target = replace(target, plugin=self.likelihood, has_frequencies=is_counted)
+        return target if target.problem() else replace(target, limits=target.natural_limits())
 
     @cached_property
-    def slips(self) -> Bools:
-        """The outliers: rows whose target lies far from all the others, unexplained by X."""
-        has_gaps = self.unfilled is not None and np.asarray(np.isnan(self.unfilled).any(axis=1))
-        return self.target.slips(self.X, has_gaps)
-
-    def fitted_target(self, ignore_slips: bool) -> Target:
-        """The `target`, as a chain fits it.
-
-        Parameters
-        ----------
-        ignore_slips : bool
-            Whether the `slips` have no weight.
-        """
-        if not (ignore_slips and self.slips.any()):
-            return self.target
-        weights = 1.0 if self.target.weights is None else self.target.weights
-        return replace(self.target, weights=np.where(self.slips, 0.0, weights))
+    def error_model(self) -> ErrorModel:
+        """How the rows count in a chain's likelihood."""
+        return ErrorModel(self.X, self.target, self.times)
 
     @property
     def n_classes(self) -> int:
@@ -299,7 +297,8 @@ def in_name_order(dataset: Dataset) -> Dataset:
 
 def with_rows(dataset: Dataset, rows: Ints) -> Dataset:
     """Some rows of a data set, to fit on. Its `origin` still describes the whole file."""
-    parts = {name: getattr(dataset, name) for name in ("X", "y", "unfilled", *_ONE_FOR_EACH_ROW)}
+    names = "X", "y", "unfilled", "level_codes", *_ONE_FOR_EACH_ROW
+    parts = {name: getattr(dataset, name) for name in names}
     return replace(dataset, **{name: a[rows] for name, a in parts.items() if a is not None})
 
 

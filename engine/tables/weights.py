@@ -1,4 +1,4 @@
-"""Turns the user's weights into the number of independent rows that each row counts as."""
+"""The user's weights: whether they are frequencies, and samples of rows that follow them."""
 
 import math
 from typing import Any, NamedTuple
@@ -20,15 +20,16 @@ def are_frequencies(X: Floats, y: ArrayLike, weights: Floats) -> bool:
     return bool(n_levels.max() < len(X) and n_cells <= 16 * len(X) and not table.duplicated().any())
 
 
-def row_worth(X: Floats, y: ArrayLike, weights: Floats) -> Floats:
-    """Frequencies are kept. Other weights are scaled to add up to Kish's effective sample size.
-
-    Unscaled, a survey's weights of thousands would make every noise column look significant.
-    """
-    if are_frequencies(X, y, weights):
-        return weights
+def relative_weights(weights: Floats) -> Floats:
+    """Scaled to add up to Kish's effective sample size, so that their unit does not matter."""
     relative = weights / weights.max()
     return np.asarray(relative * relative.sum() / np.square(relative).sum())
+
+
+def single_rows(frequencies: Floats, most: int) -> Ints:
+    """Each row as often as it occurs or, if that makes over `most`, in proportion."""
+    ends = np.floor(frequencies.cumsum() * min(1, most / frequencies.sum()) + 0.5)
+    return np.arange(len(ends)).repeat(np.diff(ends, prepend=0).astype(np.int64))
 
 
 class Sample(NamedTuple):

@@ -54,11 +54,13 @@ def test_a_jump_a_step_and_a_tree_can_be_inspected(open_app):
     assert app.data("uniform draw")["x"] == pytest.approx([jump.log_uniform])
     app.press("Later")
     app.until(lambda: app.page.locator(".verdict .heading").text_content().split() != heading)
+    later = app.page.locator(".verdict .heading").text_content().split()
 
     app.press("Slow motion")
     assert len(app.until(lambda: (app.data("subsets") or {}).get("x"))) == 16 * 10
     app.until(lambda: app.data("arrows")["text"] == ["→ drift", "→ noise"])
-    assert app.data("subset losses")["loss"] == pytest.approx(steps[-1].diffusion.losses)
+    inspected = steps[int(later[1].strip(",")) - 1]
+    assert app.data("subset losses")["loss"] == pytest.approx(inspected.diffusion.losses)
 
     name = app.data("cells")["name"][3]
     app.click("forest", 1.5, 1.5)

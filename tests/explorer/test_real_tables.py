@@ -77,7 +77,7 @@ def test_each_likelihood_goes_from_a_file_to_a_report_a_run_and_new_rows(name, r
     assert ("after importing WaitingTime" in report) == is_own
     applied = pd.read_csv(io.StringIO(run("apply", "run", "t.csv", "--plugin", PLUGIN).stdout))
     assert np.abs(applied.predicted / mean - 1).median() < 0.1
-    assert ("needs the likelihood “waiting_time”" in run("apply", "run", "t.csv").stderr) == is_own
+    assert ("not loaded: likelihood waiting_time" in run("apply", "run", "t.csv").stderr) == is_own
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_a_constant_last_column_is_mentioned_beside_the_target(rng):
 
 @pytest.mark.parametrize(
     ("role", "cell", "found"),
-    [("weight", -1, "“-1”"), ("exposure", 0, "“0”"), ("time", None, "nothing")],
+    [("weight", -1, "“-1”"), ("exposure", -2, "“-2”"), ("time", None, "nothing")],
 )
 def test_a_bad_cell_in_a_column_with_a_role_is_named(role, cell, found, rng):
     frame = table(rng).assign(r=[1, cell, *[2] * 298], y=rng.poisson(3, 300))

@@ -29,7 +29,7 @@ from jumpforest.engine.runs.curves import Curves, Points
 from jumpforest.engine.runs.events import Draw
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.classics import point_at
-from jumpforest.engine.tables.targets.slips import strays
+from jumpforest.engine.tables.targets.outliers import beyond_a_gap
 
 _POINTS = {1: 240, 2: 56}
 _VOTED_POINTS = {1: 80, 2: 28}
@@ -83,13 +83,16 @@ class LiveFit(Curves):
         self._classifier, self.is_vote = classifier, objective_of(settings).uses_loss
         n_points = (_VOTED_POINTS if self.is_vote else _POINTS)[len(names)]
         self.axes = [ColumnAxis.of(dataset, name, n_points) for name in names]
-        self._grid, self._target = crossed(self.axes), dataset.fitted_target(settings.ignore_slips)
+        self._grid, self._target = crossed(self.axes), dataset.error_model.target
         self._n_points = math.prod(len(axis.positions) for axis in self.axes)
         self._X = dataset.X[row_order(len(dataset.y))[:_MOST_ROWS]]
-        self._sample = self._target.sample(_MOST_ROWS // 2)
+        self._sample = dataset.target.sample(_MOST_ROWS // 2)
         self._background = dataset.X[self._sample.rows]
         self._centre, self._unit = self._target.score_scaling()
-        self._spread = self._target.fitted_responses()
+        self._spread, self._shifts = self._target.fitted_responses(), np.zeros(1)
+        if dataset.class_names:  # The chain leaves out what weights do to the classes' shares.
+            zeros = np.zeros((len(dataset.y), len(self._spread)))
+            self._shifts = dataset.target.intercepts(zeros) - self._target.intercepts(zeros)
         self._term: Callable[[Tree], _Term] = lru_cache(_TREES_KEPT)(self._standardised)
         points = self._some_rows()
         super().__init__(self.axes, points, self._curve, _title(dataset), dataset.class_names)
@@ -179,7 +182,7 @@ class LiveFit(Curves):
                 variance = (1 + variance) * numbers["_noise"] * unit**2
             centre += variance / 2
         coefficients = unit * self._spread @ drawn
-        return centre + coefficients[:, :1], coefficients[:, 1:]
+        return centre + self._shifts[:, np.newaxis] + coefficients[:, :1], coefficients[:, 1:]
 
     def _standardised(self, tree: Tree) -> _Term:
         values = product_values(tree.leaves, self._X)
@@ -210,7 +213,7 @@ def _span(dataset: Dataset) -> tuple[float, float]:
     if not dataset.is_numeric:
         return 0.0, 1.0
     rates = dataset.target.rates
-    usual = rates[~strays(rates, 1.0)]
+    usual = rates[~beyond_a_gap(rates, 1.0)]
     usual = rates if usual.min() == usual.max() else usual
     return float(usual.min()), float(usual.max())
 

@@ -209,8 +209,7 @@ class Chain:
             table = screen_for_subsets(dataset, settings.robust_coding, self._screen).table
             loss = named_loss(table, settings, self._classifier)
             return vote(loss, self.forest.trees, self.weights, rows)
-        target = dataset.fitted_target(settings.ignore_slips)
-        return forest_forecasts(dataset, target, self.forest.trees, self._objective.latent, rows)
+        return forest_forecasts(dataset, self.forest.trees, self._objective.latent, rows)
 
     def _step(self) -> Step:
         settings, objective = self.settings, self._objective

@@ -11,14 +11,13 @@ from jumpforest.engine.forest.features.leaves import product_values
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.forest.subsets.losses.base import NamedLoss
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.targets.base import Target
 
 N_VOTERS = 12
 _MOST_ROWS = 256
 
 
 def forest_forecasts(
-    dataset: Dataset, target: Target, trees: Sequence[Tree], latent: Mapping[str, Any], X: Floats
+    dataset: Dataset, trees: Sequence[Tree], latent: Mapping[str, Any], X: Floats
 ) -> Floats:
     """Under the evidence: from the state's coefficients. Before the first step there are none."""
     known, new = np.ones((1 + len(trees), len(dataset.X))), np.ones((1 + len(trees), len(X)))
@@ -28,10 +27,11 @@ def forest_forecasts(
         known[place], new[place] = (
             (own - values.mean()) / values.std() for own in (values, bounded)
         )
+    target = dataset.error_model.target
     spread, unit = target.fitted_responses(), target.score_scaling()[1]
     unit *= target.population_factor(latent.get("group_variance", 0))
     slopes = unit * spread @ latent.get("coefficients", np.zeros((spread.shape[1], len(known))))
-    return target.forecasts((slopes @ new).T + target.intercepts((slopes @ known).T))
+    return target.forecasts((slopes @ new).T + dataset.target.calibration((slopes @ known).T))
 
 
 def vote(

@@ -135,6 +135,7 @@ def draw_of(state: ChainState, n_responses: int) -> Draw:
     numbers = defaultdict[str, Any](int, {f"_{name}": latent.get(name, 0.0) for name in _LATENT})
     numbers.update(time=state.time, n_trees=len(state.trees), loss=np.nan)
     numbers["_intercept"] = coefficients[:, 0]
+    numbers["_noise"] *= latent.get("unevenness", 1.0)  # So that it is the mean over the rows.
     return Draw(state.n_steps, state.trees, state.weights, coefficients[:, 1:].T, numbers)
 
 

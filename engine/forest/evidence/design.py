@@ -7,18 +7,19 @@ import numpy as np
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.compiling.kernels import in_place_kernel
 from jumpforest.engine.forest.evidence.models.linear import standardise
-from jumpforest.engine.forest.evidence.rules.leaf_table import multiply_leaves
+from jumpforest.engine.forest.evidence.rules.leaf_table import FORM, OFFSET_BITS, multiply_leaves
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes, Vocabulary
 from jumpforest.engine.forest.features.trees import Tree
 
 CONSTANT = -1
-"""The slot of a tree that has one value on all rows. Slot 0 is the intercept's."""
+"""The slot of a tree that has one value on all but a few rows. Slot 0 is the intercept's."""
+TOO_FEW_ROWS = "the tree sets too few rows apart from the others"
 _SPARE_SLOTS = 16
 
 
 class Design:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._definitions = vocabulary.definitions
+        self._definitions = *vocabulary.definitions, vocabulary.least_rows
         self.values: Floats = np.ones((1, len(vocabulary.order)), dtype=np.float32)
         self._slots: dict[Codes, int] = {}
         self._free: list[int] = []
@@ -63,9 +64,13 @@ def fill_feature(
     whole: Ints,
     real: Floats,
     knots: Floats,
+    least_rows: int,
     values: Floats,
     slot: int,
 ) -> bool:
-    """Write a standardised product of leaves into a slot. False if it is constant."""
+    """Write a standardised product of leaves into a slot. False if it is all but constant."""
     multiply_leaves(leaves, ranks, codes, whole, real, knots, values[slot])
-    return standardise(values[slot])
+    # A hinge or a product can be all but 0 on the rest of its rows. A column's far value is data.
+    is_column = len(leaves) == 1 and whole[leaves[0] >> OFFSET_BITS, FORM] < 0
+    share = 1.0 if is_column or least_rows == 1 else 1 - 1 / (least_rows + 1)
+    return standardise(values[slot], least_rows, share)

@@ -9,7 +9,7 @@ import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.evidence import diffusion
-from jumpforest.engine.forest.evidence.design import CONSTANT, Design
+from jumpforest.engine.forest.evidence.design import CONSTANT, TOO_FEW_ROWS, Design
 from jumpforest.engine.forest.evidence.models.base import NO_SLOTS, EvidenceModel, Fit
 from jumpforest.engine.forest.evidence.models.laplace import LaplaceModel
 from jumpforest.engine.forest.evidence.models.normal import LinearModel
@@ -83,15 +83,16 @@ class EvidenceObjective(Objective):
         warm_up = _FIRST_POWER ** (steps_left / max(settings.warm_up_steps, 1))
         self.power = warm_up / (settings.temperature or 1.0) if settings.use_data else _NO_POWER
         """Of the evidence in the chain's law: 1/T, and less during the warm-up."""
-        # Heavy tails start after the warm-up, or they would absorb the rules that hold on few rows.
-        # Their draws are exact only when the evidence has its full power.
-        is_tempered = not math.isclose(self.power, 1, rel_tol=_NEARLY)
-        self.model.allows_tails = not (steps_left or is_tempered)
+        self.model.is_warming_up = steps_left > 0
+        # The draws of the noise's law are exact only when the evidence has its full power.
+        self.model.is_tempered = not math.isclose(self.power, 1, rel_tol=_NEARLY)
         self._trees = forest.trees
         slots = np.append(0, self.design.slots(forest.trees))
         coefficients = self.latent.get("coefficients")
         if CONSTANT in slots or not (weights > 0).all():
-            raise DataError("The state holds a constant tree, or a weight that is not positive.")
+            raise DataError(
+                "The state holds a tree of too few rows, or a weight that is not positive."
+            )
         if coefficients is not None and coefficients.shape != (self.model.n_responses, len(slots)):
             raise DataError("The state's coefficients do not match its trees.")
         self._hold(self.model.start(self.design.values, slots, weights, self.latent, rng))
@@ -125,7 +126,7 @@ class EvidenceObjective(Objective):
         self._hold(self.model.refitted(self.design.values, self.fit, slots, weights, scale, origin))
 
     def fit_of(self, added: tuple[Tree, ...], weights: Floats) -> Fit | None:
-        """The fit of a `Change` from the present state. None if it adds a constant tree."""
+        """The fit of a `Change` from the present state. None if it adds a tree of too few rows."""
         if weights is self._last_weights:  # A move has asked about it already.
             return self._last_fit
         slots = [self.design.slot(tree) for tree in added]
@@ -201,7 +202,7 @@ class EvidenceObjective(Objective):
         model, power = self.model, self.power
         fit = self.fit_of(change.added, change.weights)
         if fit is None or not math.isfinite(gain := model.log_evidence(fit) - self._log_evidence):
-            return EnergyTerm(DecidedBy.IMPOSSIBLE, obstacle="the tree is constant on these rows")
+            return EnergyTerm(DecidedBy.IMPOSSIBLE, obstacle=TOO_FEW_ROWS)
         self._proposed = fit
         if model.is_quadratic:
             return EnergyTerm(DecidedBy.EXACT, power * gain)

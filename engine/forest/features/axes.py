@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.runs.curves import Axis
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.targets.slips import strays
+from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.tables.targets.outliers import beyond_a_gap
 from jumpforest.engine.tables.time_scales import DAY, TimeScale
 
-_MOST_LEVELS = 12
+_MOST_LEVELS, _MOST_EFFECTS = 12, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class ColumnAxis(Axis):
         own = {
             place: level for place, (column, level) in enumerate(dataset.inputs) if column == name
         }
+        if name in dataset.level_effects:
+            return _axis_of_effects(dataset, name, next(iter(own)))
         if None not in own.values():
             levels = [*filter(None, [dataset.reference_levels.get(name)]), *own.values()]
             if len(levels) == 1:
@@ -42,7 +45,7 @@ class ColumnAxis(Axis):
         if labels:
             positions = np.arange(len(labels), dtype=float)
         elif not is_discrete:
-            usual = values[~strays(values, 1.0)]
+            usual = values[~beyond_a_gap(values, 1.0)]
             positions = np.linspace(usual.min(), usual.max(), n_points)
         features = {p: positions if level is None else 0 * positions for p, level in own.items()}
         scale = dataset.time_scales.get(name)
@@ -72,7 +75,42 @@ class ColumnAxis(Axis):
             if values is self.positions:
                 return X[:, place].astype(np.float64)
         marks = np.array(list(self.features.values()))
+        if (
+            len(marks) == 1 and len(self.labels) > 2
+        ):  # Levels that stand in the order of their effects.
+            return np.interp(X[:, next(iter(self.features))], marks[0], self.positions).round()
         return np.asarray(X[:, list(self.features)] @ marks.argmax(axis=1), dtype=np.float64)
+
+
+def _axis_of_effects(dataset: Dataset, name: str, place: int) -> ColumnAxis:
+    """The commonest levels of a category that has many, in the order of their effects."""
+    effects, counts = dataset.level_effects[name], np.bincount(_level_codes(dataset, name))
+    levels = list(effects)
+    common = [levels[code] for code in np.argsort(-counts)[:_MOST_EFFECTS] if counts[code]]
+    common.sort(key=effects.__getitem__)
+    labels, values = (
+        tuple(each or "missing" for each in common),
+        np.array([effects[each] for each in common]),
+    )
+    return ColumnAxis(name, np.arange(len(common), dtype=float), labels, {place: values}, True)
+
+
+def _level_codes(dataset: Dataset, name: str) -> Ints:
+    assert dataset.level_codes is not None
+    return dataset.level_codes[:, list(dataset.level_effects).index(name)]
+
+
+def cell_text(dataset: Dataset, name: str, row: int) -> str:
+    """What an input column holds in one row of the table."""
+    if name in dataset.level_effects:
+        return list(dataset.level_effects[name])[_level_codes(dataset, name)[row]] or "missing"
+    axis, raw = ColumnAxis.of(dataset, name, 2), dataset.unfilled
+    place = axis.of_rows((dataset.X if raw is None else raw)[[row]])[0]
+    if not np.isfinite(place):
+        return "missing" if np.isnan(place) else str(place)
+    if axis.time_scale:
+        return axis.time_scale.text(place)
+    return axis.labels[round(place)] if axis.labels else figure(place, 6)
 
 
 def crossed(axes: Sequence[ColumnAxis]) -> dict[int, Floats]:

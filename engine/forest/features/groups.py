@@ -63,7 +63,7 @@ def independent_part(dataset: Dataset) -> Dataset:
         place_in_group = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[groups[order]]
         rows = order[place_in_group < worth[groups[order]]]
     if (weights := dataset.target.weights) is not None:
-        is_counted = np.array_equal(weights, dataset.weights)  # type: ignore[arg-type]
+        is_counted = dataset.target.has_frequencies
         most = max(1, weights.sum() / _MOST_REPEATED) if is_counted else np.quantile(weights, 0.9)
         expected = weights[rows] / most if is_counted else np.minimum(weights[rows] / most, 1)
         rows = rows.repeat(np.diff(np.floor(expected.cumsum() + 0.5), prepend=0).astype(int))

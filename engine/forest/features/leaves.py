@@ -49,6 +49,8 @@ class Leaf(NamedTuple):
         source, levels = (inputs or dataset.inputs)[self.column], dataset.levels(self.column)
         own = dataset.inputs[self.column]
         times = dataset.time_scales.get(own.column) if own.level is None else None
+        if own.column in dataset.level_effects:
+            source = Input(f"effect({source.column})")
         return Operand(source, levels, self.centre, self.scale, self.shape.level, times)
 
 
@@ -111,7 +113,7 @@ class Feature:
         return product_values(self.factors, X)
 
     def bounded_values(self, X: Floats) -> Floats:
-        """The same for a model: a clipped column keeps its units, but not its stray values."""
+        """The same for a model: a clipped column keeps its units, but not its far values."""
         _, centre, scale, shape = self.factors[0]
         if len(self.factors) == 1 and shape.kind.is_bounded:
             return centre + scale * self.factors[0].values(X)

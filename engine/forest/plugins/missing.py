@@ -12,7 +12,7 @@ from jumpforest.engine.tables.dataset import DataError
 def needs_code(names: Iterable[str]) -> str:
     return (
         f"This needs code that is not loaded: {', '.join(names)}. A saved run holds "
-        "none. Start the app with --plugin FILE.py or, in Python, pass plugins= or classifier=."
+        "none. Give --plugin FILE.py to the command or, in Python, pass plugins= or classifier=."
     )
 
 

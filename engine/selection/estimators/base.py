@@ -65,6 +65,11 @@ class ChainEstimator(TableEstimator, Explained):
         dataset, ranking = self.dataset_, self._ranking
         if self.found_signal_:
             lines = [f"The labels depend on the columns (p = {max(self.p_value_, 1e-300):.1g})."]
+        elif any((feature.probability or 0) > 0.5 for feature in ranking.features):
+            lines = [
+                f"The evidence is weak (p = {self.p_value_:.2g}): chance can give features as "
+                "likely as these."
+            ]
         else:
             lines = [
                 f"Nothing was found (p = {self.p_value_:.2g}): a search on shuffled labels finds "
@@ -173,7 +178,7 @@ class ChainEstimator(TableEstimator, Explained):
 
     def _forecasts(self, rows: Floats) -> Floats:
         """From the posterior mean of the score, for rows that are `_encoded`."""
-        return self.dataset_.target.forecasts(self._explaining.mean(rows).T)
+        return self._explaining.target.forecasts(self._explaining.mean(rows).T)
 
     def _keep_features(self, features: tuple[Feature, ...]) -> None:
         self.fitted_features_, self.rules_ = features, [feature.name for feature in features]

@@ -24,14 +24,12 @@ from jumpforest.engine.selection.estimators.validation import (
     warn_if_reordered,
 )
 from jumpforest.engine.selection.fitting.ranking import Ranking
-from jumpforest.engine.tables.assembly import encoded
+from jumpforest.engine.tables.assembly import encoded, modelled
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps, fill_new_rows, has_telling_gaps
 from jumpforest.engine.tables.cleaning.labels import are_amounts
-from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 from jumpforest.engine.tables.cleaning.new_rows import encode_new_frame, unfamiliar_numbers
-from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
-from jumpforest.engine.tables.cleaning.treatments import summarise, treat
+from jumpforest.engine.tables.cleaning.treatments import summarise, treat, with_a_target
 from jumpforest.engine.tables.dataset import GAP, Dataset, Input
 from jumpforest.engine.tables.readers.columns import Places
 from jumpforest.engine.tables.readers.frames import frame_columns, has_levels_or_codes
@@ -107,12 +105,10 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             unfilled=unfilled,
             groups=groups,
             encoding=encoder.inputs,
-            reference_levels=encoder.reference_levels,
-            ordered_levels=encoder.ordered_levels,
-            time_scales=encoder.time_scales,
             weights=None if weights is None or not np.ptp(weights) else weights,
+            **encoder.fields,
         )
-        return with_repeats_grouped(with_likelihood(dataset, self.likelihood, exposure))
+        return modelled(dataset, self.likelihood, exposure)
 
     def _encode_columns(
         self, table: Any, y: NDArray[Any], n_features: int, notes: list[str]
@@ -179,7 +175,12 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         used, oddities = used or [0], list[str]()
         sources = [self._sources[column] for column in used]
         has_levels = dataset.ordered_levels or any(each.level is not None for each in sources)
-        if isinstance(table, pd.DataFrame) or has_levels or dataset.time_scales:
+        if (
+            isinstance(table, pd.DataFrame)
+            or has_levels
+            or dataset.time_scales
+            or dataset.level_effects
+        ):
             values, oddities = encode_new_frame(_named(table, self._input_names()), dataset, used)
         else:
             values = _dense_columns(table, [source.column for source in sources])
@@ -217,7 +218,7 @@ def _encode_frame(frame: pd.DataFrame, at_least: int, notes: list[str]) -> tuple
     places, rows = Places(frame.index.to_numpy(), "row"), np.ones(len(frame), dtype=bool)
     categories = set(frame.select_dtypes("category"))
     read = frame_columns(frame, places, categories, has_levels_or_codes, notes)
-    treatments = [treat(column, rows, places) for column in read]
+    treatments = [with_a_target(treat(column, rows, places)) for column in read]
     # A column may be constant in one fold only, and a search over the count must not fail there.
     if sum(len(each.levels) for each in treatments) < at_least:
         for each in treatments:

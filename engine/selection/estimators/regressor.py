@@ -1,17 +1,25 @@
 """The posterior mean of the evidence's chains, for a numeric target."""
 
+import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.runs.bands import BAND
 from jumpforest.engine.selection.estimators.base import ChainEstimator
 from jumpforest.engine.selection.explanation.explained import check_coverage
 from jumpforest.engine.selection.fitting.fit import Callback, FitProgress
+
+_ROUTING = (
+    "To cross-validate, call sklearn.set_config(enable_metadata_routing=True), keep the default "
+    'scoring, and pass params={"exposure": exposure}.'
+)
 
 
 class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[misc]
@@ -47,6 +55,9 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
 
     objective, task = "evidence", "regression"
     estimator, information_weight, anneal, loss = "auto", 0.0, False, None
+    # With metadata routing, a search or a cross-validation passes these on unasked.
+    __metadata_request__fit: ClassVar = {"exposure": True}
+    __metadata_request__score: ClassVar = {"exposure": True}
 
     def __init__(
         self,
@@ -107,8 +118,8 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
             Rows with the columns that `fit` was given.
         return_std : bool
             Whether to return the standard deviation of a new observation too.
-        exposure : array of shape (n_rows,), optional
-            If the fit had one. By default each prediction is for one unit.
+        exposure : array of shape (n_rows,) or float, optional
+            If the fit had one. Without it each prediction is for one unit, with a warning.
         """
         rows, sizes = self._encoded(X), self._exposure(exposure)
         means = self._forecasts(rows) * sizes
@@ -127,9 +138,34 @@ class JumpDiffusionRegressor(RegressorMixin, ChainEstimator):  # type: ignore[mi
         rows, sizes = self._encoded(X), self._exposure(exposure)
         return self._explaining.spread(rows, check_coverage(coverage), sizes)[:, 1:]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+        """The R² of the predictions.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+        exposure : array of shape (n_rows,), optional
+            It is needed if the fit had one, or rates would be compared with counts.
+        """
+        check_is_fitted(self)
+        if exposure is None and self.dataset_.exposure is not None:
+            raise ValueError(f"The fit had an exposure, so score needs exposure= too. {_ROUTING}")
+        return float(r2_score(y, self.predict(X, exposure=exposure), sample_weight=sample_weight))
+
     def _exposure(self, given: Any) -> Floats | float:
-        if given is None:
-            return 1.0
         if self.dataset_.exposure is None:
-            raise ValueError("The fit had no exposure, so a prediction takes none.")
-        return np.asarray(column_or_1d(given, dtype=np.float64))
+            if given is not None:
+                raise ValueError("The fit had no exposure, so a prediction takes none.")
+            return 1.0
+        if given is None:
+            warnings.warn(
+                "These are rates for one unit of exposure, which cannot be compared with counts. "
+                f"Pass exposure=, or exposure=1 for rates. {_ROUTING}",
+                stacklevel=3,
+            )
+            return 1.0
+        sizes = column_or_1d(np.atleast_1d(given), dtype=np.float64)
+        if not (np.isfinite(sizes) & (sizes >= 0)).all():
+            raise ValueError("exposure must be finite and not negative.")
+        return np.asarray(sizes)

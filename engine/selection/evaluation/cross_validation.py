@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.selection.evaluation.models import BlackBoxModel, Model, deal
 from jumpforest.engine.tables.cleaning.gaps import Filler
+from jumpforest.engine.tables.cleaning.level_effects import with_effects_of, with_level_effects
 from jumpforest.engine.tables.cleaning.likelihoods import with_own_likelihood
 from jumpforest.engine.tables.dataset import Dataset, with_rows
 
@@ -27,18 +28,33 @@ class Fold(NamedTuple):
     def split(self, dataset: Dataset) -> tuple[Dataset, Floats]:
         """The training set and the held-out X.
 
-        The training rows alone fill the gaps, and choose a likelihood that was not named.
+        The training rows alone fill the gaps, give the effects of a category's many levels, and
+        choose a likelihood that was not named.
         """
-        training = with_own_likelihood(with_rows(dataset, self.train))
-        if training.unfilled is None or dataset.unfilled is None:
-            return training, dataset.X[self.test]
-        filler = Filler.learn(training.unfilled)
-        filled = replace(training, X=filler.fill(training.unfilled), unfilled=None)
-        return filled, filler.fill(dataset.unfilled[self.test])
+        training, new = single(dataset, self.train), dataset.X[self.test]
+        if training.unfilled is not None and dataset.unfilled is not None:
+            filler = Filler.learn(training.unfilled)
+            training = replace(training, X=filler.fill(training.unfilled), unfilled=None)
+            new = filler.fill(dataset.unfilled[self.test])
+        training = with_level_effects(with_own_likelihood(with_level_effects(training)))
+        if dataset.level_codes is not None:
+            new = with_effects_of(training, new, dataset.level_codes[self.test])
+        return training, new
+
+
+def single(dataset: Dataset, rows: Ints) -> Dataset:
+    """Some of the `sampled_rows`, as a data set."""
+    part = with_rows(dataset, rows)
+    return replace(part, weights=None) if dataset.target.has_frequencies else part
 
 
 def sampled_rows(dataset: Dataset) -> Ints:
-    """The rows that models are trained and tested on: all, or a sample of a long table."""
+    """The rows that models are trained and tested on: all, or a sample of a long table.
+
+    A row of a table of frequencies is repeated, so that folds can part the rows that it stands for.
+    """
+    if dataset.target.has_frequencies:
+        return dataset.target.independent_rows(MOST_ROWS)
     strata = dataset.strata
     if len(strata) <= MOST_ROWS:
         return np.arange(len(strata))

@@ -11,6 +11,8 @@ _LEAST_CORRELATION, _LEAST_ERRORS = 0.2, 4.0
 
 def neighbour_warning(dataset: Dataset, rows: Ints, forecasts: Floats) -> str:
     """From the forecasts for some rows. Empty if their residuals are unlike their neighbours'."""
+    if dataset.target.has_frequencies:
+        return ""
     order = np.argsort(rows if dataset.times is None else dataset.times[rows], kind="stable")
     rows, y = rows[order], dataset.y[rows[order]]
     n_runs, steps = 1 + np.count_nonzero(np.diff(y)), np.diff(y)

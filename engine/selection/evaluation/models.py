@@ -3,7 +3,7 @@
 They predict a row of class probabilities, or the value of a numeric target.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.subsets.losses.black_box import BlackBox
 from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.targets.base import Target
 
 _MOST_TRIAL_ROWS = 2000
 _FURTHEST = 1e6
@@ -27,6 +28,8 @@ class Model:
 
     def __init__(self, X: Floats, training: Dataset, is_linear: bool = False) -> None:
         self._target, X = training.target, _padded(X)
+        if training.is_numeric:  # As for the chains, one mistyped value must not sway the fit.
+            self._target = self._target.winsorised(training.error_model.scores.T)
         self._is_linear = is_linear or not self._neighbours_win(X, training)
         self._fit(X, np.arange(len(X)))
 
@@ -52,6 +55,8 @@ class Model:
 
     def _neighbours_win(self, X: Floats, training: Dataset) -> bool:
         halves, y = _halves(training), training.target.rates
+        if training.weights is not None or training.exposure is not None:
+            return False  # Neighbours count all rows alike.
         if min(map(len, halves)) < 4 * len(np.unique(training.strata)):
             return False
 
@@ -77,18 +82,20 @@ class BlackBoxModel:
         self.predict = box.fit(X, training.y).predict_proba
 
 
-class EffectsModel:
-    """The target's regression with the given coefficients. Only its intercepts are fitted."""
+class EffectsModel(NamedTuple):
+    """The target's regression with given coefficients."""
 
-    kind = "the reported effects"
+    target: Target
+    effects: Floats
+    """Shape (n_features, n_responses)."""
+    intercepts: Floats
 
-    def __init__(self, X: Floats, training: Dataset, effects: Floats) -> None:
-        """`effects` has shape (n_features, n_responses)."""
-        self._effects, self._target = effects, training.target
-        self._intercepts = self._target.intercepts(X @ effects)
+    @property
+    def kind(self) -> str:
+        return "the reported effects"
 
     def predict(self, X: Floats) -> Floats:
-        return self._target.forecasts(X @ self._effects + self._intercepts)
+        return self.target.forecasts(X @ self.effects + self.intercepts)
 
 
 def _padded(X: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import orth
@@ -32,8 +33,26 @@ _SHUFFLES = 999
 _STRONG_SHARE = 0.5
 
 
-def p_value(problem: Problem, features: Sequence[Feature], seed: int) -> float:
-    """About the largest chance of as much evidence, if the labels had nothing to do with X."""
+def p_value(
+    problem: Problem, features: Sequence[Feature], seed: int, bayes: float | None = None
+) -> float:
+    """About the largest chance of as much evidence, if the labels had nothing to do with X.
+
+    `bayes` is such a chance from the chains' own model, which allows for every role of the rows.
+    The other tests need rows that are exchangeable.
+    """
+    dataset = problem.dataset
+    if dataset.weights is not None and dataset.error_model.target.weights is None:
+        problem = Problem(replace(dataset, weights=None), problem.screen)
+    if bayes is None:
+        return _exchangeable_p(problem, features, seed)
+    roles = dataset.groups, dataset.exposure, dataset.error_model.periods
+    if any(role is not None for role in roles):
+        return bayes
+    return min(1.0, 2 * bayes, 2 * _exchangeable_p(problem, features, seed))
+
+
+def _exchangeable_p(problem: Problem, features: Sequence[Feature], seed: int) -> float:
     if problem.dataset.groups is not None or problem.dataset.weights is not None:
         problem = Problem.of(independent_part(problem.dataset))
     table = problem.screen.table

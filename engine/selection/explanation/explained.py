@@ -65,7 +65,7 @@ class Explained(ABC):
             each has rows of its own, and `class` names it.
         """
         explainer = self._explainer()
-        dataset, target = explainer.dataset, explainer.dataset.target
+        dataset, target = explainer.dataset, explainer.target
         names = [self._name(each) for each in (column, other) if each is not None]
         if len(set(names)) < len(names):
             raise ValueError("A map needs two different columns.")
@@ -103,7 +103,7 @@ class Explained(ABC):
         """
         explainer, rows = self._explainer(), self._encoded(X)
         baseline, parts = explainer.parts(rows)
-        responses = explainer.dataset.target.response_names
+        responses = explainer.target.response_names
         if label is not None and str(label) not in responses:
             raise ValueError(f"label must be one of {listed(responses)}, not {label!r}.")
         chosen = explainer.mean(rows).argmax(axis=0)
@@ -129,7 +129,7 @@ class Explained(ABC):
         """
         explainer = self._explainer()
         draws = explainer.draws(self._encoded(X)).transpose(1, 2, 0)
-        return np.array([explainer.dataset.target.forecasts(scores) for scores in draws])
+        return np.array([explainer.target.forecasts(scores) for scores in draws])
 
     def _total_effects(self) -> Floats:
         effects = self._explainer().total_effects

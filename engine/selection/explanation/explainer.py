@@ -21,6 +21,7 @@ class Explainer(ABC):
 
     def __init__(self, dataset: Dataset, columns: Sequence[int]) -> None:
         self.dataset, self.columns = dataset, list(columns) or [0]
+        self.target = dataset.target
         self.inputs: dict[str, list[int]] = {}
         """The places in X of what each input column gives."""
         for place, column in enumerate(self.columns):
@@ -43,8 +44,8 @@ class Explainer(ABC):
     @cached_property
     def total_effects(self) -> dict[str, Floats]:
         """Half the mean squared change when a column is redrawn: of the mean, then of each draw."""
-        rng, rows = np.random.default_rng(0), self.dataset.target.sample(self.n_redrawn)
-        X = self.dataset.X[np.ix_(rows.drawn(self.n_redrawn), self.columns)]
+        rng, rows = np.random.default_rng(0), self.target.sample(self.n_redrawn)
+        X = self.dataset.X[rows.drawn(self.n_redrawn)[:, np.newaxis], self.columns]
         others, effects = X[rng.permutation(len(X))], {}
         for name, places in self.inputs.items():
             changed = X.copy()
@@ -87,11 +88,11 @@ class Explainer(ABC):
 
     @cached_property
     def _sample(self) -> Sample:
-        return self.dataset.target.sample(_BACKGROUND_ROWS)
+        return self.target.sample(_BACKGROUND_ROWS)
 
     @cached_property
     def _background(self) -> Floats:
-        return self.dataset.X[np.ix_(self._sample.rows, self.columns)].astype(np.float64)
+        return self.dataset.X[self._sample.rows[:, np.newaxis], self.columns].astype(np.float64)
 
     @cached_property
     def _few_rows(self) -> Sample:
@@ -99,7 +100,7 @@ class Explainer(ABC):
         return self._sample.thinned(_AVERAGED_ROWS, self._predicted(self._background))
 
     def _predicted(self, X: Floats) -> Floats:
-        return self.dataset.target.responses_at(self.mean(X))
+        return self.target.responses_at(self.mean(X))
 
     def _change(self, X: Floats, changed: Floats, places: Sequence[int]) -> Floats:
         return (self.draws(changed) - self.draws(X)).repeat(2, axis=1)  # Its one draw is its mean.
@@ -115,4 +116,4 @@ class ForecastExplainer(Explainer):
         self._forecast = forecast
 
     def mean(self, X: Floats) -> Floats:
-        return self.dataset.target.scores(self._forecast(X)).T
+        return self.target.scores(self._forecast(X)).T

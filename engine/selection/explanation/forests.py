@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -23,7 +24,10 @@ class ForestExplainer(Explainer):
 
     def __init__(self, dataset: Dataset, ensemble: DrawnFunctions) -> None:
         super().__init__(dataset, ensemble.products.columns)
-        self._ensemble = ensemble.narrowed()
+        self._ensemble, self.target = (
+            ensemble.narrowed(),
+            replace(self.target, limits=ensemble.limits),
+        )
         self._products = products = self._ensemble.products
         leaf_columns = np.array([*(leaf.column for leaf in products.leaves), -1])
         self._factor_columns = leaf_columns[products.factors]
@@ -35,7 +39,7 @@ class ForestExplainer(Explainer):
         return self._ensemble.scores(X)
 
     def spread(self, X: Floats, coverage: float, exposure: Floats | float = 1.0) -> Floats:
-        target = self.dataset.target
+        target = self.target
         assert isinstance(target, Numbers)
         ends = (1 - coverage) / 2, (1 + coverage) / 2
         return np.hstack(
@@ -54,7 +58,7 @@ class ForestExplainer(Explainer):
         places = [place for place, column in enumerate(self.columns) if column in grid]
         for place in places:
             X[:, place] = grid[self.columns[place]]
-        ensemble, products, target = self._ensemble, self._products, self.dataset.target
+        ensemble, products, target = self._ensemble, self._products, self.target
         is_varied, (few, few_shares) = np.isin(self._factor_columns, places), self._few_rows
         own = np.flatnonzero(is_varied.any(axis=1))
         some, coefficients = products.only(own), ensemble.mean_coefficients[:, own]
@@ -83,7 +87,7 @@ class ForestExplainer(Explainer):
                 if len(own):
                     for is_known in product([False, True], repeat=size):
                         self._add_coalition(totals, own, np.array(is_known), X)
-        baseline, parts = self.dataset.target.prediction_parts(
+        baseline, parts = self.target.prediction_parts(
             self.mean(self._background) @ self._sample.shares,
             np.array([totals[places].sum(axis=0) for places in self.inputs.values()]),
         )

@@ -1,14 +1,11 @@
 """A fit under the evidence: its chains sample a posterior, and the features are read from that."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.events import ChainState
-from jumpforest.engine.forest.chain.progress import ChainProgress, advance
+from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.forest.objectives.kinds import EVIDENCE
 from jumpforest.engine.forest.screening.problem import Problem
@@ -32,7 +29,6 @@ err less than a few long ones. Where jumps are costly, fewer chains get far enou
 _NARROW_COLUMNS, _WIDEST = 200, 3.0
 """Among more columns a blind jump seldom finds a rule, so informed ones take their place."""
 _FEWEST_CHAINS = 4
-_CAPPED_CHAINS, _CAPPED_STEPS = 4, 30
 
 
 class EvidenceStrategy(Strategy):
@@ -87,31 +83,8 @@ class EvidenceStrategy(Strategy):
         deadline: float,
     ) -> tuple[tuple[Feature, ...], Posterior]:
         posterior = Posterior(problem.dataset, chains)
-        small = _capped_draws(problem, chains, count, deadline) if count else []
-        features = short_list(posterior, count, problem.screen, deadline, small)
+        features = short_list(posterior, count, problem.screen, deadline)
         # A pipeline needs a column, and under "auto" the paper's objective would have given one.
         if not features and self.request.objective == "auto":
             features = short_list(posterior, 1, problem.screen, deadline)
         return features, posterior
-
-
-def _capped_draws(
-    problem: Problem, chains: Sequence[ChainProgress], count: int, deadline: float
-) -> list[ChainState]:
-    """Forests of at most `count` trees, if the posterior's are larger.
-
-    The best few rules need not be among the best many: a dense sum of columns can beat them.
-    """
-    sizes = [len(chain.state.trees) for chain in chains if chain.state]
-    if np.median(sizes) <= count:
-        return []
-    draws: list[ChainState] = []
-    for chain in chains[:_CAPPED_CHAINS]:
-        n_steps = min(chain.n_steps, _CAPPED_STEPS)
-        warm_up = int(_WARM_UP_SHARE * n_steps)
-        settings = replace(chain.recipe.settings, most_trees=count, warm_up_steps=warm_up)
-        capped = ChainProgress(replace(chain.recipe, settings=settings), n_steps, n_steps // 2)
-        if time.monotonic() < deadline:
-            capped = advance(capped.recipe.start(problem.dataset, problem.screen), capped)
-            draws += [state for state in capped.draws if state.n_steps > capped.burn_in]
-    return draws

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from jumpforest.engine.forest.chain.scheduler import Chains, Scheduler, Stop, one_thread
+from jumpforest.engine.forest.evidence.models.intercepts import intercept_groups
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.selection.evaluation.cross_validation import MOST_ROWS, exposed
 from jumpforest.engine.selection.evaluation.dependence import neighbour_warning
@@ -19,8 +20,9 @@ from jumpforest.engine.selection.fitting.objective_choice import choose_strategy
 from jumpforest.engine.selection.fitting.plan import Plan, make_plan
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.fitting.request import Request
+from jumpforest.engine.selection.posterior.bayes_factor import bayes_p
 from jumpforest.engine.selection.posterior.draws import Posterior
-from jumpforest.engine.tables.cleaning.warnings import slip_warning
+from jumpforest.engine.tables.cleaning.warnings import outlier_warning
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.phrases import figure
 
@@ -92,7 +94,12 @@ def _summarise(plan: Plan, chains: Chains, stop: Stop | None, deadline: float) -
     features, posterior = strategy.summarise(plan.problem, whole, count, seed, deadline)
     return Ranking(
         features,
-        p_value(plan.problem, features, seed),
+        p_value(
+            plan.problem,
+            features,
+            seed,
+            bayes_p(posterior, plan.problem.screen) if posterior else None,
+        ),
         whole,
         cv_results=curve,
         stopped_by=stop,
@@ -117,18 +124,22 @@ def _cautions(posterior: Posterior) -> tuple[str, ...]:
     )
     if not settings.use_data:
         tempered = "The data is off, so the chains sampled the prior, and say nothing of the table."
-    rows = np.arange(min(len(dataset.y), MOST_ROWS))
-    forecasts = dataset.target.forecasts(posterior.ensemble.mean_scores(dataset.X[rows]).T)
+    rows, scores = (
+        np.arange(min(len(dataset.y), MOST_ROWS)),
+        posterior.ensemble.mean_scores(dataset.X).T,
+    )
+    forecasts = exposed(dataset.target.forecasts(scores[rows]), dataset, rows)
+    is_series = dataset.groups is None and intercept_groups(dataset, settings) is not None
     found = (
         "" if settings.is_posterior else tempered,
-        slip_warning(dataset) if settings.ignore_slips else "",
-        neighbour_warning(dataset, rows, exposed(forecasts, dataset, rows)),
+        outlier_warning(dataset, scores),
+        "" if is_series else neighbour_warning(dataset, rows, forecasts),
     )
     return tuple(filter(None, found))
 
 
 def _fingerprint(dataset: Dataset) -> int:
-    parts = dataset.y, dataset.groups, dataset.weights, dataset.exposure
+    parts = dataset.y, dataset.groups, dataset.weights, dataset.exposure, dataset.times
     rows = b"".join(part.tobytes() for part in parts if part is not None)
     return zlib.crc32(np.ascontiguousarray(dataset.X).data, zlib.crc32(rows))
 

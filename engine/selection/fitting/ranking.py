@@ -1,26 +1,27 @@
 """What a search found, as plain data, which can be saved and applied to new rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.chain.scheduler import Stop
 from jumpforest.engine.forest.features.leaves import Feature, feature_matrix, narrowed, used_columns
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, ObjectiveKind
-from jumpforest.engine.selection.evaluation.cross_validation import sampled_rows
+from jumpforest.engine.selection.evaluation.cross_validation import sampled_rows, single
 from jumpforest.engine.selection.evaluation.models import EffectsModel, Model
 from jumpforest.engine.selection.explanation.explainer import Explainer, ForecastExplainer
 from jumpforest.engine.selection.explanation.forests import ForestExplainer
 from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
-from jumpforest.engine.tables.dataset import Dataset, with_rows
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.phrases import listed
+from jumpforest.engine.tables.targets.base import NO_LIMITS
 
 _EFFECT_HEADINGS = "effect", "effect low", "effect high"
 
@@ -53,6 +54,8 @@ class Ranking:
     """What may mislead, though the chains converged."""
     functions: DrawnFunctions | None = None
     """The posterior's draws as functions. Not before format 3."""
+    intercepts: Floats | None = None
+    """Of the reported effects, in a result of format 3 or earlier, which predicted by them."""
 
     @property
     def measure(self) -> str:
@@ -75,25 +78,25 @@ class Ranking:
         """Shape (n_rows, n_features)."""
         return feature_matrix(self.features, X)
 
-    def without_slips(self, dataset: Dataset) -> Dataset:
-        """The rows that its chains would fit."""
-        is_slip = self.slips(dataset)
-        return with_rows(dataset, np.flatnonzero(~is_slip)) if is_slip.any() else dataset
-
-    def slips(self, dataset: Dataset) -> Bools:
-        is_ignored = dataset.is_numeric and self.chains[0].recipe.settings.ignore_slips
-        return dataset.slips if is_ignored else np.zeros(len(dataset.y), dtype=bool)
-
     def predictor(self, training: Dataset, size: int | None = None) -> "FeatureModel":
         """The model of the first `size` features. `training` holds the rows that it learns from.
 
         Under the evidence it is linear, and for all the features it has their reported effects.
         """
         features = self.features[:size]
-        values, effects = _bounded(features, training.X), [f.effect for f in features]
-        if len(features) == len(self.features) and effects and None not in effects:
-            return FeatureModel(features, EffectsModel(values, training, np.array(effects)))
-        return FeatureModel(features, Model(values, training, self.objective_kind.has_posterior))
+        values, effects = bounded_values(features, training.X), [f.effect for f in features]
+        if len(features) < len(self.features) or not effects or None in effects:
+            return FeatureModel(
+                features, Model(values, training, self.objective_kind.has_posterior)
+            )
+        target, slopes = training.target, np.array(effects)
+        if self.intercepts is None:
+            return FeatureModel(
+                features, EffectsModel(target, slopes, target.calibration(values @ slopes))
+            )
+        return FeatureModel(
+            features, EffectsModel(replace(target, limits=NO_LIMITS), slopes, self.intercepts)
+        )
 
     def columns_text(self, feature: Feature, dataset: Dataset) -> str:
         """What a feature's probability is about: its input columns, or their near copies."""
@@ -103,8 +106,7 @@ class Ranking:
 
     def narrow_predictor(self, dataset: Dataset) -> "FeatureModel":
         """The model of all the features, for new rows that hold only `columns`."""
-        training = self.without_slips(dataset)
-        model = self.predictor(with_rows(training, sampled_rows(training)))
+        model = self.predictor(single(dataset, sampled_rows(dataset)))
         return model._replace(features=narrowed(self.features))
 
     def explainer(self, dataset: Dataset) -> Explainer:
@@ -139,8 +141,8 @@ class FeatureModel(NamedTuple):
 
     def predict(self, X: Floats) -> Floats:
         """The class probabilities of each row, or its value of a numeric target."""
-        return self.model.predict(_bounded(self.features, X))
+        return self.model.predict(bounded_values(self.features, X))
 
 
-def _bounded(features: Sequence[Feature], X: Floats) -> Floats:
+def bounded_values(features: Sequence[Feature], X: Floats) -> Floats:
     return np.reshape([feature.bounded_values(X) for feature in features], (-1, len(X))).T

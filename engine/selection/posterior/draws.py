@@ -14,6 +14,7 @@ from jumpforest.engine.forest.evidence.rules.prior import RulePrior
 from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of
 from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.selection.posterior.calibration import calibrated
 from jumpforest.engine.selection.posterior.copies import near_copies
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
@@ -36,7 +37,7 @@ class Posterior:
     def __init__(self, dataset: Dataset, chains: Sequence[ChainProgress]) -> None:
         self.dataset, self.chains = dataset, [chain for chain in chains if chain.state]
         self.settings = chains[0].recipe.settings
-        self.target = dataset.fitted_target(self.settings.ignore_slips)
+        self.target = dataset.error_model.target
         warm = [c for c in self.chains if c.n_steps > self.settings.warm_up_steps]
         self.is_warm = bool(warm)
         """False if every chain was stopped in its warm-up, so that none sampled the posterior."""
@@ -146,7 +147,7 @@ class Posterior:
     @cached_property
     def ensemble(self) -> DrawnFunctions:
         """The `draws` as functions, which predict new rows."""
-        return DrawnFunctions.of(self.dataset.X, self.target, self.draws)
+        return calibrated(self.dataset, self.settings, self.draws)
 
     def feature(self, tree: Tree) -> Feature:
         """A tree, as yet unnamed, with what the chains saw of its input columns."""

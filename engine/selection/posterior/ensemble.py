@@ -1,7 +1,7 @@
 """Some draws of a posterior as functions, which can be applied to any rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +10,11 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.features.leaves import Leaf
 from jumpforest.engine.selection.posterior.products import Products
-from jumpforest.engine.tables.targets.base import Target
+from jumpforest.engine.tables.targets.base import NO_LIMITS, Target
 
+LOG_VARIANCE, SMEARING, DRIFT = range(3)
+"""The sums of products in `noise_terms`: the log of a factor of the noise's variance; the part of
+the score that makes a prediction a mean; and the variance of a series' level at a new time."""
 _NOISE = ("noise", 1.0), ("degrees", 0.0), ("dispersion", 1.0), ("group_variance", 0.0)
 
 
@@ -33,10 +36,17 @@ class DrawnFunctions:
     """What was added to each response's intercepts, to make its predictions means."""
     noise: Floats
     """Each draw's variance, degrees of freedom, dispersion and group variance: (4, n_draws)."""
+    noise_terms: Floats
+    """Shape (3, n_products)."""
+    residuals: Floats = field(default_factory=lambda: np.zeros(0))
+    """If the noise is skewed, its own quantiles, with variance 1. They replace Student's law."""
+    limits: tuple[float, float] = NO_LIMITS
+    pools_exposure: bool = False
+    """Whether a long exposure narrows an amount's law. In a fit of format 3 it did not."""
 
     @staticmethod
     def of(X: Floats, target: Target, states: Sequence[ChainState]) -> "DrawnFunctions":
-        """For a new row, of no known group. `target` is as the chains fitted it."""
+        """For a new row, of no known group. `calibration.calibrated` completes them."""
         places: dict[tuple[Leaf, ...], int] = {}
         held = [places.setdefault(t.leaves, len(places)) for state in states for t in state.trees]
         draws = np.arange(len(states)).repeat([len(state.trees) for state in states])
@@ -60,16 +70,54 @@ class DrawnFunctions:
         drawn = unscaled([own["coefficients"] + own.get("shifts", 0) for own in latents])
         noise = np.array([[own.get(name, usual) for own in latents] for name, usual in _NOISE])
         noise[0] *= unit**2
-        parts = mean, intercepts.mean(axis=1), np.zeros(len(mean)), noise
-        functions = DrawnFunctions(products, terms, *drawn, *parts)
-        return functions._calibrated(X, target)
+        parts = (
+            mean,
+            intercepts.mean(axis=1),
+            np.zeros(len(mean)),
+            noise,
+            np.zeros((3, len(places))),
+        )
+        return DrawnFunctions(
+            products, terms, *drawn, *parts, limits=target.limits, pools_exposure=True
+        )
 
-    def _calibrated(self, X: Floats, target: Target) -> "DrawnFunctions":
-        """Heavy tails and logarithms fit the middle of the target, but its mean is predicted."""
-        shifts = target.intercepts(self.mean_scores(X).T)
-        intercepts = self.intercepts + shifts[:, np.newaxis]
-        means = self.mean_intercepts + shifts
-        return replace(self, intercepts=intercepts, mean_intercepts=means, shifts=shifts)
+    def shifted(self, shifts: Floats) -> "DrawnFunctions":
+        return replace(
+            self,
+            intercepts=self.intercepts + shifts[:, np.newaxis],
+            mean_intercepts=self.mean_intercepts + shifts,
+            shifts=self.shifts + shifts,
+        )
+
+    def plus(
+        self,
+        products: Products,
+        coefficients: Floats | None = None,
+        noise: tuple[int, Floats] | None = None,
+    ) -> "DrawnFunctions":
+        """With more products, whose `coefficients` are the same in every draw.
+
+        `noise` is one of the sums in `noise_terms`, with what they add to it.
+        """
+        count, zeros = len(products), np.zeros((len(self.intercepts), len(products)))
+        noise_terms = np.zeros((3, count))
+        if noise:
+            noise_terms[noise[0]] = noise[1]
+        more = replace(
+            self,
+            products=self.products.joined(products),
+            mean_coefficients=np.hstack(
+                [self.mean_coefficients, zeros if coefficients is None else coefficients]
+            ),
+            noise_terms=np.hstack([self.noise_terms, noise_terms]),
+        )
+        if coefficients is None:
+            return more
+        terms = np.indices((self.n_draws, count)).reshape(2, -1) + np.array(
+            [[0], [len(self.products)]]
+        )
+        drawn = np.hstack([self.coefficients, np.tile(coefficients, self.n_draws)])
+        return replace(more, terms=np.hstack([self.terms, terms]), coefficients=drawn)
 
     @property
     def n_draws(self) -> int:
@@ -84,6 +132,14 @@ class DrawnFunctions:
         blocks = map(self.products.values, self.products.row_blocks(X))
         sums = np.hstack([self.mean_coefficients @ values for values in blocks])
         return np.asarray(sums + self.mean_intercepts[:, np.newaxis])
+
+    def noise_sums(self, X: Floats) -> Floats:
+        """Those of `noise_terms`, shape (3, n_rows)."""
+        used = np.flatnonzero(self.noise_terms.any(axis=0))
+        some = self.products.only(used)
+        return np.hstack(
+            [self.noise_terms[:, used] @ some.values(rows) for rows in some.row_blocks(X)]
+        )
 
     def scores(self, X: Floats) -> Floats:
         """Each draw's score, shape (n_responses, n_draws, n_rows)."""

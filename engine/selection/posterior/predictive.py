@@ -7,7 +7,12 @@ import numpy as np
 from scipy import stats
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
+from jumpforest.engine.selection.posterior.ensemble import (
+    DRIFT,
+    LOG_VARIANCE,
+    SMEARING,
+    DrawnFunctions,
+)
 from jumpforest.engine.tables.targets.numeric import Numbers
 
 _N_OBSERVATIONS, _ROWS_AT_ONCE = 2000, 1000
@@ -17,20 +22,24 @@ def observations(
     ensemble: DrawnFunctions, target: Numbers, X: Floats, exposure: Floats | float = 1.0
 ) -> Iterator[Floats]:
     """For each block of rows of a new group, values of shape (n_observations, n_rows)."""
-    n_each, offsets = -(-_N_OBSERVATIONS // ensemble.n_draws), np.log(exposure) + np.zeros(len(X))
+    n_each, exposure = -(-_N_OBSERVATIONS // ensemble.n_draws), exposure + np.zeros(len(X))
     variances, degrees, dispersions, group_variances = ensemble.noise.repeat(n_each, axis=1)
     for rows in np.array_split(np.arange(len(X)), 1 + len(X) // _ROWS_AT_ONCE):
-        rng = np.random.default_rng(0)
-        scores = (ensemble.scores(X[rows])[0] - ensemble.shifts[0]).repeat(n_each, axis=0)
+        rng, sums = np.random.default_rng(0), ensemble.noise_sums(X[rows])
+        middles = ensemble.scores(X[rows])[0] - ensemble.shifts[0] - sums[SMEARING]
+        scores = middles.repeat(n_each, axis=0) + np.log(exposure[rows])
         # Evenly spread quantiles, which all rows share, so that an interval is smooth in X.
         levels = [(rng.permutation(len(scores)) + 0.5) / len(scores) for _ in range(2)]
-        shifts = stats.norm.ppf(levels[0]) * np.sqrt(group_variances * variances)
+        of_groups = np.sqrt(np.add.outer(group_variances * variances, sums[DRIFT]))
+        scores += stats.norm.ppf(levels[0])[:, np.newaxis] * of_groups
         if target.has_noise:
-            shifts += stats.t.ppf(levels[1], np.where(degrees, degrees, 1e9)) * np.sqrt(variances)
-        scores += shifts[:, np.newaxis] + offsets[rows]
-        if target.has_noise:
-            yield target.forecasts(scores.reshape(-1, 1)).reshape(scores.shape)
+            noise = stats.t.ppf(levels[1], np.where(degrees, degrees, 1e9))
+            if len(ensemble.residuals):
+                noise = np.quantile(ensemble.residuals, levels[1])
+            sizes = np.exp(sums[LOG_VARIANCE] / 2)
+            yield target.responses_at(scores + np.outer(noise * np.sqrt(variances), sizes))
         else:
+            units = exposure[rows] if ensemble.pools_exposure else None
             laws = (replace(target, dispersion=float(own)) for own in dispersions[::n_each])
-            parts = zip(laws, scores.reshape(ensemble.n_draws, -1), strict=True)
-            yield np.reshape([law.draw(own, rng) for law, own in parts], scores.shape)
+            parts = zip(laws, np.split(scores, ensemble.n_draws), strict=True)
+            yield np.vstack([law.draw(own, rng, units) for law, own in parts]).clip(*target.limits)

@@ -44,6 +44,16 @@ class Products:
         leaves = (Leaf(places[column], *rest) for column, *rest in self.leaves)  # type: ignore[arg-type]
         return replace(self, leaves=tuple(leaves))
 
+    def joined(self, others: "Products") -> "Products":
+        width = max(self.factors.shape[1], others.factors.shape[1])
+        factors = np.full((len(self) + len(others), width), NO_FACTOR)
+        factors[: len(self), : self.factors.shape[1]] = self.factors
+        later = np.where(others.factors == NO_FACTOR, NO_FACTOR, others.factors + len(self.leaves))
+        factors[len(self) :, : later.shape[1]] = later
+        return Products(
+            self.leaves + others.leaves, factors, np.vstack([self.bounds, others.bounds])
+        )
+
     def only(self, places: Ints) -> "Products":
         """Some of them, with only the leaves that those need."""
         used, factors = np.unique(np.append(NO_FACTOR, self.factors[places]), return_inverse=True)

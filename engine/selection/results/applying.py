@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.forest.features.leaves import narrowed
 from jumpforest.engine.runs.bands import BAND
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.tables.cleaning.encoder import Encoder
@@ -36,32 +37,38 @@ def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], l
         notes.append(f"Missing or infinite values, filled from the result's own rows: {n_gaps:,}.")
     filled = fill_new_rows(raw, dataset, used)
 
-    predictor = ranking.narrow_predictor(dataset)
-    predictions = predictor.predict(filled)
-    notes.append(f"The predictions are those of {predictor.model.kind}.")
     exposure = 1.0 if dataset.exposure is None else _exposure(dataset, table, notes)
+    has_intervals = dataset.is_numeric and not result.lacks
+    rows = _posteriors_rows(result, table, notes) if has_intervals else None
+    if rows is not None and ranking.intercepts is None:
+        predictions = result.explainer.target.forecasts(result.explainer.mean(rows).T)
+        notes.append("The predictions are the posterior's means.")
+    else:
+        predictor = ranking.narrow_predictor(dataset)
+        predictions = predictor.predict(filled)
+        notes.append(f"The predictions are those of {predictor.model.kind}.")
     outputs = dataset.target.output_columns(predictions * exposure)
-    outputs += _intervals(result, table, exposure, notes) if dataset.is_numeric else []
-    features = [(feature.name, feature.values(filled)) for feature in predictor.features]
+    if rows is not None:
+        _, low, high = result.explainer.spread(rows, BAND, exposure).T
+        outputs += [("low", low), ("high", high)]
+        notes.append(
+            f"From low to high is the posterior's {BAND:.0%} interval for a new observation."
+        )
+    elif dataset.is_numeric:
+        notes.append("There are no intervals: the result was saved without its draws.")
+    features = [(feature.name, feature.values(filled)) for feature in narrowed(ranking.features)]
     return [_row_names(dataset, table), *features, *outputs], notes
 
 
-def _intervals(
-    result: Result, table: Table, exposure: Floats | float, notes: list[str]
-) -> list[tuple[str, Any]]:
-    """They come from the whole posterior, which may draw on columns that no ranked feature has."""
-    if result.lacks:
-        notes.append("There are no intervals: the result was saved without its draws.")
-        return []
+def _posteriors_rows(result: Result, table: Table, notes: list[str]) -> Floats:
+    """The whole posterior may draw on columns that no ranked feature has."""
     dataset, explainer = result.dataset, result.explainer
     present = {name: column for name in explainer.inputs if (column := table.find(name))}
     raw = Encoder.of(dataset).encode(present, table.places, explainer.columns)[0]
     if not table.grid.omits_zeros and (absent := [n for n in explainer.inputs if n not in present]):
         raw[:, [place for name in absent for place in explainer.inputs[name]]] = np.nan
-        notes.append(f"The intervals take these absent columns as typical: {listed(absent)}.")
-    spread = explainer.spread(fill_new_rows(raw, dataset, explainer.columns), BAND, exposure)
-    notes.append(f"From low to high is the posterior's {BAND:.0%} interval for a new observation.")
-    return [("low", spread[:, 1]), ("high", spread[:, 2])]
+        notes.append(f"The posterior takes these absent columns as typical: {listed(absent)}.")
+    return fill_new_rows(raw, dataset, explainer.columns)
 
 
 def _exposure(dataset: Dataset, table: Table, notes: list[str]) -> Floats | float:

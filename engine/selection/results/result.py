@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.features.axes import input_columns
@@ -32,7 +33,7 @@ from jumpforest.engine.tables.cleaning.new_rows import encode_new_frame
 from jumpforest.engine.tables.dataset import DataError, Dataset, checked_rows
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores
 
-_MOST_POINTS, _MOST_CURVES = 1500, 4
+_MOST_POINTS, _MOST_CURVES, _STRETCHES = 1500, 4, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +150,9 @@ class Result(Explained):
         folds = self.pooled_folds
         if row_weights(self.dataset).min() == 1:  # The rows of a group have nothing in common.
             folds = folds._replace(groups=None)
+        if self.dataset.times is not None:  # Rows that are close in time err together.
+            places = rankdata(self.dataset.times[self.held_out_rows], "min") - 1
+            folds = folds._replace(groups=places * _STRETCHES // len(places))
         target = self.dataset.target
         is_related = min(target.chances(folds)) * len(folds.sizes) < LEVEL
         return bool(is_related and target.beats_guessing(folds))
@@ -201,17 +205,18 @@ class Result(Explained):
         """What every model predicted for the held-out rows of all the folds."""
         dataset, rows = self.dataset, self._pooled("rows")
         has_probabilities = self.work.folds[0].probabilities is not None
+        weights = dataset.target.weights
+        if weights is not None:  # A row that folds have parted shares out its weight.
+            weights = weights[rows] / np.bincount(rows)[rows]
         return HeldOut(
             curve_sizes(self.work.top),
             dataset.y[rows],
             np.vstack([self._pooled(name) for name in ("selected", "f_test", "all_columns")]),
             self._pooled("probabilities", 1) if has_probabilities else None,
             None if dataset.groups is None else dataset.groups[rows],
-            None if dataset.target.weights is None else dataset.target.weights[rows],
+            weights if weights is not None and np.ptp(weights) else None,
+            None if dataset.exposure is None else dataset.exposure[rows],
         )
 
     def _pooled(self, name: str, axis: int = -1) -> Any:
-        """Over the folds, and without the rows that the fit takes for slips."""
-        rows = np.concatenate([fold.rows for fold in self.work.folds])
-        pooled = np.concatenate([getattr(fold, name) for fold in self.work.folds], axis=axis)
-        return pooled.compress(~self.ranking.slips(self.dataset)[rows], axis)
+        return np.concatenate([getattr(fold, name) for fold in self.work.folds], axis=axis)

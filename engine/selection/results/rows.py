@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jumpforest.engine.forest.features.axes import ColumnAxis
+from jumpforest.engine.forest.features.axes import cell_text
 from jumpforest.engine.selection.results.result import Result
+from jumpforest.engine.tables.phrases import figure
 
 _MOST_PARTS = 6
 
@@ -24,25 +25,26 @@ class RowAccount(NamedTuple):
 
 def account_of(result: Result, row: int) -> RowAccount:
     dataset, explainer = result.dataset, result.explainer
-    target, X = dataset.target, dataset.X[[row]]
+    target, X = explainer.target, dataset.X[[row]]
     scores = explainer.mean(X[:, explainer.columns])
     forecast, values = target.forecasts(scores.T)[0], result.contributions(X).iloc[0]
     if dataset.is_numeric:
-        observed, predicted = (f"{number:,.6g}" for number in (target.rates[row], forecast))
+        observed, predicted = figure(dataset.y[row], 6), figure(forecast, 6)
         scale = "the prediction's logarithm" if target.takes_exposure else "the prediction"
+        if dataset.exposure is not None:
+            size, name = dataset.exposure[row], dataset.origin and dataset.origin.exposure
+            observed += f" {target.column or ''} in {figure(size, 6)} {name or 'units of exposure'}"
+            predicted, scale = figure(forecast * size), "the logarithm of the rate"
     else:
         observed = dataset.class_names[dataset.y[row]]
         predicted = f"{dataset.class_names[forecast.argmax()]} ({forecast.max():.0%})"
         scale = f"the log odds of {target.response_names[scores.argmax()]}"
     own = values.iloc[1:]
     largest = own[own != 0].sort_values(key=np.abs, ascending=False)
-    parts = []
-    for name, part in largest.iloc[:_MOST_PARTS].items():
-        axis = ColumnAxis.of(dataset, str(name), 2)
-        place = axis.of_rows(X)[0]
-        value = axis.labels[round(place)] if axis.labels else f"{place:.6g}"
-        value = axis.time_scale.text(place) if axis.time_scale else value
-        parts.append((axis.name, value, float(part)))
+    parts = [
+        (str(name), cell_text(dataset, str(name), row), float(part))
+        for name, part in largest.iloc[:_MOST_PARTS].items()
+    ]
     if len(largest) > _MOST_PARTS:
         parts.append(("all other columns", "", float(largest.iloc[_MOST_PARTS:].sum())))
     name = dataset.row_name(row)

@@ -18,6 +18,8 @@ from jumpforest.engine.selection.evaluation.cross_validation import (
     exposed,
     make_folds,
     predict_by_size,
+    sampled_rows,
+    single,
 )
 from jumpforest.engine.selection.evaluation.models import Model
 from jumpforest.engine.selection.fitting.fit import FitProgress, fit
@@ -119,18 +121,21 @@ def select_features(
 def prepare(dataset: Dataset, request: Request) -> tuple[Dataset, SelectionState]:
     """The data as the search takes it, and the request cut to its size."""
     request.check_limits()
-    groups = np.arange(len(dataset.y)) if dataset.groups is None else dataset.groups
+    rows = single(dataset, sampled_rows(dataset)) if dataset.target.has_frequencies else dataset
+    groups = np.arange(len(rows.y)) if rows.groups is None else rows.groups
     unit = "rows" if dataset.groups is None else "groups"
     if request.named_objective not in ("auto", *dataset.target.objectives):
         raise DataError("The paper's objective needs classes. For a number, use the evidence.")
-    if problem := dataset.target.folds_problem(groups, unit):
+    if problem := rows.target.folds_problem(groups, unit):
         raise DataError(problem)
     return in_name_order(dataset), SelectionState(fitted_to(dataset, request))
 
 
 def fitted_to(dataset: Dataset, request: Request) -> Request:
     """No more single columns than there are, and no more folds than rows or groups."""
-    n_units = len(dataset.y) if dataset.groups is None else len(pd.unique(dataset.groups))
+    n_units = (
+        len(sampled_rows(dataset)) if dataset.groups is None else len(pd.unique(dataset.groups))
+    )
     request = replace(request, folds=min(request.folds, max(n_units, 2)))
     if request.top and not request.products:
         request = replace(request, top=min(request.top, dataset.X.shape[1]))
@@ -192,8 +197,8 @@ def _predict(
         observe(latest := current)
 
     ranking = _rank(training, request, state, follow)
-    training = ranking.without_slips(training)
-    best = f_test_order(training.X, training.target.rates)[:top]
+    rows = training.target.sample(len(training.y)).drawn(len(training.y))
+    best = f_test_order(training.X[rows], training.target.rates[rows])[:top]
     by_model = []
     for predictions in chain(
         (ranking.predictor(training, size).predict(new) for size in curve_sizes(top)),

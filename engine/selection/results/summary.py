@@ -35,6 +35,9 @@ def provenance(dataset: Dataset, request: Request, ranking: Ranking) -> str:
         search += " with settings given by hand"
     if dataset.is_numeric:
         search += f" with the likelihood “{dataset.target.likelihood}”"
+    for role in ("weight", "exposure", "group", "time"):
+        if dataset.origin and (column := getattr(dataset.origin, role)):
+            search += f", with {quoted(column)} as the {role}"
     if request.plugins:
         search += f", with the plug-ins {', '.join(request.plugins)}"
     if not request.products:
@@ -76,6 +79,10 @@ def finding(dataset: Dataset, ranking: Ranking, beats_chance: bool, enough: int)
         return (
             f"These features do not clearly beat guessing the {target.guess}, though the "
             f"{target.dependence} on the columns (p = {max(ranking.p_value, 1e-300):.1g})."
+        )
+    if any((feature.probability or 0) > 0.5 for feature in ranking.features):
+        return (
+            "The evidence is weak: some features are likely, but they do not clearly beat chance."
         )
     return "Nothing beats chance: this ranking may be noise, so do not rely on it."
 

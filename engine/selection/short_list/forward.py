@@ -21,11 +21,8 @@ Key = TypeVar("Key")
 
 _SAME_FEATURE = 1 - 1e-4
 _REDUNDANT = -1e9
-_MOST_SWAPPED = 20
-"""A longer list is only built forward, since a swap costs as much as a step of that."""
-_SWAP_ROUNDS = 2
-_TRIALS = 3
-"""The score test's best few are fitted, since it misjudges features that nearly separate."""
+_SHORT = 20
+"""In a longer list, trial fits and the test of a linear dependence would cost too much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +33,12 @@ class Offer(Generic[Key]):
     values: Floats
     """Standardised, shape (n_features, n_rows)."""
     log_priors: Floats
+    chances: Floats | float = 1.0
+    """That each one's gain is real. A feature's merit has its expected gain."""
 
     @cached_property
     def squares(self) -> Floats:
         return np.square(self.values)
-
-    def only(self, keys: Sequence[Key]) -> "Offer[Key]":
-        places = [self.keys.index(key) for key in keys]
-        return Offer(keys, self.values[places], self.log_priors[places])
 
 
 def select_forward(
@@ -70,7 +65,7 @@ def select_forward(
         if n_new == 0:
             break
         if n_new == 1:
-            trials = n_trials if len(chosen) < _MOST_SWAPPED else 1
+            trials = n_trials if len(chosen) < _SHORT else 1
             pick, fit = _best_addition(responses, fit, offer, chosen, trials)
             picks = [pick]
         else:
@@ -80,49 +75,18 @@ def select_forward(
     return chosen, fit
 
 
-def select_with_swaps(
-    responses: Responses, offer: Offer[Key], count: int, deadline: float
-) -> list[Key]:
-    """Up to `count` of a fixed offer. After the forward pass, each may give way to a better one."""
-    n_trials = 1 if responses.kind.is_quadratic else _TRIALS
-    chosen, fit = select_forward(responses, lambda *_: offer, count, n_trials=n_trials)
-    if len(chosen) == len(offer.keys) or len(chosen) > _MOST_SWAPPED:
-        return chosen
-    for _ in range(_SWAP_ROUNDS):
-        before = set(chosen)
-        for key in chosen[::-1]:
-            if time.monotonic() > deadline:
-                break
-            rest, place = [other for other in chosen if other != key], offer.keys.index(key)
-            start = np.delete(fit.coefficients, 1 + chosen.index(key), axis=1)
-            smaller = responses.fit(offer.only(rest).values, start)
-            pick, other = _best_addition(responses, smaller, offer, rest, n_trials, tried=place)
-            if _cost(offer, pick, other) < _cost(offer, place, fit) - 0.1:
-                chosen, fit = [*rest, offer.keys[pick]], other
-        if set(chosen) == before:
-            break
-    kept = offer.only(chosen)
-    return select_forward(responses, lambda *_: kept, count, n_trials=n_trials)[0]
-
-
 def _best_addition(
-    responses: Responses,
-    fit: Regression,
-    offer: Offer[Key],
-    chosen: list[Key],
-    n_trials: int,
-    tried: int = -1,
+    responses: Responses, fit: Regression, offer: Offer[Key], chosen: list[Key], n_trials: int
 ) -> tuple[int, Regression]:
-    """A place in the offer, other than `tried` if there is one, and the fit with that feature."""
+    """A place in the offer, and the fit with that feature."""
     test = ScoreTest(fit, offer.values, offer.squares, responses.penalty)
-    merits = test.gains() + _log_priors(offer, fit, chosen)
-    order = np.argsort(-merits, kind="stable")[: n_trials + 1].tolist()
-    picks = [place for place in order if merits[place] > _REDUNDANT / 2 and place != tried]
-    trials = [
-        (pick, _extended(responses, fit, offer.values[pick]))
-        for pick in picks[:n_trials] or order[:1]
-    ]
-    return min(trials, key=lambda trial: _cost(offer, *trial))
+    log_priors = _log_priors(offer, fit, chosen)
+    chances = np.broadcast_to(offer.chances, log_priors.shape)
+    order = np.argsort(-chances * test.gains() - log_priors, kind="stable")[:n_trials].tolist()
+    picks = [place for place in order if log_priors[place] > _REDUNDANT / 2] or order[:1]
+    trials = {pick: _extended(responses, fit, offer.values[pick]) for pick in picks}
+    best = max(picks, key=lambda p: chances[p] * (fit.loss - trials[p].loss) + log_priors[p])
+    return best, trials[best]
 
 
 def _best_additions(
@@ -132,7 +96,7 @@ def _best_additions(
     test = ScoreTest(fit, offer.values, offer.squares, responses.penalty)
     log_priors, picks = _log_priors(offer, fit, chosen), []
     for _ in range(count):
-        picks.append(pick := int(np.argmax(test.gains() + log_priors)))
+        picks.append(pick := int(np.argmax(offer.chances * test.gains() + log_priors)))
         test.allow_for(pick)
         log_priors += _REDUNDANT * _copies(offer.values, offer.values[[pick]])
         log_priors[pick] = -np.inf
@@ -141,7 +105,7 @@ def _best_additions(
 
 def _log_priors(offer: Offer[Key], fit: Regression, chosen: list[Key]) -> Floats:
     """The offer's log priors, with a constant or redundant feature put last."""
-    redundant = _spanned if len(chosen) <= _MOST_SWAPPED else _copies
+    redundant = _spanned if len(chosen) <= _SHORT else _copies
     is_redundant = redundant(offer.values, fit.design[1:]) | ~offer.values.any(axis=1)
     taken = set(chosen)
     is_taken = [key in taken for key in offer.keys]
@@ -162,7 +126,3 @@ def _copies(values: Floats, others: Floats) -> Bools:
 
 def _extended(responses: Responses, fit: Regression, values: Floats) -> Regression:
     return responses.fit(np.vstack([fit.design[1:], values]), fit.coefficients)
-
-
-def _cost(offer: Offer[Key], place: int, fit: Regression) -> float:
-    return fit.loss - float(offer.log_priors[place])

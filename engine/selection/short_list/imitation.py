@@ -19,10 +19,11 @@ class Imitation:
         rows = row_order(len(dataset.X))[:_MOST_ROWS]
         self.ensemble, self.X = ensemble, dataset.X[rows]
         self.scores = ensemble.mean_scores(self.X)
-        kind, expected, weights, self.unit = target.stand_in(self.scores, rows)
+        fitted = self.scores + target.of_rows(rows).calibration(self.scores.T)[:, np.newaxis]
+        kind, expected, weights, self.unit = target.stand_in(fitted, rows)
         weights = weights if target.weights is None else weights * target.weights[rows]
         self.responses = Responses(expected, weights, kind, kind.penalty)
-        self.curvatures = kind.loss_terms(expected, self.scores)[2] * weights
+        self.curvatures = kind.loss_terms(expected, fitted)[2] * weights
         """The loss's second derivative at the posterior mean, shape (n_responses, n_rows)."""
 
     def slopes(self, values: Floats) -> Floats:

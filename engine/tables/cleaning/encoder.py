@@ -7,18 +7,26 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.cleaning.treatments import Treatment, ordinal_places, summarise
+from jumpforest.engine.tables.cleaning.treatments import (
+    MANY_LEVELS,
+    Treatment,
+    ordinal_places,
+    summarise,
+)
 from jumpforest.engine.tables.dataset import GAP, DataError, Dataset, Input
 from jumpforest.engine.tables.limits import check_shape
 from jumpforest.engine.tables.phrases import counted, listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Places, unique_names
 from jumpforest.engine.tables.readers.dates import read_times
 from jumpforest.engine.tables.time_scales import TimeScale
+
+_KEPT = "reference_levels", "ordered_levels", "time_scales", "level_effects"
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Encoder:
     reference_levels: Mapping[str, str]
     ordered_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     time_scales: Mapping[str, TimeScale] = field(default_factory=dict)
+    level_effects: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """Until a target has been seen, each level stands for its own place."""
 
     @staticmethod
     def learn(treatments: Sequence[Treatment]) -> "Encoder":
@@ -46,13 +56,21 @@ class Encoder:
         references = {t.column.name: t.reference for t in treatments if t.reference}
         orders = {t.column.name: t.column.order for t in treatments if t.kind == "ordered"}
         scales = {t.column.name: t.time_scale for t in treatments if t.time_scale}
-        return Encoder(inputs, references, orders, scales)
+        places = {
+            t.column.name: {level: float(p) for p, level in enumerate((*t.categories.names, GAP))}
+            for t in treatments
+            if t.kind == MANY_LEVELS and t.categories
+        }
+        return Encoder(inputs, references, orders, scales, places)
 
     @staticmethod
     def of(dataset: Dataset) -> "Encoder":
-        return Encoder(
-            dataset.inputs, dataset.reference_levels, dataset.ordered_levels, dataset.time_scales
-        )
+        return Encoder(dataset.inputs, **{name: getattr(dataset, name) for name in _KEPT})
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """What a data set keeps of it, beside the inputs."""
+        return {name: getattr(self, name) for name in _KEPT}
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -76,6 +94,10 @@ class Encoder:
             if name in known_levels:
                 cells = column.as_levels(known_levels[name])
                 notes += self._unknown_levels(name, cells)
+            if name in self.level_effects:
+                effects = [self.level_effects[name].get(level, 0.0) for level in cells.categories]
+                X[:, features[name][0]] = np.array(effects)[cells.codes]
+                continue
             if name in known_levels and name not in self.ordered_levels:
                 for feature in features[name]:
                     X[:, feature] = cells == inputs[feature].level
@@ -93,7 +115,8 @@ class Encoder:
     @cached_property
     def known_levels(self) -> dict[str, list[str]]:
         """For each column of categories, those that the training rows had."""
-        known = {name: list(levels) for name, levels in self.ordered_levels.items()}
+        listings = *self.ordered_levels.items(), *self.level_effects.items()
+        known = {name: list(levels) for name, levels in listings}
         numeric = {name for name, level in self.inputs if level is None}
         for name, level in (*self.inputs, *self.reference_levels.items()):
             if level is not None and name not in numeric:

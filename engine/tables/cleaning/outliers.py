@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.tables.phrases import lines
+from jumpforest.engine.tables.phrases import figure, lines
 from jumpforest.engine.tables.readers.columns import Column, Places
-from jumpforest.engine.tables.targets.slips import LEAST_ROWS, strays
+from jumpforest.engine.tables.targets.outliers import LEAST_ROWS, beyond_a_gap
 
 _CODE = re.compile(r"-?(9+(\.9+)?|9+[78]|8{3,}|7{3,})|-[178]")
 _MOST_SHOWN = 3
@@ -38,14 +38,14 @@ def suspect_cells(column: Column, places: Places) -> str:
     """The suspect values of a column of numbers, with their places, or "" if there is none."""
     numbers = column.numbers
     rising = np.sort(numbers[np.isfinite(numbers)])
-    if len(rising) < LEAST_ROWS:
+    if len(rising) < 2 * LEAST_ROWS:
         return ""
     values = rising[np.append(True, np.diff(rising) > 0)]
     is_code = _are_codes(values)
-    is_outlier = np.isin(values, rising[strays(rising, _OUTLIER_GAP)])
+    is_outlier = np.isin(values, rising[beyond_a_gap(rising, _OUTLIER_GAP)])
     suspects = values[is_code | is_outlier]
     found = [
-        f"{value:g} on {lines(places.numbers[numbers == value], places.unit)}"
+        f"{figure(value, 6)} on {lines(places.numbers[numbers == value], places.unit)}"
         for value in suspects[:_MOST_SHOWN]
     ]
     n_more = len(suspects) - len(found)

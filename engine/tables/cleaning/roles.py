@@ -1,9 +1,11 @@
 """The columns of weights, exposures and times, which are not features."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.tables.dataset import DataError, Dataset
 from jumpforest.engine.tables.phrases import quoted
 from jumpforest.engine.tables.readers.columns import Column, Places
 from jumpforest.engine.tables.readers.dates import read_times
@@ -28,3 +30,24 @@ def read_role(role: str, column: Column, places: Places) -> Floats:
             f"Write {wanted} there."
         )
     return values
+
+
+def with_dates_as_times(dataset: Dataset) -> Dataset:
+    """If no time was named, the first column of dates along which residuals are alike serves."""
+    if dataset.times is not None or dataset.groups is not None:
+        return dataset
+    for place, (name, level) in enumerate(dataset.inputs):
+        if (
+            level is None
+            and name in dataset.time_scales
+            and dataset.time_scales[name].kind == "date"
+        ):
+            times = dataset.X[:, place].astype(np.float64)
+            if dataset.error_model.are_alike_along(times):
+                warning = (
+                    f"Rows that are close in {quoted(name)} are alike beyond what the columns "
+                    "explain, so they are taken as a series in time. The fit allows for a level "
+                    "that drifts, and each fold predicts later rows from earlier ones."
+                )
+                return replace(dataset, times=times, warnings=(*dataset.warnings, warning))
+    return dataset

@@ -17,6 +17,7 @@ from jumpforest.engine.tables.readers.dates import UnsettledOrderError, read_tim
 from jumpforest.engine.tables.time_scales import TimeScale
 
 MOST_INDICATORS = 50
+MANY_LEVELS = "many levels"
 GAPS_MARKED = "Being missing became a feature too"
 
 _MOST_ODD_WORDS = 5
@@ -48,7 +49,7 @@ class Treatment:
 
     column: Column
     kind: str
-    """number, date, duration, true/false, text or ordered; or else why it is not used."""
+    """number, date, duration, true/false, text, many levels or ordered; or why it is not used."""
     steps: list[tuple[str, str]] = field(default_factory=list)
     """Each thing that is done, with its detail."""
     categories: Categories | None = None
@@ -110,6 +111,15 @@ def treat(whole: Column, rows: Bools, places: Places, is_kept: bool = False) -> 
     treatment = _as_text(column, is_kept)
     treatment.steps.insert(0, ("Read as text, though some cells are numbers", ""))
     return treatment
+
+
+def with_a_target(treatment: Treatment) -> Treatment:
+    """Where there is a target, a category of many levels gives one feature: the level's effect."""
+    if not treatment.categories or len(treatment.categories.names) <= MOST_INDICATORS:
+        return treatment
+    step = "Each value became its effect on the target", f"{len(treatment.categories.names):,}"
+    others = [each for each in treatment.steps if "indicator" not in each[0]]
+    return replace(treatment, kind=MANY_LEVELS, steps=[step, *others], levels=[None])
 
 
 def _set_aside(column: Column, kind: str, reason: str = "") -> Treatment:
@@ -225,9 +235,6 @@ def _as_text(column: Column, is_kept: bool) -> Treatment:
     counts = zip((GAP, *categories.names), np.bincount(categories.codes + 1), strict=True)
     sizes = Counter({name: count for name, count in counts if count})
     commonest = dict(sizes.most_common(MOST_INDICATORS))
-    n_marked = sum(count for name, count in commonest.items() if name)
-    if not is_kept and n_values > MOST_INDICATORS and 2 * n_marked < n_known:
-        return _set_aside(column, "free text", _TOO_MANY_VALUES)
     steps = [("Text became indicators of its values", "")]
     if len(commonest) < len(sizes):
         steps.append(

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from jumpforest.engine.arrays import Bools
+from jumpforest.engine.arrays import Bools, Floats
 from jumpforest.engine.tables.cleaning.treatments import Treatment
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.tables.phrases import figure, listed, quoted
 
+_LEAST_MISS = 0.1
+"""In standard deviations of the target. Where the fit is exact, a smaller miss is rounding."""
 _HOW_TO_GROUP = "group by it (group= in Python, --group on the command line, or in the preview)"
 
 
@@ -44,14 +46,19 @@ def table_warnings(
         )
 
 
-def slip_warning(dataset: Dataset) -> str:
-    """The warning of the target's outliers, or nothing if it has none."""
-    if not len(rows := np.flatnonzero(dataset.slips)):
+def outlier_warning(dataset: Dataset, scores: Floats) -> str:
+    """It names the rows whose targets are wildly far from their `scores`, if there are any."""
+    target = dataset.target
+    nearer = target.winsorised(scores)
+    is_wild = np.abs(nearer.linked - target.linked) > _LEAST_MISS * nearer.linked.std()
+    if not is_wild.any():
         return ""
-    origin = dataset.origin
-    found = (f"{dataset.y[row]:g} on {dataset.row_name(row)}" for row in rows.tolist())
+    found = (
+        f"{figure(dataset.y[row], 6)} on {dataset.row_name(row)}"
+        for row in np.flatnonzero(is_wild).tolist()
+    )
     return (
-        f"Far from any value that the columns suggest for {dataset.target.name}: "
-        f"{listed(found)}{'' if origin else ' (counting from 0)'}. The fit and its errors leave "
-        "such a row out, as a slip. If it is right, set ignore_slips=False in the settings."
+        f"Far from any value that the columns suggest for {target.name}: "
+        f"{listed(found)}{'' if dataset.origin else ' (counting from 0)'}. So few rows hardly "
+        "sway the fit, but they count in its errors. Correct any that is a mistake."
     )

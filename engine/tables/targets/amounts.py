@@ -1,8 +1,9 @@
 """A target that is a skewed amount, such as money: log-normal, gamma, or Tweedie with zeros."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.tables.targets.counts import poisson_draws
 from jumpforest.engine.tables.targets.log_link import LogLink
 from jumpforest.engine.tables.targets.numeric import Numbers
+from jumpforest.engine.tables.targets.outliers import FENCE_RATIO, fifth_largest, winsorised
 
 
 class Gamma(LogLink):
@@ -36,9 +38,9 @@ class Gamma(LogLink):
         constant = shape * math.log(shape) - math.lgamma(shape)
         return np.asarray(constant + (shape - 1) * np.log(self.y))
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        factors = rng.gamma(1 / self.dispersion, self.dispersion, len(scores))
-        return self.forecasts(scores[:, np.newaxis]) * factors
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        factors = rng.gamma(1 / self.dispersion, self.dispersion, scores.shape)
+        return self.responses_at(scores) * factors
 
 
 class LogNormal(Gamma):
@@ -48,12 +50,18 @@ class LogNormal(Gamma):
     is_quadratic = has_noise = True
     has_dispersion = False
 
-    loss_terms, stray_scale = Numbers.loss_terms, Numbers.stray_scale
+    loss_terms = Numbers.loss_terms
     score_scaling, precisions = Numbers.score_scaling, Numbers.precisions
 
     @cached_property
     def linked(self) -> Floats:
         return np.asarray(np.log(self.rates))
+
+    def winsorised(self, scores: Floats) -> Self:
+        """Also no ratio to its score is over five times the fifth largest."""
+        residuals = self.linked - scores[:, 0]
+        nearer = winsorised(residuals).clip(max=fifth_largest(residuals) + math.log(FENCE_RATIO))
+        return replace(self, y=self.y * np.exp(nearer - residuals))
 
     def intercepts(self, scores: Floats) -> Floats:
         """Duan's smearing estimate. Without it, exp(score) underestimates the mean."""
@@ -66,7 +74,8 @@ class LogNormal(Gamma):
 class Tweedie(LogLink):
     """A Poisson number of exponential amounts: Tweedie's law of power 1.5, which is often 0.
 
-    The variance is dispersion·m²·(μ/m)^1.5, where m is the mean of the target.
+    The variance is dispersion·m²·(μ/m)^1.5 at the mean exposure, where m is the mean of the target.
+    A longer exposure gathers more amounts, and not larger ones.
     """
 
     kind = likelihood = "tweedie"
@@ -74,22 +83,28 @@ class Tweedie(LogLink):
     has_dispersion = True
 
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
-        roots = np.exp(scores / 2)
-        gains, costs = responses / (roots * self._spread), roots / self._spread
+        roots, spreads = np.exp(scores / 2), self._row_spreads[: scores.shape[-1]]
+        gains, costs = responses / (roots * spreads), roots / spreads
         return 2 * (gains + costs), gains - costs, (gains + costs) / 2
 
     def log_normalisers(self) -> Floats:
         is_positive, logs = self.y > 0, np.zeros(len(self.y))
-        roots = np.sqrt(self.y[is_positive])
-        argument = 4 * roots / self._spread
-        logs[is_positive] = np.log(2 * i1e(argument) / (self._spread * roots)) + argument
+        roots, spreads = np.sqrt(self.y[is_positive]), self._row_spreads[is_positive]
+        argument = 4 * roots / spreads
+        logs[is_positive] = np.log(2 * i1e(argument) / (spreads * roots)) + argument
         return logs
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        roots = np.sqrt(self.forecasts(scores[:, np.newaxis]))
-        counts = poisson_draws(2 * roots / self._spread, rng)
-        return np.asarray(rng.standard_gamma(counts) * self._spread * roots / 2)
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        roots, spreads = np.sqrt(self.responses_at(scores)), self._spreads(exposure)
+        counts = poisson_draws(2 * roots / spreads, rng)
+        return np.asarray(rng.standard_gamma(counts) * spreads * roots / 2)
 
     @cached_property
-    def _spread(self) -> float:
-        return self.dispersion * math.sqrt(max(self.mean(self.y), 1e-300))
+    def _row_spreads(self) -> Floats:
+        return np.broadcast_to(self._spreads(self.exposure), self.y.shape)
+
+    def _spreads(self, exposure: Floats | None) -> Any:
+        spread = self.dispersion * math.sqrt(max(self.mean(self.y), 1e-300))
+        if exposure is None or self.exposure is None:
+            return spread
+        return spread * np.sqrt(self.mean(self.exposure) / exposure)

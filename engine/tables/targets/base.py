@@ -14,13 +14,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from jumpforest.engine.arrays import Bools, Floats, Ints
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.tables.phrases import quoted
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores
-from jumpforest.engine.tables.weights import Sample
+from jumpforest.engine.tables.weights import Sample, single_rows
 
 KINDS: dict[str, type["Target"]] = {}
 """Each kind adds itself when its module is imported."""
+NO_LIMITS = -np.inf, np.inf
 
 
 def figure(value: float) -> str:
@@ -38,12 +39,16 @@ class Target(ABC):
     column: str | None = None
     """Its heading in the user's file."""
     weights: Floats | None = None
-    """How many independent rows each row is worth."""
+    """How much each row counts. `Dataset.error_model` says what that is worth as evidence."""
     exposure: Floats | None = None
     """The time or the size over which each row's count or amount was gathered."""
     dispersion: float = 1.0
     """How widely values spread about their mean, if the likelihood leaves that open."""
     plugin: Any = None
+    has_frequencies: bool = False
+    """Whether a row's weight is the number of single rows that it stands for."""
+    limits: tuple[float, float] = NO_LIMITS
+    """No prediction of a number, and no interval, goes beyond these."""
 
     kind: ClassVar[str]
     """Its key in `KINDS`. It is saved, so it never changes."""
@@ -71,6 +76,16 @@ class Target(ABC):
         """The rows over which curves, baselines and importances are averaged."""
         return Sample.of(self.y, self.weights, most)
 
+    def as_sampled(self) -> Self:
+        """Without any part of the weights that changes only the intercepts."""
+        return self
+
+    def independent_rows(self, most: int) -> Ints:
+        """Up to `most` rows to count alike. A frequency repeats its row, but a weight does not."""
+        if self.weights is not None and self.has_frequencies:
+            return single_rows(self.weights, most)
+        return np.sort(Sample.of(self.y, self.weights, most).rows)
+
     @property
     def rates(self) -> NDArray[Any]:
         """The target for one unit of exposure."""
@@ -80,9 +95,9 @@ class Target(ABC):
     def offsets(self) -> Floats | float:
         return 0.0 if self.exposure is None else np.log(self.exposure)
 
-    def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
-        """The outliers: rows whose target is far from the others, and from its neighbours'."""
-        return np.zeros(len(self.y), dtype=bool)
+    def natural_limits(self) -> tuple[float, float]:
+        """The `limits` that its values suggest."""
+        return NO_LIMITS
 
     @abstractmethod
     def problem(self) -> str:
@@ -95,7 +110,7 @@ class Target(ABC):
     @property
     @abstractmethod
     def bounds(self) -> tuple[float, float]:
-        """The least and the largest that a prediction can be."""
+        """The least and the largest that a prediction of this kind can be."""
 
     @abstractmethod
     def strata(self) -> Ints:
@@ -127,6 +142,12 @@ class Target(ABC):
     @abstractmethod
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         """Each cell's minus log likelihood, with minus its slope and its curvature in the score."""
+
+    def terms_at(self, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """Its own `loss_terms`, at scores for one unit of exposure: (n_responses, n_rows)."""
+        if self.has_noise:
+            return self.loss_terms(self.linked[np.newaxis], scores)
+        return self.loss_terms(self.responses(), scores + self.offsets)
 
     def log_normalisers(self) -> Floats:
         """The part of each row's log likelihood that has no score, and is not in `loss_terms`."""
@@ -163,6 +184,14 @@ class Target(ABC):
     @abstractmethod
     def intercepts(self, scores: Floats) -> Floats:
         """The shifts of `scores`, shape (n_rows, n_responses), that make forecasts unbiased."""
+
+    def winsorised(self, scores: Floats) -> Self:
+        """With the few values that are wildly far from `scores` brought nearer, up to a shift."""
+        return self
+
+    def calibration(self, scores: Floats) -> Floats:
+        """The `intercepts`, which one mistyped value cannot sway."""
+        return self.winsorised(scores).intercepts(scores)
 
     @abstractmethod
     def forecasts(self, scores: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """A target that is a class: the logit link, each class against the rest, and the error rate."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,14 @@ class Classes(Target):
     @property
     def bounds(self) -> tuple[float, float]:
         return 0, self.n_classes - 1
+
+    def as_sampled(self) -> Self:
+        """Sampling by class shifts only the log odds' intercept (Prentice and Pyke 1979)."""
+        if self.weights is None or self.has_frequencies:
+            return self
+        means = np.bincount(self.y, self.weights) / np.bincount(self.y).clip(1)
+        weights = self.weights / means[self.y]
+        return replace(self, weights=None if np.allclose(weights, 1) else weights)
 
     def strata(self) -> Ints:
         return self.y
@@ -171,20 +180,21 @@ class Classes(Target):
 
     def chances(self, held_out: HeldOut) -> list[float]:
         """P-values of the error, and also of the AUC if a class is rare or rows are grouped."""
-        sizes, truth, predictions, probabilities, groups, _ = held_out
+        sizes, truth, predictions, probabilities, groups, weights, _ = held_out
         losses = self.row_errors(predictions[: len(sizes)], truth)
-        if groups is None:
+        if groups is None and weights is None:
             guessed = 1 - np.bincount(truth).max() / len(truth)
             chances = [bdtr(losses.sum(axis=1).min(), len(truth), guessed)]
         else:
-            guessing = truth != np.bincount(truth).argmax()
-            chances = [measures.gain_p(guessing - each, groups) for each in losses]
-        if probabilities is not None and (measures.has_rare_class(truth) or groups is not None):
-            chances += [measures.auc(p, truth, groups)[1] for p in probabilities[: len(sizes)]]
+            guessing = truth != np.bincount(truth, weights).argmax()
+            chances = [measures.gain_p(held_out.weighted(guessing - own), groups) for own in losses]
+        is_rare = measures.has_rare_class(truth, weights)
+        if probabilities is not None and (is_rare or groups is not None):
+            chances += [measures.auc_p(own, truth, groups) for own in probabilities[: len(sizes)]]
         return chances
 
     def enough(self, held_out: HeldOut) -> int:
-        sizes, truth, _, probabilities, groups, _ = held_out
+        sizes, truth, _, probabilities, groups = held_out[:5]
         if probabilities is None:  # Format 1 kept only the predicted classes.
             errors = self.errors(held_out)
             limit = (errors.selected + errors.standard_errors)[errors.selected.argmin()]
@@ -194,16 +204,16 @@ class Classes(Target):
 
     def balanced_errors(self, held_out: HeldOut) -> Errors | None:
         truth, probabilities = held_out.truth, held_out.probabilities
-        if probabilities is None or not measures.has_rare_class(truth):
+        if probabilities is None or not measures.has_rare_class(truth, held_out.weights):
             return None
-        losses = measures.balanced_errors(probabilities, truth)
+        losses = measures.balanced_errors(probabilities, truth, held_out.weights)
         return held_out.curve(losses, 1 - 1 / len(np.unique(truth)))
 
     def auc(self, held_out: HeldOut) -> Scores | None:
         if held_out.probabilities is None:
             return None
         parts = held_out.probabilities[[len(held_out.sizes) - 1, -2, -1]]
-        return Scores(*(measures.auc(part, held_out.truth)[0] for part in parts))
+        return Scores(*(measures.auc(part, held_out.truth, held_out.weights) for part in parts))
 
     def confusion(self, truth: NDArray[Any], predictions: NDArray[Any]) -> Ints:
         counts = np.zeros((self.n_classes, self.n_classes), dtype=np.int64)

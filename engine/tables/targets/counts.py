@@ -27,8 +27,8 @@ class Poisson(LogLink):
     def log_normalisers(self) -> Floats:
         return np.asarray(-gammaln(self.y + 1))
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        return poisson_draws(self.forecasts(scores[:, np.newaxis]), rng)
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        return poisson_draws(self.responses_at(scores), rng)
 
 
 class NegativeBinomial(Poisson):
@@ -48,9 +48,9 @@ class NegativeBinomial(Poisson):
         size = 1 / self.dispersion
         return np.asarray(-betaln(self.y + 1, size) - np.log(self.y + size))
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        factors = rng.gamma(1 / self.dispersion, self.dispersion, len(scores))
-        return poisson_draws(self.forecasts(scores[:, np.newaxis]) * factors, rng)
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        factors = rng.gamma(1 / self.dispersion, self.dispersion, scores.shape)
+        return poisson_draws(self.responses_at(scores) * factors, rng)
 
 
 def poisson_draws(means: Floats, rng: np.random.Generator) -> Floats:

@@ -1,11 +1,13 @@
 """A target whose likelihood is the user's own."""
 
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.tables.targets.base import NO_LIMITS
 from jumpforest.engine.tables.targets.numeric import Numbers
 
 _NUDGE = 1e-3
@@ -28,8 +30,11 @@ class CustomTarget(Numbers):
             return 'target_kind="custom" needs a likelihood.'
         return super().problem()
 
-    def stray_scale(self) -> tuple[Floats, float]:
-        return self.y, np.inf  # Under the user's own law, no row is taken as an outlier.
+    def natural_limits(self) -> tuple[float, float]:
+        return NO_LIMITS
+
+    def winsorised(self, scores: Floats) -> Self:
+        return self  # The user's own law says how wild a value may be.
 
     def loss_terms(self, responses: Floats, scores: Floats) -> tuple[Floats, Floats, Floats]:
         """By finite differences. Laplace's method needs a curvature that is not negative."""
@@ -53,8 +58,8 @@ class CustomTarget(Numbers):
     def precisions(self, scores: Floats, rows: Ints) -> Floats:
         return np.full(len(rows), self.loss_terms(self.y[rows], scores)[2].mean())
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        return np.asarray(self.plugin._values("draw", scores, rng))
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        return np.reshape(self.plugin._values("draw", scores.ravel(), rng), scores.shape)
 
     @property
     def effect_meaning(self) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
@@ -41,6 +42,18 @@ class HeldOut(NamedTuple):
     """Behind each predicted class, shape (n_models, n_rows, n_classes). Not in format 1."""
     groups: Ints | None
     weights: Floats | None = None
+    exposure: Floats | None = None
+
+    @property
+    def units(self) -> Floats:
+        """Each row's exposure, or 1."""
+        return np.ones(len(self.truth)) if self.exposure is None else self.exposure
+
+    @property
+    def guesses(self) -> Floats:
+        """What predicts a number without any column: the mean rate, times each exposure."""
+        total, size = (np.average(own, weights=self.weights) for own in (self.truth, self.units))
+        return np.asarray(total / size * self.units)
 
     def weighted(self, losses: Floats) -> Floats:
         """`losses`, scaled so that their plain mean over the last axis is the weighted mean."""

@@ -1,7 +1,8 @@
 """The base of the targets with a log link, whose features multiply the mean."""
 
 import math
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.tables.targets.base import figure
 from jumpforest.engine.tables.targets.numeric import Numbers
+from jumpforest.engine.tables.targets.outliers import FENCE_RATIO, fifth_largest
 
 _LARGEST_SCORE = 300.0
 
@@ -34,10 +36,6 @@ class LogLink(Numbers):
 
     support = "no negative value"
 
-    def stray_scale(self) -> tuple[Floats, float]:
-        # About 1 in 100 log-normal targets with σ = 2 has such a gap.
-        return np.where(self.y > 0, self.rates, np.nan), 8.0
-
     def score_scaling(self) -> tuple[float, float]:
         return float(self.intercepts(np.zeros((len(self.y), 1)))[0]), 1.0
 
@@ -47,8 +45,15 @@ class LogLink(Numbers):
         total = self.mean(np.exp(scores[:, 0] - top + self.offsets))
         return np.array([math.log(max(self.mean(self.y), 1e-300) / total) - top])
 
+    def winsorised(self, scores: Floats) -> Self:
+        """No value is over five times both its mean and the fifth largest."""
+        fence = FENCE_RATIO * fifth_largest(self.y[self.y > 0])
+        shift = replace(self, y=self.y.clip(max=fence)).intercepts(scores)
+        means = np.exp((scores[:, 0] + shift + self.offsets).clip(max=_LARGEST_SCORE))
+        return replace(self, y=self.y.clip(max=np.maximum(fence, FENCE_RATIO * means)))
+
     def forecasts(self, scores: Floats) -> Floats:
-        return np.asarray(np.exp(scores[:, 0].clip(max=_LARGEST_SCORE)))
+        return np.asarray(np.exp(scores[:, 0].clip(max=_LARGEST_SCORE)).clip(*self.limits))
 
     def scores(self, forecasts: Floats) -> Floats:
         return np.asarray(np.log(forecasts.clip(1e-300))[:, np.newaxis])
@@ -70,7 +75,9 @@ class LogLink(Numbers):
 
     def baseline_forecasts(self, baseline: Any, X: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return np.asarray(baseline.predict(X).clip(max=2 * self.rates.max()))
+            return np.asarray(
+                baseline.predict(X).clip(max=min(2 * self.rates.max(), self.limits[1]))
+            )
 
     @property
     def effect_meaning(self) -> str:

@@ -10,8 +10,8 @@ RARE_CLASS = 0.4
 """A class is rare below this fraction of an equal share."""
 
 
-def has_rare_class(labels: Ints) -> bool:
-    counts = np.bincount(labels)
+def has_rare_class(labels: Ints, weights: Floats | None = None) -> bool:
+    counts = np.bincount(labels, weights)
     return bool(counts[counts > 0].min() < RARE_CLASS * counts[counts > 0].mean())
 
 
@@ -27,33 +27,44 @@ def brier_scores(probabilities: Floats, labels: Ints) -> Floats:
     return scores / 2
 
 
-def balanced_errors(probabilities: Floats, labels: Ints) -> Floats:
+def balanced_errors(probabilities: Floats, labels: Ints, weights: Floats | None) -> Floats:
     """Each row's part in the mean of the classes' error rates.
 
     The class predicted is the one that would be likeliest if all were equally common.
     """
-    shares = np.bincount(labels, minlength=probabilities.shape[-1]) / len(labels)
+    totals = np.bincount(labels, weights, probabilities.shape[-1])
+    shares = totals / totals.sum()
     is_wrong = (probabilities / np.where(shares > 0, shares, np.inf)).argmax(axis=-1) != labels
     return np.asarray(is_wrong / (shares[labels] * np.count_nonzero(shares)))
 
 
-def auc(probabilities: Floats, labels: Ints, groups: Ints | None = None) -> tuple[float, float]:
-    """The area under the ROC curve, averaged over each class against the rest, and its p-value."""
+def auc(probabilities: Floats, labels: Ints, weights: Floats | None = None) -> float:
+    """The area under the ROC curve, averaged over each class against the rest."""
+    from sklearn.metrics import roc_auc_score  # It is slow to import.
+
+    seen = np.unique(labels)
+    if len(seen) == 1:
+        return 0.5
+    is_own = labels[:, np.newaxis] == seen
+    return float(roc_auc_score(is_own, probabilities[:, seen], sample_weight=weights))
+
+
+def auc_p(probabilities: Floats, labels: Ints, groups: Ints | None = None) -> float:
+    """The chance that unrelated probabilities would rank the classes as well as these."""
     seen = np.unique(labels)
     is_own = labels[:, np.newaxis] == seen
     shares = is_own.mean(axis=0)
-    weights = (is_own - shares) / (shares * (1 - shares) * len(seen))
-    excess, chance = _covariance_test(weights, _ranks(probabilities[:, seen]), groups)
-    return 0.5 + excess, chance
+    contrasts = (is_own - shares) / (shares * (1 - shares)).clip(1e-300)
+    return _covariance_p(contrasts, _ranks(probabilities[:, seen]), groups)
 
 
 def rank_correlation_p(predictions: Floats, targets: Floats, groups: Ints | None = None) -> float:
     """The chance that unrelated predictions would rise with the target as steadily as these."""
     first, second = (_ranks(values[:, np.newaxis]) for values in (predictions, targets))
-    return _covariance_test(first, second, groups)[1]
+    return _covariance_p(first, second, groups)
 
 
-def gain_p(gains: Floats, groups: Ints) -> float:
+def gain_p(gains: Floats, groups: Ints | None) -> float:
     """The chance of so large a mean gain over guessing, if the true gain is none."""
     return _upper_tail(gains.mean(), float(standard_errors(gains, groups)), groups)
 
@@ -63,12 +74,12 @@ def _ranks(values: Floats) -> Floats:
     return np.asarray((rankdata(values, axis=0) - 0.5) / len(values) - 0.5)
 
 
-def _covariance_test(first: Floats, second: Floats, groups: Ints | None) -> tuple[float, float]:
+def _covariance_p(first: Floats, second: Floats, groups: Ints | None) -> float:
     """The summed covariance of paired centred columns, against its spread under shuffling."""
     terms, n_rows = (first * second).sum(axis=1), len(first)
     variance = np.sum((first.T @ first) * (second.T @ second)) / n_rows**2 / (n_rows - 1)
     spread = np.sqrt(variance * _design_effect(terms, groups))
-    return float(terms.mean()), _upper_tail(terms.mean(), float(spread), groups)
+    return _upper_tail(terms.mean(), float(spread), groups)
 
 
 def _upper_tail(mean: float, spread: float, groups: Ints | None) -> float:

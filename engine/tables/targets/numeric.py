@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.stats import rankdata
 
-from jumpforest.engine.arrays import Bools, Floats, Ints
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.tables.targets.base import Target, figure
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores, fewest_as_good
 from jumpforest.engine.tables.targets.measures import rank_correlation_p
-from jumpforest.engine.tables.targets.slips import slips, stray_residuals, strays
+from jumpforest.engine.tables.targets.outliers import LEAST_ROWS, winsorised
 
 _RIDGE_PENALTIES = np.logspace(-3, 5, 9)
+_ROUND_LIMITS = 0.0, 1.0, 100.0
+"""Those of debits, of shares and of percentages."""
 
 
 class Numbers(Target):
@@ -36,6 +38,10 @@ class Numbers(Target):
         if len(np.unique(self.y)) < 2:
             return "The target has one value only, so there is nothing to predict."
         return ""
+
+    @staticmethod
+    def allows(y: NDArray[Any]) -> Any:
+        return np.isfinite(y)
 
     def folds_problem(self, groups: Ints, unit: str) -> str:
         n_groups = pd.Series(groups).groupby(self.strata()).nunique()
@@ -60,17 +66,17 @@ class Numbers(Target):
     def cells(self) -> Any:
         return self.y
 
-    def slips(self, X: Floats, has_gaps: Bools | bool = False) -> Bools:
-        values, gap = self.stray_scale()
-        is_outlier = strays(values, gap)
-        # Residuals are comparable only under a constant variance, and in rows without gaps.
-        if self.is_quadratic:
-            is_outlier |= stray_residuals(self.linked, X, is_outlier | has_gaps)
-        return slips(values, X, is_outlier)
-
-    def stray_scale(self) -> tuple[Floats, float]:
-        """The values among which to look for outliers, and the gap that makes one."""
-        return self.linked, 3.0
+    def natural_limits(self) -> tuple[float, float]:
+        """A value at which the rows pile up, or else a round limit that none of them passes."""
+        low, high = float(self.y.min()), float(self.y.max())
+        if self.exposure is not None:
+            return 0.0, np.inf
+        if np.sum(self.y == high) < LEAST_ROWS:
+            tops = _ROUND_LIMITS if low >= 0 else _ROUND_LIMITS[:1]
+            high = next((top for top in tops if high <= top), np.inf)
+        if np.sum(self.y == low) < LEAST_ROWS:
+            low = 0.0 if low >= 0 else -np.inf
+        return low, high
 
     # Its likelihood and link
 
@@ -93,7 +99,7 @@ class Numbers(Target):
 
     def precisions(self, scores: Floats, rows: Ints) -> Floats:
         """How much each row's target says about its score."""
-        noise = self.of_rows(rows).mean(np.square(self.linked[rows] - scores))
+        noise = self.of_rows(rows).mean(np.square(winsorised(self.linked[rows] - scores)))
         return np.full(len(rows), 1 / max(noise, 1e-6 * self.score_scaling()[1] ** 2))
 
     def with_likeliest_dispersion(self, scores: Floats) -> Self:
@@ -106,8 +112,11 @@ class Numbers(Target):
         best = minimize_scalar(loss, bounds=(-14, 10), options={"xatol": 0.02})
         return replace(self, dispersion=math.exp(best.x))
 
-    def draw(self, scores: Floats, rng: np.random.Generator) -> Floats:
-        """A random value for each score. A target that `has_noise` has its noise added instead."""
+    def draw(self, scores: Floats, rng: np.random.Generator, exposure: Any = None) -> Floats:
+        """A random value for each score. A target that `has_noise` has its noise added instead.
+
+        The scores include the log of any `exposure`, which is given along their last axis.
+        """
         raise NotImplementedError
 
     def score_scaling(self) -> tuple[float, float]:
@@ -117,8 +126,20 @@ class Numbers(Target):
     def intercepts(self, scores: Floats) -> Floats:
         return np.array([self.mean(self.y - scores[:, 0])])
 
+    def winsorised(self, scores: Floats) -> Self:
+        residuals = self.y - scores[:, 0]
+        return replace(self, y=self.y - (residuals - winsorised(residuals)))
+
     def forecasts(self, scores: Floats) -> Floats:
-        return scores[:, 0]
+        return np.asarray(scores[:, 0].clip(*self.limits))
+
+    def prediction_parts(self, baseline: Floats, parts: Floats) -> tuple[Floats, Floats]:
+        """The parts of a row that would pass a limit shrink together, to stop at it."""
+        low, high = self.scores(np.array(self.limits))[:, 0]
+        start, totals = baseline.clip(low, high), parts.sum(axis=0)
+        moves = (baseline + totals).clip(low, high) - start
+        is_cut = (totals != 0) & ((baseline + totals < low) | (baseline + totals > high))
+        return start, parts * np.divide(moves, totals, out=np.ones_like(totals), where=is_cut)
 
     def predictions(self, forecasts: Floats) -> NDArray[Any]:
         return forecasts
@@ -143,7 +164,7 @@ class Numbers(Target):
         return KNeighborsRegressor(max(1, round(len(y) ** 0.5 / 2)))
 
     def baseline_forecasts(self, baseline: Any, X: Floats) -> Floats:
-        return np.asarray(baseline.predict(X))
+        return np.asarray(baseline.predict(X).clip(*self.limits))
 
     # Its measures of error
 
@@ -157,7 +178,7 @@ class Numbers(Target):
 
     def errors(self, held_out: HeldOut) -> Errors:
         truth = held_out.truth
-        squares = np.square(truth - np.average(truth, weights=held_out.weights))
+        squares = np.square(truth - held_out.guesses)
         guessing = held_out.weighted(squares).mean()
         squared = held_out.curve(self.row_errors(held_out.predictions, truth), guessing)
         selected = np.sqrt(squared.selected)
@@ -167,8 +188,9 @@ class Numbers(Target):
 
     def chances(self, held_out: HeldOut) -> list[float]:
         """P-values of the rank correlation, which is robust to extreme values."""
-        selected = held_out.predictions[: len(held_out.sizes)]
-        return [rank_correlation_p(each, held_out.truth, held_out.groups) for each in selected]
+        selected = held_out.predictions[: len(held_out.sizes)] / held_out.units
+        residuals = (held_out.truth - held_out.guesses) / np.sqrt(held_out.units)
+        return [rank_correlation_p(each, residuals, held_out.groups) for each in selected]
 
     def enough(self, held_out: HeldOut) -> int:
         losses = self.row_errors(held_out.predictions[: len(held_out.sizes)], held_out.truth)
@@ -227,10 +249,11 @@ class Numbers(Target):
 
     def comparison(self, held_out: HeldOut, rows: str) -> str:
         errors, r2 = self.errors(held_out), self.r2(held_out)
+        guess = self.guess if held_out.exposure is None else "mean rate, times each exposure"
         return (
             f"the {self.measure} on {rows} is {figure(errors.selected[-1])} ± "
             f"{figure(errors.standard_errors[-1])} (R² {r2.selected:.3f}), against "
             f"{figure(errors.f_test[-1])} (R² {r2.f_test:.3f}) for the F-test's "
             f"{errors.sizes[-1]}, {figure(errors.all_columns)} (R² {r2.all_columns:.3f}) for all "
-            f"columns and {figure(errors.guessing)} for guessing the {self.guess}."
+            f"columns and {figure(errors.guessing)} for guessing the {guess}."
         )

@@ -63,7 +63,7 @@ def _judge(
     elif jump.n_leaves:
         slot, leaves = trees.free_slots[status.n_free - 1], jump.leaves[: jump.n_leaves]
         definitions = table.ranks, table.codes, table.whole, table.real, table.knots
-        if not fill_feature(leaves, *definitions, values, slot):
+        if not fill_feature(leaves, *definitions, table.least_rows, values, slot):
             jump.obstacle = CONSTANT
             return
     margin = jump.prior + jump.odds + jump.jacobian + jump.reference - jump.log_uniform

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.forest.evidence.design import TOO_FEW_ROWS
 from jumpforest.engine.forest.features.trees import MAX_LEAVES
 
 Records = NDArray[np.void]
@@ -23,7 +24,7 @@ OBSTACLES = (
     "the tree would be too large or too small",
     "these leaves cannot be multiplied",
     "the tree is already in the forest",
-    "the tree is constant on these rows",
+    TOO_FEW_ROWS,
     "the coefficients' scale would be too large",
     "its fit is too close to singular",
     "its reverse is off, so it could not be undone",
@@ -83,6 +84,7 @@ class Leaves(NamedTuple):
     related: Ints
     """For each variable, 1 + each close one, signed as their correlation, and last their count."""
     n_forms: int
+    least_rows: int
 
 
 class JumpLaw(NamedTuple):

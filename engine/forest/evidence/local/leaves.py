@@ -37,6 +37,7 @@ def leaves_of(vocabulary: Vocabulary) -> Leaves:
         firsts.repeat(whole[firsts, CELL_SIZE]).astype(np.int32),
         _related(vocabulary.definitions[0]),
         int(whole[:, FORM].max(initial=0)) + 1,
+        vocabulary.least_rows,
     )
 
 

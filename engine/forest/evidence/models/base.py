@@ -11,9 +11,9 @@ import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.evidence.models import linear
-from jumpforest.engine.forest.evidence.models.intercepts import RandomIntercepts
+from jumpforest.engine.forest.evidence.models.intercepts import RandomIntercepts, intercept_groups
 from jumpforest.engine.forest.evidence.rules.vocabulary import Vocabulary
-from jumpforest.engine.forest.features.groups import row_weights, varies_within_groups
+from jumpforest.engine.forest.features.groups import row_weights
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
 
@@ -78,7 +78,7 @@ class EvidenceModel(ABC):
     typical_scale: float
     """The prior mean of `scale`."""
     largest_scale: float
-    allows_tails = True
+    is_warming_up = is_tempered = False
     n_responses = 1
     share = 1.0
     """The power of the responses' joint evidence."""
@@ -88,16 +88,15 @@ class EvidenceModel(ABC):
     """The handle of its `RowLikelihood`, if the kernels have to call one."""
 
     def __init__(self, dataset: Dataset, vocabulary: Vocabulary, settings: Settings) -> None:
-        self.target, self.intercepts = dataset.fitted_target(settings.ignore_slips), None
+        self.target, self.intercepts = dataset.error_model.target, None
         weights = np.ones(len(dataset.y)) if self.target.weights is None else self.target.weights
-        if settings.random_intercepts and varies_within_groups(dataset):
-            assert dataset.groups is not None
-            self.intercepts = RandomIntercepts(dataset.groups[vocabulary.order])
+        if (groups := intercept_groups(dataset, settings)) is not None:
+            self.intercepts = RandomIntercepts(groups[vocabulary.order], dataset.groups is None)
         else:
             weights = weights * row_weights(dataset)
         self.n_row_parts = linear.SUMS + 1 if self.intercepts else 2
         self.row_weights = weights[vocabulary.order]
-        self.n_rows = round(float(self.row_weights.sum()))
+        self.n_rows = max(round(float(self.row_weights.sum())), 1)
         self.n_scored = vocabulary.n_scored
 
     @abstractmethod

@@ -154,7 +154,9 @@ class LaplaceModel(EvidenceModel):
         scores = np.empty(len(weights), np.float32)
         linear.predict(values, fit.slots, fit.expansion.origin[0], scores)
         full = self._rows.full_scores(0, scores)
-        n_fitted = len(fit.slots) + fit.expansion.rows[0, linear.POOLED : linear.OCCAM].sum()
+        n_fitted, rows = float(len(fit.slots)), fit.expansion.rows[0]
+        if self.intercepts:
+            n_fitted += self.intercepts.totals(rows[1]) @ rows[linear.PIVOT, : len(self.intercepts)]
 
         def constant(at: float) -> float:
             normalisers = replace(target, dispersion=math.exp(at)).log_normalisers()
@@ -164,7 +166,7 @@ class LaplaceModel(EvidenceModel):
             losses, _, curvatures = replace(target, dispersion=math.exp(at)).loss_terms(
                 target.y, full
             )
-            occam = float(n_fitted) * math.log(weights @ curvatures) / 2
+            occam = n_fitted * math.log(weights @ curvatures) / 2
             return constant(at) - float(weights @ losses) - occam
 
         return constant(math.log(target.dispersion)), height
@@ -172,13 +174,17 @@ class LaplaceModel(EvidenceModel):
     def _group_guide(self, values: Floats, fit: Fit) -> tuple[float, variances.Guide]:
         assert self._rows
         assert self.intercepts
-        rows, variance = fit.expansion.rows, self._rows.group_variance
-        totals = np.array([self.intercepts.totals(own[1]) for own in rows])
-        slopes = self._rows.modes * (totals + 1 / variance)
+        groups, variance = self.intercepts, self._rows.group_variance
+        totals = [groups.totals(own[1]) for own in fit.expansion.rows]
+        pairs = zip(self._rows.modes, totals, strict=True)
+        slopes = [modes * own + groups.pull(modes, variance) for modes, own in pairs]
 
         def height(at: float) -> float:
-            marginal = intercepts.log_marginal(slopes, totals, math.exp(at))
-            return self.share * marginal + intercepts.log_prior(at)
+            total = intercepts.log_prior(at)
+            for own, curvatures in zip(slopes, totals, strict=True):
+                modes, occam = groups.solve(own, curvatures, math.exp(at))
+                total += self.share * (float(own @ modes) / 2 - occam)
+            return total
 
         return intercepts.log_prior(math.log(variance)), height
 

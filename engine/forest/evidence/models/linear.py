@@ -3,7 +3,7 @@
 `values` has a row for each feature, and `slots` picks the model's, with the intercept first.
 `rows` holds each response's residuals r and curvatures w. `moments` has, for each response,
 XᵀWX and below it Xᵀr. The sums are the kernels' own, so no number of threads can change them.
-With random intercepts `rows` has four more parts, and W is as `intercepts` describes.
+With random intercepts `rows` has five more parts, and W is as `intercepts` describes.
 """
 
 import math
@@ -23,27 +23,36 @@ from jumpforest.engine.compiling.kernels import (
 INTERCEPT_PRECISION = 0.01
 LEAST_NOISE = 1e-10
 """A prior that keeps the noise of an exact target above zero, as a share of its variance."""
-GROUP, POOLED, OCCAM, SUMS = 2, 3, 4, 5
-"""A row's group; w/(Σw + 1/τ); in its first cell the intercepts' Occam term; and room for sums."""
+GROUP, PIVOT, LINK, OCCAM, SUMS = range(2, 7)
+"""A row's group; for each group, 1/D and the subdiagonal of L; in its first cell the intercepts'
+Occam term; and room for sums."""
 _BLOCK_ROWS = 2048
 """Sums in single precision stay this short, and their rows stay in the cache."""
 
 
 @inner_kernel
-def standardise(values: Floats) -> bool:
-    """To mean 0 and variance 1, in place. False if the values are constant."""
+def standardise(values: Floats, least_rows: int, largest_share: float) -> bool:
+    """To mean 0 and variance 1, in place. False if they are 0, or 1, on all but a few rows.
+
+    Also False if one row has more than the `largest_share` of their variance.
+    """
     total = squares = 0.0
+    n_zeros = n_ones = n_far = 0
     for row in range(len(values)):
         total += values[row]
         squares += np.float64(values[row]) * values[row]
+        n_zeros += values[row] == 0
+        n_ones += values[row] == 1
     mean = total / len(values)
     variance = squares / len(values) - mean * mean
-    if not variance > 1e-10 * (1 + mean * mean):
+    if len(values) - max(n_zeros, n_ones) < least_rows or not variance > 1e-10 * (1 + mean * mean):
         return False
     centre, inverse = np.float32(mean), np.float32(1 / math.sqrt(variance))
+    furthest = np.float32(math.sqrt(largest_share * len(values)))
     for row in range(len(values)):
         values[row] = (values[row] - centre) * inverse
-    return True
+        n_far += abs(values[row]) > furthest
+    return n_far == 0
 
 
 @inner_kernel
@@ -88,12 +97,18 @@ def weigh(feature: Floats, rows: Floats, weighted: Floats) -> None:
     for row in range(len(weighted)):
         weighted[row] = feature[row] * curvatures[row]
     if len(rows) > GROUP:
-        groups, pooled, sums = rows[GROUP], rows[POOLED], rows[SUMS]
-        sums[:] = 0
+        groups, pivots, links, sums = rows[GROUP], rows[PIVOT], rows[LINK], rows[SUMS]
+        sums[:], last = 0, 0
         for row in range(len(weighted)):
             sums[int(groups[row])] += weighted[row]
+            last = max(last, int(groups[row]))
+        for group in range(1, last + 1):
+            sums[group] -= links[group] * sums[group - 1]
+        sums[last] *= pivots[last]
+        for group in range(last - 1, -1, -1):
+            sums[group] = sums[group] * pivots[group] - links[group + 1] * sums[group + 1]
         for row in range(len(weighted)):
-            weighted[row] -= pooled[row] * sums[int(groups[row])]
+            weighted[row] -= curvatures[row] * sums[int(groups[row])]
 
 
 @inner_kernel

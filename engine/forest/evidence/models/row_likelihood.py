@@ -54,8 +54,9 @@ class RowLikelihood:
             return -float(terms[0].sum())
         totals, modes, variance = self._intercepts.totals, self.modes[response], self.group_variance
         for _ in range(_MOST_ITERATIONS):
-            slopes = totals(terms[1]) - modes / variance
-            steps = slopes / (totals(terms[2]) + 1 / variance)
+            pull = self._intercepts.pull(modes, variance)
+            slopes = totals(terms[1]) - pull
+            steps = self._intercepts.solve(slopes, totals(terms[2]), variance)[0]
             if not slopes @ steps > _TOLERANCE:
                 break
             modes += steps.clip(-1, 1)  # A longer step can overshoot for ever.
@@ -66,7 +67,7 @@ class RowLikelihood:
             terms[2],
         )
         self._intercepts.describe(rows, variance)
-        height = (slopes @ steps - modes @ modes / variance) / 2 - terms[0].sum()
+        height = (slopes @ steps - modes @ pull) / 2 - terms[0].sum()
         if not math.isfinite(height):
             modes[:] = 0
         return float(height)

@@ -18,13 +18,13 @@ def step(
 ) -> float:
     """`evaluate` gives the log posterior at a value, and a guide from there."""
     height, guide = evaluate(start)
-    centre, spread = there = _peak(guide, start)
-    end = centre + spread * rng.standard_t(_DEGREES)
+    there = _peak(guide, start)
+    end = propose(*there, rng)
     if not abs(end) < _LIMIT:
         return start
     other, guide = evaluate(end)
-    log_ratio = other - height + _log_proposal(start, *_peak(guide, end))
-    return end if log_ratio - _log_proposal(end, *there) > -rng.standard_exponential() else start
+    log_ratio = other - height + log_proposal(start, *_peak(guide, end))
+    return end if log_ratio - log_proposal(end, *there) > -rng.standard_exponential() else start
 
 
 def _peak(guide: Guide, point: float) -> tuple[float, float]:
@@ -39,6 +39,10 @@ def _peak(guide: Guide, point: float) -> tuple[float, float]:
     return point, curvature**-0.5
 
 
-def _log_proposal(value: float, centre: float, spread: float) -> float:
+def propose(centre: float, spread: float, rng: np.random.Generator) -> float:
+    return float(centre + spread * rng.standard_t(_DEGREES))
+
+
+def log_proposal(value: float, centre: float, spread: float) -> float:
     square = ((value - centre) / spread) ** 2
     return -math.log(spread) - (_DEGREES + 1) / 2 * math.log1p(square / _DEGREES)

@@ -36,6 +36,7 @@ class RulePrior(Prior):
         n_variables = vocabulary.n_variables
         self.max_leaves = min(settings.max_leaves, n_variables)
         self.log_decay = math.log1p(1 / settings.expected_trees)
+        self.odds_of_any_tree = 1 / math.expm1(self.log_decay)
         self.size_odds = np.array(SIZE_ODDS[: self.max_leaves])
         self.size_odds /= self.size_odds.sum()
         self.log_sizes = [-math.inf] * (MAX_LEAVES + 2)

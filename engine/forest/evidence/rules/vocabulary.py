@@ -19,6 +19,7 @@ from jumpforest.engine.forest.features.leaves import Leaf
 from jumpforest.engine.forest.features.trees import RuleTree, Tree
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.targets.outliers import least_rows
 
 _Value = TypeVar("_Value")
 
@@ -40,6 +41,7 @@ class LeafKinds(NamedTuple):
     n_forms: int
     """How many of the `FORMS` a threshold may take."""
     steps_only: bool
+    least_rows: int
 
 
 class Vocabulary:
@@ -48,6 +50,10 @@ class Vocabulary:
     def __init__(self, dataset: Dataset, kinds: LeafKinds) -> None:
         n_rows, n_columns = dataset.X.shape
         self.order = row_order(n_rows)
+        self.least_rows = least_rows(
+            n_rows, 1 if dataset.target.has_frequencies else kinds.least_rows
+        )
+        """The fewest that a tree must set apart. A row with a frequency stands for many."""
         self.typical_codes: dict[Leaf, int] = {}
         """One leaf of each cell, in their order: that at the coarse cut, if there are several."""
         self.family: list[int] = []
@@ -215,7 +221,7 @@ def vocabulary_of(dataset: Dataset, settings: Settings) -> Vocabulary:
     n_forms = 2
     if settings.hinges and not settings.steps_only:
         n_forms = 8 if settings.ramps else 4
-    kinds = LeafKinds(n_forms, settings.steps_only)
+    kinds = LeafKinds(n_forms, settings.steps_only, settings.least_rows)
     made = _BY_DATASET.setdefault(dataset, {})
     if kinds not in made:
         made[kinds] = Vocabulary(dataset, kinds)

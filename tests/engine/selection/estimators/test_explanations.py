@@ -85,7 +85,7 @@ def test_a_curve_is_the_weighted_mean_prediction_and_parts_add_up(kind):
 
     means = [np.average(last(X.assign(b=b)), weights=weights) for b in curve.index]
     np.testing.assert_allclose(curve["mean"], means, rtol=1e-6)
-    draws = model.sample_predictions(X.assign(b=curve.index[4])).reshape(200, 400, -1)[..., -1]
+    draws = np.atleast_3d(model.sample_predictions(X.assign(b=curve.index[4])))[..., -1]
     band = np.quantile(np.average(draws, axis=1, weights=weights), [0.05, 0.95])
     np.testing.assert_allclose(curve.iloc[4, 1:3].astype(float), band, atol=0.25 * np.ptp(band))
     total = model.contributions(X, label=None if kind == "counts" else y.max()).sum(axis=1)
