@@ -11,6 +11,7 @@ from jumpforest.engine.registry import LOSSES, MOVES, move_types
 from jumpforest.engine.tables.targets.outliers import LEAST_ROWS
 
 Geometry = Literal["fisher", "euclidean", "printed"]
+MOST_TREES = 1000
 
 # The Euclidean gradient divides by P, so its steps must be far shorter.
 _STEP_SIZES: dict[Geometry, float] = {"fisher": 0.4, "euclidean": 0.002, "printed": 0.002}
@@ -103,7 +104,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "start_size": (0, math.inf),
     "warm_up_steps": (0, math.inf),
     "local_ratio": (0, 10_000),
-    "most_trees": (1, 1000),
+    "most_trees": (1, MOST_TREES),
     "least_rows": (1, math.inf),
 }
 
@@ -193,7 +194,8 @@ class Settings:
     reference : {"uniform", "lebesgue"}
         The measure on each simplex: the uniform probability, or the paper's Lebesgue measure.
     expected_trees : float
-        κ: about the number of trees before any data is seen.
+        κ: the mean number of trees before any data is seen, as far as enough different trees
+        exist. Under the evidence it is at most three quarters of `most_trees`.
     branching : float
         s: the probability that the prior π joins two trees instead of giving a single column.
     information_weight : float

@@ -134,7 +134,7 @@ def main() -> None:
     metavar="SECONDS",
     help="About how long the searches may take. The verdict says if that cut them short.",
 )
-@_whole("--jobs", 1, -1, 1024, "Processes that share the chains. -1 or 0 is one for each core.")
+@_whole("--jobs", -1, -1, 1024, "Processes that share the chains. -1 or 0 is one for each core.")
 @click.option("--no-products", is_flag=True, help="Rank single columns only.")
 @click.option("--output", type=_PATH, help="Write the ranking as CSV.")
 @click.option("--report", type=_PATH, help="Write a self-contained HTML report.")

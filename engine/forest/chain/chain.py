@@ -213,6 +213,7 @@ class Chain:
 
     def _step(self) -> Step:
         settings, objective = self.settings, self._objective
+        self.forest, self.weights = objective.within_prior(self.forest, self.weights)
         scheduled = settings.scheduled_step(self.n_steps)
         step_size = min(scheduled, objective.longest_step(len(self.forest)))
         clock = _Stopwatch()

@@ -11,7 +11,7 @@ from jumpforest.engine.forest.chain.jumps import JumpKernel, outcome, refusal
 from jumpforest.engine.forest.evidence.local import layout
 from jumpforest.engine.forest.evidence.local.sweep import Sweep
 from jumpforest.engine.forest.evidence.objective import EvidenceObjective
-from jumpforest.engine.forest.features.trees import Forest, Tree
+from jumpforest.engine.forest.features.trees import Forest
 from jumpforest.engine.forest.moves import move_types
 from jumpforest.engine.forest.moves.base import Impossible
 from jumpforest.engine.forest.moves.local import LocalMove
@@ -80,16 +80,25 @@ class LocalJumps:
 
     def _change(self, record: layout.Record) -> tuple[Change, Floats]:
         """What a record proposes, with the variances that its weights come from."""
-        removed = (self._serials.index(record["serial"]),) if record["place"] else ()
-        added: tuple[Tree, ...] = ()
+        serials = record["serial"], record["other_serial"]
+        removed = tuple([self._serials.index(serial) for serial in serials if serial])
         variances = self._variances.copy()
         if record["move"] == layout.REWEIGH:
-            variances[removed], removed = record["variance"], ()
-        elif n_leaves := record["n_leaves"]:
-            added = (self._objective.vocabulary.tree(tuple(record["leaves"][:n_leaves].tolist())),)
-            variances = np.append(variances, record["variance"])
-        if removed:
-            variances[removed] = 0.0
+            variances[removed] = record["variance"]
+            return Change((), (), variances / variances.sum()), variances
+        made = (
+            record["other_leaves"][: record["n_other_leaves"]],
+            record["leaves"][: record["n_leaves"]],
+        )
+        tree_of = self._objective.vocabulary.tree
+        added = tuple([tree_of(tuple(sorted(leaves.tolist()))) for leaves in made if len(leaves)])
+        new = [record["variance"]] if added else []
+        if record["move"] == layout.MERGE:
+            new = [variances[removed[0]]]
+        elif record["move"] == layout.SPLIT:
+            new.append(variances[removed[0]])
+        variances = np.append(variances, new)
+        variances[list(removed)] = 0.0
         return Change(removed, added, variances / (variances.sum() or 1.0)), variances
 
     def _report(self, record: layout.Record, energies: Sequence[tuple[str, float]] = ()) -> Jump:
@@ -115,9 +124,8 @@ class LocalJumps:
         if jump.accepted:
             self._forest, self._weights = outcome(jump)
             self._variances = variances[variances > 0]
-            for position in change.removed:
+            for position in sorted(change.removed, reverse=True):
                 del self._serials[position]
-            if change.added:
-                self._serials.append(self._n_serials)
-                self._n_serials += 1
+            self._serials += range(self._n_serials, self._n_serials + len(change.added))
+            self._n_serials += len(change.added)
         return jump

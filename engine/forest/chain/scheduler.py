@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain as chained
 from typing import Any, Literal
 
 from joblib import effective_n_jobs
@@ -20,8 +21,8 @@ Stop = Literal["time", "callback", "interrupt"]
 Interrupt = Callable[[], object]
 
 _ROUND_SECONDS = 0.3
-# Each slice in another process has its table sent over, so slices are longer there.
-_REMOTE_SLICE_SECONDS = 2.0
+# Another process has the table sent over in each round, so rounds are longer there.
+_REMOTE_ROUND_SECONDS = 2.0
 _BAR_DELAY_SECONDS = 3.0
 
 
@@ -88,24 +89,33 @@ class Scheduler:
     def advance(self, chains: Chains, deadline: float = math.inf) -> Chains:
         """One round, in which each unfinished chain has a slice."""
         places = [place for place, chain in enumerate(chains) if not chain.is_finished]
-        n_turns = math.ceil(len(places) / self._n_workers)
-        seconds = _ROUND_SECONDS / n_turns if self._n_workers == 1 else _REMOTE_SLICE_SECONDS
-        seconds = min(seconds, (deadline - time.monotonic()) / n_turns)
+        shares = [places[worker :: self._n_workers] for worker in range(self._n_workers)]
+        seconds = _ROUND_SECONDS if self._n_workers == 1 else _REMOTE_ROUND_SECONDS
+        seconds = min(seconds, deadline - time.monotonic())
         slices = self._parallel(
-            delayed(_slice)(self._problems[place], chains[place], seconds, self._interrupt)
-            for place in places
+            delayed(_slices)(
+                [(self._problems[p], chains[p]) for p in own], seconds, self._interrupt
+            )
+            for own in shares
         )
-        advanced = dict(zip(places, slices, strict=True))
+        advanced = dict(zip(chained(*shares), chained(*slices), strict=True))
         return tuple(advanced.get(place, chain) for place, chain in enumerate(chains))
 
 
-def _slice(
-    problem: Problem, progress: ChainProgress, seconds: float, interrupt: Interrupt | None
-) -> ChainProgress:
-    chain = progress.recipe.start(problem.dataset, problem.screen)
-    if interrupt:
-        chain.interrupt = interrupt
-    return advance(chain, progress, seconds=seconds)
+def _slices(
+    work: Sequence[tuple[Problem, ChainProgress]], seconds: float, interrupt: Interrupt | None
+) -> list[ChainProgress]:
+    """One worker's share of a round. A `Chain` serves the next too, if only their states differ."""
+    advanced, chain, last = [], None, None
+    for problem, progress in work:
+        recipe = progress.recipe
+        alike = problem, recipe.settings, recipe.plugins, id(recipe.classifier)
+        if chain is None or alike != last or recipe.changes or not progress.state:
+            chain, last = recipe.start(problem.dataset, problem.screen), alike
+            chain.interrupt = interrupt or chain.interrupt
+        advanced.append(advance(chain, progress, seconds=seconds / len(work)))
+        last = None if recipe.changes else last
+    return advanced
 
 
 def _are_finished(chains: Chains) -> bool:

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from scipy.special import gammaln
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.analysis.exact_law import GibbsLaw
+from jumpforest.engine.forest.chain.events import Jump
 from jumpforest.engine.forest.chain.jumps import JumpKernel
+from jumpforest.engine.forest.chain.local_jumps import LocalJumps
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.evidence.design import CONSTANT
+from jumpforest.engine.forest.evidence.design import CONSTANT, TOO_FEW_ROWS
 from jumpforest.engine.forest.evidence.objective import EvidenceObjective
 from jumpforest.engine.forest.evidence.rules.prior import SIZE_ODDS
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes
@@ -24,6 +28,7 @@ from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.base import no_loss
 from jumpforest.engine.forest.subsets.losses.named import named_loss
 from jumpforest.engine.forest.subsets.objective import SubsetsObjective
+from jumpforest.engine.registry import MOVES
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.catalogue import load_dataset
 
@@ -59,7 +64,9 @@ class KnownLaw:
         odds = {f"p_{m}": 0.0 for m in settings.odds_by_move}
         odds |= {f"p_{m}": settings.odds_by_move[m] or 0.25 for m in pair}
         objective = self.objective(settings.updated(odds))
-        return JumpKernel(objective, Plugins(plugins.under(settings.objective).moves), self.dataset)
+        is_local = any(name in MOVES and MOVES[name].is_local for name in pair)
+        kind = _LocalKernel if is_local else JumpKernel
+        return kind(objective, Plugins(plugins.under(settings.objective).moves), self.dataset)
 
     def states(
         self, count: int, objective: Objective, rng: np.random.Generator
@@ -70,7 +77,7 @@ class KnownLaw:
             if trees is not None and len(set(trees)) == len(trees):
                 count -= 1
                 weights = rng.dirichlet(np.ones(len(trees))) if trees else np.zeros(0)
-                forest = Forest(objective.restore(tuple(trees), {}))
+                forest = Forest(objective.restore(tuple(trees), self.draw_latent(objective, rng)))
                 objective.begin_step(forest, weights, 0, rng)
                 yield forest, weights
 
@@ -79,6 +86,9 @@ class KnownLaw:
         if objective_of(settings).uses_loss:
             return SubsetsObjective(settings, self.screen, no_loss)
         return _FlatEvidence(settings, self.screen, self.dataset)
+
+    def draw_latent(self, objective: Objective, rng: np.random.Generator) -> dict[str, float]:
+        return {}
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         """A draw from the prior's process of trees. None if it is no forest."""
@@ -102,6 +112,14 @@ class RuleLaw(KnownLaw):
     """The evidence's prior. Proposals still use the data, but the ratio has no likelihood."""
 
     title = "the prior of the evidence"
+
+    def draw_latent(self, objective: Objective, rng: np.random.Generator) -> dict[str, float]:
+        assert isinstance(objective, EvidenceObjective)
+        return {
+            "scale": min(
+                objective.model.typical_scale / rng.gamma(2), objective.model.largest_scale
+            )
+        }
 
     def draw_trees(self, objective: Objective, rng: np.random.Generator) -> list[Tree] | None:
         assert isinstance(objective, EvidenceObjective)
@@ -179,12 +197,32 @@ class RunStates(KnownLaw):
                 return
 
 
+class _LocalKernel(JumpKernel):
+    """It makes one jump of the compiled sweep, in which the evidence has no power."""
+
+    objective: EvidenceObjective
+
+    @cached_property
+    def _local(self) -> LocalJumps:
+        return LocalJumps(self)
+
+    def jump(self, forest: Forest, weights: Floats, rng: np.random.Generator) -> Jump:
+        self.objective.power = 0.0
+        return self._local.run(forest, weights, 1, rng, lambda: None, reports=True)[2][0]
+
+
 class _FlatEvidence(EvidenceObjective):
+    def __init__(self, settings: Settings, screen: Screen, dataset: Dataset) -> None:
+        super().__init__(replace(settings, heavy_tails=False, uneven_noise=False), screen, dataset)
+        # The law of `RuleLaw.draw_trees`, which rejects a forest whose trees do not all differ.
+        sizes = np.arange(settings.most_trees + 2)
+        self.prior.log_weights = gammaln(sizes + 1) - sizes * np.log1p(1 / settings.expected_trees)
+
     def energy_term(
         self, forest: Forest, weights: Floats, change: Change, *_: object
     ) -> EnergyTerm:
         if CONSTANT in self.design.slots(change.added):
-            return EnergyTerm(DecidedBy.IMPOSSIBLE, obstacle="the tree is constant on these rows")
+            return EnergyTerm(DecidedBy.IMPOSSIBLE, obstacle=TOO_FEW_ROWS)
         return EnergyTerm(DecidedBy.EXACT)
 
     def accept(self) -> None:

@@ -75,6 +75,17 @@ class EvidenceObjective(Objective):
         trees = tuple(map(self.vocabulary.tree, coded))
         return super().restore(trees, {"scale": self.model.typical_scale} | latent)
 
+    def within_prior(self, forest: Forest, weights: Floats) -> tuple[Forest, Floats]:
+        large = [p for p, tree in enumerate(forest.trees) if tree.size > self.prior.max_leaves]
+        if not large:
+            return forest, weights
+        places, latent = np.add(large, 1), self.latent
+        kept = {
+            n: np.delete(latent[n], places, 1) for n in ("coefficients", "shifts") if n in latent
+        }
+        self.latent, weights = latent | kept, np.delete(weights, large)
+        return forest.without(large), weights / weights.sum()
+
     def begin_step(
         self, forest: Forest, weights: Floats, n_steps: int, rng: np.random.Generator
     ) -> None:

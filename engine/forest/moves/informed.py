@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.forest.evidence.design import TOO_FEW_ROWS
 from jumpforest.engine.forest.evidence.objective import EvidenceObjective
 from jumpforest.engine.forest.evidence.rules.base_proposal import base_odds, base_of
 from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS
@@ -141,7 +142,7 @@ class InformedMove(MoveType):
         objective, vocabulary = self.objective, self.objective.vocabulary
         fit = objective.fit_of(draft.added, draft.weights) if draft.removed else objective.fit
         if fit is None:
-            raise Blocked("the tree is constant on these rows")
+            raise Blocked(TOO_FEW_ROWS)
         uniform = rng.random() if rng else math.nan
         asked_cell, sizes = asked >> OFFSET_BITS, vocabulary.cell_sizes
         cell, chance, back = objective.draw_cell(fit, base, uniform, asked_cell, or_none=or_none)

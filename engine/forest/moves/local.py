@@ -1,4 +1,4 @@
-"""The local moves: blind edits of one tree, which a compiled sweep makes after the other jumps.
+"""The local moves: blind edits of a tree or two, made by a compiled sweep after the others.
 
 These classes only describe them. `evidence.local` proposes and judges them.
 """
@@ -63,3 +63,15 @@ class Reweigh(LocalMove):
     name, noun, reverse, number = "local_reweigh", "reweighing", "local_reweigh", layout.REWEIGH
     colour, marker, symbol, formula, order = "#8D939C", "circle", "●", "P(A) → P′(A)", 16
     odds = {"evidence": 0.03}
+
+
+class BlindMerge(LocalMove):
+    name, noun, reverse, number = "local_merge", "blind merge", "local_split", layout.MERGE
+    colour, marker, symbol, formula, order = "#8877DD", "plus", "✚", "A, A·¬b → A·b", 17
+    odds = {"evidence": 0.02}
+
+
+class BlindSplit(LocalMove):
+    name, noun, reverse, number = "local_split", "blind split", "local_merge", layout.SPLIT
+    colour, marker, symbol, formula, order = "#999933", "star", "★", "A·b → A, A·¬b", 18
+    odds = BlindMerge.odds

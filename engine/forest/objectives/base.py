@@ -114,6 +114,10 @@ class Objective(ABC):
         self.latent = latent
         return trees
 
+    def within_prior(self, forest: Forest, weights: Floats) -> tuple[Forest, Floats]:
+        """The state without any tree that new settings forbid, and that no move could remove."""
+        return forest, weights
+
     def begin_step(  # noqa: B027
         self, forest: Forest, weights: Floats, n_steps: int, rng: np.random.Generator
     ) -> None: ...

@@ -25,11 +25,11 @@ def bayes_p(posterior: Posterior, screen: Screen) -> float:
     if not held or not settings.use_data:
         return 1.0
     objective = EvidenceObjective(settings, screen, posterior.dataset)
-    prior_odds = objective.prior.odds_of_any_tree
+    prior_odds = 1 / objective.prior.sizes.probabilities[0] - 1
     best = max(_log_odds(objective, state) for state in held[:_N_FORESTS])
     # A forest's noise was drawn to suit it, so the share of empty draws may say otherwise.
     against = max(math.exp(min(-best, 700)), (len(draws) - len(held)) / len(held))
-    return min(1.0, prior_odds * against)
+    return min(1.0, float(prior_odds * against))
 
 
 def _log_odds(objective: EvidenceObjective, state: ChainState) -> float:

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain as chained
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from jumpforest.engine.selection.posterior.calibration import calibrated
 from jumpforest.engine.selection.posterior.copies import near_copies
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
-from jumpforest.engine.selection.posterior.frequencies import Frequencies
+from jumpforest.engine.selection.posterior.frequencies import Frequencies, drift
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.phrases import counted
 
@@ -29,6 +29,9 @@ ROUGH_ERROR = 0.085
 """With a larger Monte Carlo error, another seed can move a probability by 0.3."""
 
 _ENSEMBLE_DRAWS = 200
+_FOLLOWED = "number of trees", "noise", "noise", "noise"
+_DRIFT_SHARE = 0.25
+"""Of a quantity's posterior standard deviation."""
 
 
 class Posterior:
@@ -43,6 +46,13 @@ class Posterior:
         """False if every chain was stopped in its warm-up, so that none sampled the posterior."""
         self.by_chain = [_kept(chain) for chain in warm or self.chains]
         """In order and evenly spaced, as an estimate of the Monte Carlo error needs them."""
+        earlier = [_earlier(chain) for chain in warm or self.chains]
+        self._n_early = min(map(len, earlier))
+        self._states = [
+            early[len(early) - self._n_early :] + kept
+            for early, kept in zip(earlier, self.by_chain, strict=True)
+        ]
+        """With some draws from before those that are kept, which show any drift."""
         self._sets: dict[tuple[int, ...], InputSet] = {}
 
     def set_of(self, tree: Tree) -> InputSet:
@@ -72,9 +82,13 @@ class Posterior:
     def copies(self) -> dict[InputSet, Estimate]:
         """Each group of near copies, with the probability that one of them is in some tree."""
         held = [[set().union(*sets) for sets in chain] for chain in self._held_sets]
-        groups = near_copies(self.dataset, self.columns.probabilities, list(chained(*held)))
+        groups = near_copies(
+            self.dataset,
+            self.columns.probabilities,
+            [own for chain in held for own in chain[self._n_early :]],
+        )
         present = [[[g for g in groups if not own.isdisjoint(g)] for own in c] for c in held]
-        return Frequencies(present).estimates
+        return Frequencies(present, self._n_early).estimates
 
     @cached_property
     def _leaders(self) -> dict[str, str]:
@@ -85,21 +99,39 @@ class Posterior:
         """As `sets`, but with any one of some near copies in place of the first."""
         if not self.copies:
             return self.sets
-        return Frequencies([[set(map(self._merged, own)) for own in c] for c in self._held_sets])
+        return Frequencies(
+            [[set(map(self._merged, own)) for own in c] for c in self._held_sets], self._n_early
+        )
 
     @cached_property
     def sets(self) -> Frequencies[InputSet]:
         """How often some tree has exactly these input columns."""
-        return Frequencies(self._held_sets)
+        return Frequencies(self._held_sets, self._n_early)
 
     @cached_property
     def columns(self) -> Frequencies[str]:
         """How often each input column is in some tree."""
-        return Frequencies([[set().union(*sets) for sets in chain] for chain in self._held_sets])
+        return Frequencies(
+            [[set().union(*sets) for sets in chain] for chain in self._held_sets], self._n_early
+        )
 
     @cached_property
     def _held_sets(self) -> list[list[set[InputSet]]]:
-        return [[set(map(self.set_of, s.trees)) for s in states] for states in self.by_chain]
+        return [[set(map(self.set_of, s.trees)) for s in states] for states in self._states]
+
+    @cached_property
+    def drifting(self) -> list[str]:
+        """Which of the forest's size and the noise were clearly otherwise in the earlier draws."""
+        if not self._n_early:
+            return []
+        paths = [np.array(list(map(_followed, states))) for states in self._states]
+        early, late = (
+            np.array([path[part].mean(axis=0) for path in paths])
+            for part in (slice(self._n_early), slice(self._n_early, None))
+        )
+        spreads = np.vstack([path[self._n_early :] for path in paths]).std(axis=0)
+        is_drifting = drift(early, late) > _DRIFT_SHARE * spreads + 1e-9
+        return list(dict.fromkeys(compress(_FOLLOWED, is_drifting)))
 
     @cached_property
     def interactions(self) -> dict[InputSet, float]:
@@ -111,7 +143,7 @@ class Posterior:
     def column_prior(self) -> float:
         """The probability that a column is in some tree, before any data is seen."""
         vocabulary = vocabulary_of(self.dataset, self.settings)
-        return RulePrior(self.settings, vocabulary).column_probability()
+        return RulePrior(self.settings, vocabulary).sizes.column_probability
 
     def doubt(self) -> str:
         """Sentences on what cannot be trusted, and what can. Empty if the chains converged."""
@@ -122,6 +154,11 @@ class Posterior:
             )
         estimates = self.items.estimates
         sets = [held for held in estimates if self.items.errors[held] > ROUGH_ERROR]
+        if self.drifting:
+            return (
+                f"The {self.drifting[0]} was still drifting when the chains stopped, so they had "
+                "not reached the posterior. Their probabilities are rougher than their errors say."
+            )
         if not sets:
             return ""
         worst = max(sets, key=self.items.errors.__getitem__)
@@ -170,3 +207,22 @@ def _kept(chain: ChainProgress) -> list[ChainState]:
     assert chain.state
     first = max(chain.burn_in, chain.n_steps // 2)
     return [state for state in chain.draws if state.n_steps > first] or [chain.state]
+
+
+def _earlier(chain: ChainProgress) -> list[ChainState]:
+    """The draws of its second quarter, as far as they come after the warm-up and its sequel."""
+    first = max(chain.n_steps // 4, chain.recipe.settings.warm_up_steps + 1)
+    return [
+        s
+        for s in chain.draws
+        if first < s.n_steps <= max(chain.burn_in, chain.n_steps // 2) < chain.n_steps
+    ]
+
+
+def _followed(state: ChainState) -> tuple[float, ...]:
+    """The quantities of `_FOLLOWED`: the size, the noise's variance and tails, and the groups'."""
+    latent = state.latent
+    variance = latent.get("noise", 1.0) * latent.get("unevenness", 1.0)
+    variance *= latent.get("dispersion", 1.0)
+    tails = 1 / (latent.get("degrees") or math.inf)
+    return len(state.trees), math.log(variance), tails, math.log(latent.get("group_variance", 1.0))

@@ -1,9 +1,10 @@
 """How often the draws hold each column or set of columns, with Monte Carlo errors."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
+from scipy.special import stdtrit
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.selection.posterior.estimates import Estimate
@@ -12,27 +13,29 @@ Key = TypeVar("Key", bound=Hashable)
 
 _BATCHES = 32
 """The batches of each chain. Finer ones would only lengthen the sum of autocorrelations."""
+_DRIFT_QUANTILE, _FEWEST_COMPARED = 0.995, 3
 
 
 class Frequencies(Generic[Key]):
-    """`held` has, for each chain and each of its draws in order, the things that the draw holds."""
+    """`held` has, for each chain and each of its draws in order, the things that the draw holds.
 
-    def __init__(self, held: Sequence[Sequence[Collection[Key]]]) -> None:
-        places: dict[Key, int] = {}
-        found = [[places.setdefault(k, len(places)) for own in c for k in own] for c in held]
-        n_batches = min(_BATCHES, *map(len, held))
-        batch_means = np.empty((len(held), n_batches, len(places)))
-        by_chain = np.empty((len(held), len(places)))
-        for number, (chain, keys) in enumerate(zip(held, found, strict=True)):
-            batches = np.arange(len(chain)) * n_batches // len(chain)
-            counts = np.zeros((n_batches, len(places)))
-            np.add.at(counts, (batches.repeat([len(own) for own in chain]), np.array(keys, int)), 1)
-            batch_means[number] = counts / np.bincount(batches)[:, np.newaxis]
-            by_chain[number] = counts.sum(axis=0) / len(chain)
+    The first `n_early` draws of each chain only show how far the frequencies are still drifting.
+    """
+
+    def __init__(self, held: Sequence[Sequence[Collection[Key]]], n_early: int = 0) -> None:
+        keys = (key for chain in held for own in chain[n_early:] for key in own)
+        places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+        n_batches = min(_BATCHES, min(map(len, held)) - n_early)
+        batch_means = np.array([_batch_means(chain[n_early:], places, n_batches) for chain in held])
+        by_chain = np.array([_batch_means(chain[n_early:], places, 1)[0] for chain in held])
+        errors = standard_errors(batch_means)
+        if n_early:
+            early = np.array([_batch_means(chain[:n_early], places, 1)[0] for chain in held])
+            errors = np.hypot(errors, drift(early, by_chain))
 
         self.probabilities = dict(zip(places, by_chain.mean(axis=0).tolist(), strict=True))
         """Every chain counts alike."""
-        self.errors = dict(zip(places, standard_errors(batch_means).tolist(), strict=True))
+        self.errors = dict(zip(places, errors.tolist(), strict=True))
         self.agreement = dict(zip(places, (by_chain >= 0.5).mean(axis=0).tolist(), strict=True))
         """The share of the chains that held it for at least half of the time."""
 
@@ -45,6 +48,26 @@ class Frequencies(Generic[Key]):
     @property
     def largest_error(self) -> float:
         return max(self.errors.values(), default=0.0)
+
+
+def _batch_means(draws: Sequence[Collection[Key]], places: Mapping[Key, int], count: int) -> Floats:
+    batches = np.arange(len(draws)) * count // len(draws)
+    found = np.array([places.get(key, -1) for own in draws for key in own], dtype=np.intp)
+    counts = np.zeros((count, len(places) + 1))
+    np.add.at(counts, (batches.repeat([len(own) for own in draws]), found), 1)
+    return np.asarray(counts[:, :-1] / np.bincount(batches)[:, np.newaxis])
+
+
+def drift(early: Floats, late: Floats) -> Floats:
+    """The change from each chain's early mean to its late one, beyond what chance explains.
+
+    Both have shape (n_chains, n_quantities). The chains are independent, so it is a paired t-test.
+    """
+    changes, n_chains = late - early, len(late)
+    if n_chains < _FEWEST_COMPARED:
+        return np.zeros(changes.shape[1])
+    chance = stdtrit(n_chains - 1, _DRIFT_QUANTILE) ** 2 * changes.var(axis=0, ddof=1) / n_chains
+    return np.asarray(np.sqrt((np.square(changes.mean(axis=0)) - chance).clip(0)))
 
 
 def standard_errors(series: Floats) -> Floats:

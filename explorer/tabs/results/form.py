@@ -43,7 +43,7 @@ class RequestForm:
             label="Use the Chain tab's settings", size="small", margin=0
         )
         cores = {str(count): count for count in range(1, joblib.cpu_count() + 1)}
-        self.cores = pmui.Select(label="Cores", options=cores, value=1, margin=0, **SMALL)
+        self.cores = pmui.Select(label="Cores", options=cores, value=len(cores), margin=0, **SMALL)
         self.max_time = pmui.Select(
             label="Time limit", options=_time_limits(None), value=0, margin=0, **SMALL
         )

@@ -4,14 +4,20 @@ import math
 
 import numpy as np
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.compiling.intrinsics import copy_into
 from jumpforest.engine.compiling.kernels import inner_kernel, kernel
 from jumpforest.engine.forest.evidence.design import fill_feature
 from jumpforest.engine.forest.evidence.local.factors import quadratic_change, update, whiten
 from jumpforest.engine.forest.evidence.local.layout import (
+    BIRTH,
+    CHANGE,
     CONSTANT,
+    DEATH,
+    MERGE,
     REWEIGH,
     SINGULAR,
+    SPARE_SLOTS,
     Factors,
     JumpLaw,
     Leaves,
@@ -19,12 +25,18 @@ from jumpforest.engine.forest.evidence.local.layout import (
     Records,
     Trees,
 )
-from jumpforest.engine.forest.evidence.local.proposals import count_leaves, propose
+from jumpforest.engine.forest.evidence.local.proposals import (
+    complete,
+    count_leaves,
+    log_tree_odds,
+    propose,
+)
 from jumpforest.engine.forest.evidence.models.linear import INTERCEPT_PRECISION, LEAST_NOISE
 from jumpforest.engine.forest.evidence.models.modes import laplace, own_handle
 
 _SLACK = 0.5
 """A proposal goes on to Laplace's test if the quadratic one fails it by less."""
+_ALWAYS, _ROUNDING = -1e9, 1e-9
 
 
 @kernel
@@ -44,13 +56,85 @@ def sweep(
     status: Record = statuses[0]
     for number in range(len(jumps)):
         jump: Record = jumps[number]
-        if status.n_free == 0:
+        if status.n_free < SPARE_SLOTS:
             return number
         if proposes:
             propose(jump, table, law, trees, fit.variances[status.side], status, rng)
-        if judges and not jump.obstacle:
+        if judges and not jump.obstacle and jump.move < MERGE:
             _judge(jump, table, trees, fit, values, status)
+        elif judges and not jump.obstacle:
+            _judge_in_stages(jump, table, law, trees, fit, values, status)
     return len(jumps)
+
+
+@inner_kernel
+def _judge_in_stages(
+    jump: Record,
+    table: Leaves,
+    law: JumpLaw,
+    trees: Trees,
+    fit: Factors,
+    values: Floats,
+    status: Record,
+) -> None:
+    """A merge is an edit and then a death. A split is a birth and then an edit.
+
+    Both pass through one forest, whose prior is raised by what the edit costs. Each stage has a
+    test of its own, so this is delayed acceptance too. If the second fails, the first is undone.
+    """
+    first, second, undoing = trees.stages[0], trees.stages[1], trees.stages[2]
+    old, new = trees.leaves[jump.place, : trees.sizes[jump.place]], jump.leaves[: jump.n_leaves]
+    cost = log_tree_odds(old, table, law) - log_tree_odds(new, table, law)
+    edit, other = (first, second) if jump.move == MERGE else (second, first)
+    _begin_stage(edit, CHANGE, jump.place, new, cost)
+    if jump.move == MERGE:  # The edited tree goes to the end of the forest.
+        _begin_stage(other, DEATH, jump.other_place - (jump.other_place > jump.place), new[:0], 0.0)
+        _begin_stage(undoing, CHANGE, status.n_trees, old, 0.0)
+    else:
+        _begin_stage(other, BIRTH, 0, jump.other_leaves[: jump.n_other_leaves], 0.0)
+        _begin_stage(undoing, DEATH, status.n_trees + 1, new[:0], 0.0)
+    other.prior, other.odds, other.variance = jump.prior - cost, jump.odds, jump.variance
+
+    n_serials, log_chance = status.n_serials, 0.0
+    jump.prior = 0.0
+    for number in range(3):
+        stage: Record = trees.stages[number]
+        complete(stage, table, law, trees, fit.variances[status.side], status)
+        stage.log_uniform = jump.log_uniform - log_chance
+        if number == 2:
+            stage.obstacle, stage.log_uniform = 0, _ALWAYS
+        if not stage.obstacle:
+            _judge(stage, table, trees, fit, values, status)
+        if number < 2:
+            ratio = stage.error + stage.penalty + _margin(stage) + stage.log_uniform
+            log_chance += min(ratio, 0.0)
+            jump.error, jump.prior = jump.error + stage.error, jump.prior + stage.prior
+            jump.jacobian, jump.reference = other.jacobian, other.reference
+            jump.obstacle, jump.is_screened = stage.obstacle, stage.is_screened
+        if not first.accepted or second.accepted:
+            break
+    jump.accepted = second.accepted
+    if first.accepted and not second.accepted:
+        status.n_serials = n_serials
+        if jump.move == MERGE:
+            trees.serials[status.n_trees] = jump.serial
+    total = jump.error + _margin(jump) + jump.log_uniform
+    if log_chance < min(total, 0.0) - _ROUNDING:
+        jump.penalty = log_chance - total
+
+
+@inner_kernel
+def _begin_stage(stage: Record, move: int, place: int, leaves: Ints, prior: float) -> None:
+    stage.move, stage.place, stage.n_leaves, stage.prior = move, place, len(leaves), prior
+    copy_into(leaves, stage.leaves)
+    stage.error = stage.penalty = stage.odds = stage.jacobian = stage.reference = 0.0
+    stage.accepted = stage.is_screened = False
+
+
+@inner_kernel
+def _margin(jump: Record) -> float:
+    """The terms other than the evidence's, less the uniform draw."""
+    return float(jump.prior + jump.odds + jump.jacobian + jump.reference - jump.log_uniform)
 
 
 @inner_kernel
@@ -66,7 +150,7 @@ def _judge(
         if not fill_feature(leaves, *definitions, table.least_rows, values, slot):
             jump.obstacle = CONSTANT
             return
-    margin = jump.prior + jump.odds + jump.jacobian + jump.reference - jump.log_uniform
+    margin = _margin(jump)
     change = jump.place, slot, jump.variance
     explained, occam = quadratic_change(fit, values, side, size, *change)
     if len(fit.signs):

@@ -12,8 +12,10 @@ from jumpforest.engine.forest.features.trees import MAX_LEAVES
 Records = NDArray[np.void]
 Record = Any
 
-SHIFT, CHANGE, ADD, DROP, BIRTH, DEATH, REWEIGH = range(7)
-REVERSES = SHIFT, CHANGE, DROP, ADD, DEATH, BIRTH, REWEIGH
+SHIFT, CHANGE, ADD, DROP, BIRTH, DEATH, REWEIGH, MERGE, SPLIT = range(9)
+REVERSES = SHIFT, CHANGE, DROP, ADD, DEATH, BIRTH, REWEIGH, SPLIT, MERGE
+SPARE_SLOTS = 2
+"""The most features that one jump makes."""
 
 OBSTACLES = (
     "",
@@ -28,9 +30,10 @@ OBSTACLES = (
     "the coefficients' scale would be too large",
     "its fit is too close to singular",
     "its reverse is off, so it could not be undone",
+    "no tree has all its columns but one",
 )
 EMPTY, FULL, NO_THRESHOLD, NO_LEAF, WRONG_SIZE, NOT_ALLOWED, PRESENT = range(1, 8)
-CONSTANT, TOO_LARGE, SINGULAR, IRREVERSIBLE = range(8, 12)
+CONSTANT, TOO_LARGE, SINGULAR, IRREVERSIBLE, NO_PARTNER = range(8, 13)
 
 JUMP = np.dtype(
     [
@@ -39,7 +42,11 @@ JUMP = np.dtype(
         ("serial", "i8"),  # Of that tree.
         ("n_leaves", "i8"),  # Of the tree that it puts in, or 0.
         ("leaves", "i8", (MAX_LEAVES,)),
-        ("variance", "f8"),  # Of that tree's coefficient.
+        ("variance", "f8"),  # Of that tree's coefficient or, in a split, of the other's.
+        ("other_place", "i8"),  # Of the second tree that a merge takes out, or 0.
+        ("other_serial", "i8"),
+        ("n_other_leaves", "i8"),  # Of the second tree that a split puts in, or 0.
+        ("other_leaves", "i8", (MAX_LEAVES,)),
         ("scale", "f8"),  # The mean variance afterwards.
         ("sparsity", "f8"),  # The sparse prior's factor afterwards.
         ("obstacle", "i8"),
@@ -83,6 +90,8 @@ class Leaves(NamedTuple):
     """The cell of the first form at each threshold. Those of the other forms follow it."""
     related: Ints
     """For each variable, 1 + each close one, signed as their correlation, and last their count."""
+    opposites: Ints
+    """For each cell of conditions or ramps, the cell of 1 less those. For any other, −1."""
     n_forms: int
     least_rows: int
 
@@ -96,7 +105,7 @@ class JumpLaw(NamedTuple):
     subsets: Floats
     move_odds: Floats
     """They sum to 1."""
-    log_decay: float
+    log_weights: Floats
     most_trees: int
     typical_scale: float
     largest_scale: float
@@ -112,6 +121,8 @@ class Trees(NamedTuple):
     """How many leaves each variable has in the forest."""
     by_size: Ints
     free_slots: Ints
+    stages: Records
+    """Room for the jumps of one tree that make up a merge or a split."""
 
 
 class Factors(NamedTuple):

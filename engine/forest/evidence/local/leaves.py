@@ -9,7 +9,9 @@ from jumpforest.engine.compiling.kernels import inner_kernel
 from jumpforest.engine.forest.evidence.local.layout import Leaves, Record, Trees
 from jumpforest.engine.forest.evidence.rules.leaf_table import (
     CELL_SIZE,
+    END_RANK,
     FIRST_KNOT,
+    FIRST_RAMP,
     FORM,
     OFFSET_BITS,
     OFFSET_MASK,
@@ -36,9 +38,18 @@ def leaves_of(vocabulary: Vocabulary) -> Leaves:
         np.concatenate([[], *totals]),
         firsts.repeat(whole[firsts, CELL_SIZE]).astype(np.int32),
         _related(vocabulary.definitions[0]),
+        _opposites(whole),
         int(whole[:, FORM].max(initial=0)) + 1,
         vocabulary.least_rows,
     )
+
+
+def _opposites(whole: Ints) -> Ints:
+    """A variable lists each condition, and each ramp, beside its negation."""
+    pairs = np.flatnonzero((whole[:, END_RANK] > 0) | (whole[:, FORM] >= FIRST_RAMP)).reshape(-1, 2)
+    opposites = np.full(len(whole), -1)
+    opposites[pairs] = pairs[:, ::-1]
+    return opposites
 
 
 def _related(ranks: Ints) -> Ints:
@@ -68,6 +79,12 @@ def uniform_below(end: int, rng: np.random.Generator) -> int:
 @inner_kernel
 def variable_of(leaf: int, table: Leaves) -> int:
     return int(table.whole[leaf >> OFFSET_BITS, VARIABLE])
+
+
+@inner_kernel
+def opposite_of(leaf: int, table: Leaves) -> int:
+    """It is negative if there is none."""
+    return int(table.opposites[leaf >> OFFSET_BITS] << OFFSET_BITS | leaf & OFFSET_MASK)
 
 
 @inner_kernel

@@ -28,11 +28,13 @@ from jumpforest.engine.forest.evidence.local.layout import (
     EMPTY,
     FULL,
     IRREVERSIBLE,
+    MERGE,
     NOT_ALLOWED,
     PRESENT,
     REVERSES,
     REWEIGH,
     SHIFT,
+    SPLIT,
     TOO_LARGE,
     JumpLaw,
     Leaves,
@@ -40,6 +42,7 @@ from jumpforest.engine.forest.evidence.local.layout import (
     Trees,
 )
 from jumpforest.engine.forest.evidence.local.leaves import uniform_below, variable_of
+from jumpforest.engine.forest.evidence.local.merges import merge, split
 from jumpforest.engine.forest.evidence.rules.leaf_table import FAMILY, OFFSET_BITS
 from jumpforest.engine.forest.evidence.rules.prior import log_allowed_share, log_leaf_odds
 from jumpforest.engine.forest.evidence.rules.sparsity import log_factor
@@ -60,31 +63,46 @@ def propose(
 ) -> None:
     """Fill in a record of zeros."""
     move, level = 0, rng.random()
-    while move < REWEIGH and level >= law.move_odds[move]:
+    while move < SPLIT and level >= law.move_odds[move]:
         move, level = move + 1, level - law.move_odds[move]
     jump.move, reverse_odds = move, law.move_odds[REVERSES[move]]
     if reverse_odds == 0:
         jump.obstacle = IRREVERSIBLE
-    elif move == BIRTH and status.n_trees >= law.most_trees:
+    elif move in (BIRTH, SPLIT) and status.n_trees >= law.most_trees:
         jump.obstacle = FULL
     elif move != BIRTH and status.n_trees == 0:
         jump.obstacle = EMPTY
     else:
         jump.odds = math.log(reverse_odds / law.move_odds[move])
         jump.odds += _edit(jump, table, law, trees, status, rng)
-    if not jump.obstacle and move != REWEIGH:
-        jump.obstacle = _obstacle(jump, table, trees, status)
-    if not jump.obstacle:
-        _weigh(jump, law, variances, status, rng)
     if jump.obstacle:
         return
+    if move in (BIRTH, SPLIT):
+        jump.variance = -status.scale * math.log((1 - rng.random()) * (1 - 1e-12))
+    elif move == REWEIGH:
+        jump.jacobian = _REWEIGH_STEP * (2 * rng.random() - 1)
+    if move < MERGE:
+        complete(jump, table, law, trees, variances, status)
+    if law.is_greedy:
+        jump.odds = 0.0
+    elif not jump.obstacle:
+        jump.log_uniform = math.log(1 - rng.random())
+
+
+@inner_kernel
+def complete(
+    jump: Record, table: Leaves, law: JumpLaw, trees: Trees, variances: Floats, status: Record
+) -> None:
+    """Add the terms that follow from the edit of one tree, or find why it cannot be made."""
+    if jump.move != REWEIGH:
+        jump.obstacle = _obstacle(jump, table, trees, status)
+    if not jump.obstacle:
+        _weigh(jump, law, variances, status)
     jump.sparsity = status.sparsity
-    if move != REWEIGH:
+    if not jump.obstacle and jump.move != REWEIGH:
         _add_prior(jump, table, law, trees, status)
     if law.is_greedy:
-        jump.odds = jump.jacobian = jump.reference = 0.0
-    else:
-        jump.log_uniform = math.log(1 - rng.random())
+        jump.jacobian = jump.reference = 0.0
 
 
 @inner_kernel
@@ -98,6 +116,8 @@ def _edit(
 ) -> float:
     if jump.move == BIRTH:
         return birth(jump, table, law, trees, status, rng)
+    if jump.move == MERGE:
+        return merge(jump, table, trees, status, rng)
     jump.place = 1 + uniform_below(status.n_trees, rng)
     jump.serial = trees.serials[jump.place]
     copy_leaves(jump.place, jump, trees)
@@ -109,6 +129,8 @@ def _edit(
         return add(jump, table, law, trees, status, rng)
     if jump.move == DROP:
         return drop(jump, table, trees, status, rng)
+    if jump.move == SPLIT:
+        return split(jump, table, trees, status, rng)
     return death(jump, table, law, trees, status) if jump.move == DEATH else 0.0
 
 
@@ -137,11 +159,9 @@ def _obstacle(jump: Record, table: Leaves, trees: Trees, status: Record) -> int:
 
 
 @inner_kernel
-def _weigh(
-    jump: Record, law: JumpLaw, variances: Floats, status: Record, rng: np.random.Generator
-) -> None:
+def _weigh(jump: Record, law: JumpLaw, variances: Floats, status: Record) -> None:
     """The new tree's variance, the scale that follows, and the Jacobian."""
-    n_before, old = status.n_trees, variances[jump.place]
+    n_before, old, drawn = status.n_trees, variances[jump.place], jump.variance
     jump.variance, jump.scale = old, status.scale
     if jump.move < BIRTH:
         return
@@ -153,14 +173,13 @@ def _weigh(
     for place in range(1, n_before + 1):
         others += variances[place] if place != jump.place else 0.0
     if jump.move == BIRTH:
-        jump.variance = -status.scale * math.log((1 - rng.random()) * (1 - 1e-12))
+        jump.variance = drawn
         jump.scale = (others + jump.variance) / n_after
         jump.jacobian = math.log(status.scale) + jump.variance / status.scale
     elif jump.move == DEATH:
         jump.scale = others / n_after
         jump.jacobian = -math.log(jump.scale) - old / jump.scale
     else:
-        jump.jacobian = _REWEIGH_STEP * (2 * rng.random() - 1)
         jump.variance = old * math.exp(jump.jacobian)
         jump.scale = (others + jump.variance) / n_after
     jump.jacobian += _log_density(n_after, jump.scale, law) - _log_density(
@@ -182,18 +201,9 @@ def _log_density(n_trees: int, scale: float, law: JumpLaw) -> float:
 def _add_prior(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> None:
     """As `RulePrior.change`."""
     old, new = trees.leaves[jump.place, : trees.sizes[jump.place]], jump.leaves[: jump.n_leaves]
-    for leaves, sign in (old, -1), (new, 1):
-        if len(leaves):
-            own = law.log_sizes[len(leaves)] - log_allowed_share(
-                leaves, table.whole, law.family_odds
-            )
-            for leaf in leaves:
-                own += log_leaf_odds(leaf, table.whole, table.real)
-            jump.prior += sign * own
-    if jump.move == BIRTH:
-        jump.prior += math.log(status.n_trees + 1) - law.log_decay
-    elif jump.move == DEATH:
-        jump.prior -= math.log(status.n_trees) - law.log_decay
+    n_after = status.n_trees + (len(new) > 0) - (len(old) > 0)
+    jump.prior += log_tree_odds(new, table, law) - log_tree_odds(old, table, law)
+    jump.prior += law.log_weights[n_after] - law.log_weights[status.n_trees]
 
     n_used = status.n_used
     count_leaves(old, -1, table, trees, status)
@@ -203,6 +213,17 @@ def _add_prior(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: 
         jump.prior += jump.sparsity - status.sparsity
     count_leaves(new, -1, table, trees, status)
     count_leaves(old, 1, table, trees, status)
+
+
+@inner_kernel
+def log_tree_odds(leaves: Ints, table: Leaves, law: JumpLaw) -> float:
+    """log π, or 0 of no tree."""
+    if len(leaves) == 0:
+        return 0.0
+    total = law.log_sizes[len(leaves)] - log_allowed_share(leaves, table.whole, law.family_odds)
+    for leaf in leaves:
+        total += log_leaf_odds(leaf, table.whole, table.real)
+    return float(total)
 
 
 @inner_kernel

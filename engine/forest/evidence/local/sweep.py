@@ -1,12 +1,15 @@
 """A run of local jumps: from the objective's fit into the kernels' arrays, and back."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.evidence.local import decisions, factors
 from jumpforest.engine.forest.evidence.local.layout import (
+    JUMP,
+    SPARE_SLOTS,
     STATUS,
     Factors,
     JumpLaw,
@@ -33,7 +36,7 @@ class Sweep:
             vocabulary.family_odds,
             prior.subsets,
             np.divide(move_odds, sum(move_odds)),
-            prior.log_decay,
+            prior.log_weights,
             int(objective.settings.most_trees),
             model.typical_scale,
             model.largest_scale,
@@ -80,7 +83,7 @@ class Sweep:
     ) -> None:
         """Fill in records of zeros. A caller may add to a proposal's prior before it is judged."""
         while len(jumps):
-            if not self._status["n_free"][0]:
+            if self._status["n_free"][0] < SPARE_SLOTS:
                 self._objective.design.grow()
                 self._find_free_slots()
             arrays = self._table, self._law, self._trees, self._fit, self._objective.design.values
@@ -104,7 +107,8 @@ class Sweep:
         n_responses, n_rows = model.n_responses, len(model.row_weights)
         n_normal, n_logistic = (n_rows, 0) if model.is_quadratic else (0, n_rows)
         shapes = (size, MAX_LEAVES), size, size, len(self._table.related), MAX_LEAVES + 1, 0
-        self._trees = Trees(*(np.zeros(shape, dtype=np.int64) for shape in shapes))
+        arrays: list[Any] = [np.zeros(shape, dtype=np.int64) for shape in shapes]
+        self._trees = Trees._make([*arrays, np.zeros(3, JUMP)])
         self._fit = Factors(
             slots=np.zeros((2, size), dtype=np.int64),
             variances=np.ones((2, size)),

@@ -15,6 +15,7 @@ from jumpforest.engine.forest.evidence.rules.vocabulary import Vocabulary
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
 
+_NO_MODE = 20 * modes.TOLERANCE
 _DISPERSION_SPREAD = 3.0
 """The standard deviation of its logarithm's normal prior, which is centred on 0."""
 
@@ -61,7 +62,8 @@ class LaplaceModel(EvidenceModel):
         self._use(self._variances)
         origin = latent.get("coefficients", np.zeros((len(self.signs), len(slots))))
         fit = self._expanded(values, slots, weights, latent["scale"], origin)
-        if not latent.keys() >= {"coefficients", *self._variances}:  # The origin is no mode.
+        distance = linear.squared_distance(fit.roots, fit.coefficients, origin)
+        if distance > _NO_MODE * len(self.signs):  # As at the first step, or after new settings.
             fit.mode = None
             fit = self.exact(values, fit)
         for name in self._variances:

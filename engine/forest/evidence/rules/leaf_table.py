@@ -18,7 +18,7 @@ OFFSET_MASK = (1 << OFFSET_BITS) - 1
 VARIABLE, FIRST_RANK, END_RANK, IS_NEGATED, FAMILY, END_TERM, FORM, FIRST_KNOT, CELL_SIZE = range(9)
 # The columns of `real`, after the three coefficients of a polynomial.
 CLIP, LOG_ODDS = 3, 4
-_FIRST_RAMP = 4
+FIRST_RAMP = 4
 
 
 @inner_kernel
@@ -45,7 +45,7 @@ def multiply_leaves(
             for row in range(len(values)):
                 is_inside = (own_ranks[row] >= first) & (own_ranks[row] < end)
                 values[row] = values[row] if is_inside != is_negated else np.float32(0)
-        elif whole[cell, FORM] >= _FIRST_RAMP:
+        elif whole[cell, FORM] >= FIRST_RAMP:
             knot = knots[whole[cell, FIRST_KNOT] + offset]
             slope = np.float32(1 - 2 * is_negated) / real[cell, CLIP]
             for row in range(len(values)):

@@ -1,7 +1,7 @@
 """The prior on forests of rules.
 
-Trees arrive as a Poisson process of intensity κπ. π draws a number of leaves, then that many
-variables, then a leaf for each. κ is exponential and is integrated out, so the data set it. With
+Their number is geometric with mean κ: see `sizes`. Given that, they are independent draws from π
+that all differ. π draws a number of leaves, then that many variables, then a leaf for each. With
 `sparse_columns`, all the trees draw their variables from one subset: see `sparsity`.
 """
 
@@ -21,13 +21,16 @@ from jumpforest.engine.forest.evidence.rules.leaf_table import (
     OFFSET_BITS,
     VARIABLE,
 )
+from jumpforest.engine.forest.evidence.rules.sizes import SizePrior, distinct_trees
 from jumpforest.engine.forest.evidence.rules.variables import FORMS
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes, Vocabulary
 from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.forest.objectives.base import Prior
-from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.forest.settings import MOST_TREES, Settings
 
 SIZE_ODDS = (0.5, 0.3, 0.13, 0.07, 0.035, 0.018, 0.009, 0.004)
+_SIMULATED_SIZES = 40, 150
+"""For a usual κ, and for a large one."""
 
 
 class RulePrior(Prior):
@@ -35,8 +38,6 @@ class RulePrior(Prior):
         self._vocabulary, self._settings = vocabulary, settings
         n_variables = vocabulary.n_variables
         self.max_leaves = min(settings.max_leaves, n_variables)
-        self.log_decay = math.log1p(1 / settings.expected_trees)
-        self.odds_of_any_tree = 1 / math.expm1(self.log_decay)
         self.size_odds = np.array(SIZE_ODDS[: self.max_leaves])
         self.size_odds /= self.size_odds.sum()
         self.log_sizes = [-math.inf] * (MAX_LEAVES + 2)
@@ -46,6 +47,23 @@ class RulePrior(Prior):
         self.subsets = sparsity.subset_table(
             n_variables if settings.sparse_columns else 0, self.size_odds
         )
+
+    @cached_property
+    def sizes(self) -> SizePrior:
+        settings, vocabulary = self._settings, self._vocabulary
+        usual, large = _SIMULATED_SIZES
+        most = usual if settings.expected_trees <= usual / 4 else large
+        key = self.max_leaves, settings.sparse_columns, most
+        distinct = vocabulary.shared(
+            key, lambda: distinct_trees(vocabulary, self.size_odds, self.subsets, most)
+        )
+        return SizePrior(distinct, settings.expected_trees, settings.most_trees)
+
+    @cached_property
+    def log_weights(self) -> Floats:
+        """Those of `sizes`, for a forest of any size that a state can have."""
+        known = self.sizes.log_weights
+        return np.append(known, known[-1] + np.diff(known)[-1] * np.arange(1, MOST_TREES + 1))
 
     def log_probability(self, codes: Codes) -> float:
         """log π, with even odds on the variables."""
@@ -63,8 +81,7 @@ class RulePrior(Prior):
         n_trees, n_after = len(trees), len(trees) + len(added) - len(removed)
         if n_after > max(self._settings.most_trees, n_trees):
             return -math.inf, 0.0, 0.0
-        size = math.lgamma(n_after + 1) - math.lgamma(n_trees + 1)
-        size -= (n_after - n_trees) * self.log_decay
+        size = float(self.log_weights[n_after] - self.log_weights[n_trees])
         for tree in added:
             size += self.log_probability(tree.codes)
         for tree in removed:
@@ -80,13 +97,6 @@ class RulePrior(Prior):
         by_size = np.bincount([tree.size for tree in trees], minlength=MAX_LEAVES + 1)
         used = set(map(self._vocabulary.variable_of, {c for tree in trees for c in tree.codes}))
         return sparsity.log_factor(len(used), by_size, self.subsets)
-
-    def column_probability(self) -> float:
-        """The prior probability that some tree uses a given variable."""
-        n_variables, decay = self._vocabulary.n_variables, math.exp(-self.log_decay)
-        if not n_variables:
-            return 0.0
-        return sparsity.column_probability(self.subsets, n_variables, self.size_odds, decay)
 
     def join(self, first: Tree, second: Tree) -> RuleTree | None:
         return self._allowed(tuple(sorted(first.codes + second.codes)))

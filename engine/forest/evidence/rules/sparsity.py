@@ -71,16 +71,3 @@ def log_factor(n_used: int, by_size: Ints, subsets: Floats) -> float:
             break
     any_used = math.lgamma(n_variables + 1) - math.lgamma(n_variables - n_used + 1)
     return top + math.log(total) - any_used
-
-
-def column_probability(subsets: Floats, n_variables: int, size_odds: Floats, decay: float) -> float:
-    """The prior probability that some tree uses a given variable, when |F| is geometric.
-
-    `decay` is the ratio of the odds of |F| + 1 trees to those of |F|.
-    """
-    m = subsets[:, _SIZE].astype(np.intp) if len(subsets) else np.array([n_variables])
-    prior = np.exp(subsets[:, _LOG_PRIOR]) if len(subsets) else np.ones(1)
-    largest = np.minimum(m, len(size_odds)) - 1
-    leaves = np.cumsum(size_odds * np.arange(1, len(size_odds) + 1)) / np.cumsum(size_odds)
-    unused = (1 - decay) / (1 - decay * (1 - leaves[largest] / m))
-    return float(prior @ (m / n_variables * (1 - unused)))
