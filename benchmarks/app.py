@@ -117,7 +117,9 @@ def frames() -> None:
     print("| Page | Frames/s | Server ms a frame | Pause, ms (worst) |\n|---|---|---|---|")
     names = ["bare", "synthetic", "curve", "moons", "friedman"]
     bare: list[float] = []
-    for name in names + ["leukemia"] * bool(os.environ.get("JUMPFOREST_DATA")):
+    if os.environ.get("JUMPFOREST_DATA"):
+        names = [*names, "leukemia"]
+    for name in names:
         with bare_server() if name == "bare" else serving() as server, chromium() as browser:
             app = first_picture(browser, server, "" if name == "bare" else f"data={name}")[0]
             time.sleep(2)

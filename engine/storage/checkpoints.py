@@ -2,10 +2,12 @@
 
 import hashlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.metadata import version
+from pathlib import Path
 
+from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.records import fingerprint
@@ -21,21 +23,27 @@ class Checkpoint:
     """`state` is where an earlier run of this request stopped, or else the `fresh` state."""
 
     def __init__(
-        self, dataset: Dataset, fresh: SelectionState, tell: Callable[[str], None]
+        self,
+        dataset: Dataset,
+        fresh: SelectionState,
+        tell: Callable[[str], None],
+        plugin_files: Sequence[Path] = (),
+        plugins: Plugins = NO_PLUGINS,
     ) -> None:
         self._fingerprint, self._tell = fingerprint(dataset), tell
         key = f"{version('jumpforest')} {self._fingerprint} {fresh.request}"
-        name = hashlib.sha256(key.encode()).hexdigest()[:24]
+        code = b"".join(map(read_file, plugin_files))  # An edited plug-in starts afresh.
+        name = hashlib.sha256(key.encode() + code).hexdigest()[:24]
         self.path = cache_folder() / "checkpoints" / f"{name}{SUFFIX}"
         self.state, self.is_kept = fresh, True
         self._written = time.monotonic()
         with suppress(OSError):
             if self.path.is_file():
-                self._take_up(dataset)
+                self._take_up(dataset, plugins)
 
-    def _take_up(self, dataset: Dataset) -> None:
+    def _take_up(self, dataset: Dataset, plugins: Plugins) -> None:
         try:
-            self.state = read_checkpoint(read_file(self.path), dataset)
+            self.state = read_checkpoint(read_file(self.path), dataset, plugins)
         except DataError as error:
             self._tell(f"Starting afresh, as the checkpoint is of no use. {error}")
         else:

@@ -97,7 +97,7 @@ def _selection(
 ) -> SelectionState:
     n_columns = dataset.X.shape[1]
     chains = tuple(records.read_chain(chain, n_columns, plugins) for chain in document["chains"])
-    return read_selection(document["selection"], chains, dataset)
+    return read_selection(document["selection"], chains, dataset, plugins)
 
 
 def _check_fingerprint(document: dict[str, Any], dataset: Dataset) -> None:
@@ -137,13 +137,15 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
         return SavedRun(dataset, run, run.n_steps, result, others)
 
 
-def read_checkpoint(content: bytes, dataset: Dataset) -> SelectionState:
+def read_checkpoint(
+    content: bytes, dataset: Dataset, plugins: Plugins = NO_PLUGINS
+) -> SelectionState:
     with _refusing_damage():
         document = unpack(content)
         _check_fingerprint(document, dataset)
         if document["selection"] is None:
             raise DataError("The file holds a chain, and no selection.")
-        return _selection(document, dataset)
+        return _selection(document, dataset, plugins)
 
 
 def read_record(path: FilePath) -> RunRecord:

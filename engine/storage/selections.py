@@ -6,6 +6,7 @@ import numpy as np
 
 from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.selection.evaluation.cross_validation import curve_sizes
 from jumpforest.engine.selection.fitting.fit import FitProgress
 from jumpforest.engine.selection.fitting.ranking import Ranking
@@ -57,7 +58,7 @@ def write_selection(state: SelectionState) -> Record:
 
 
 def read_selection(
-    record: Record, chains: tuple[ChainProgress, ...], dataset: Dataset
+    record: Record, chains: tuple[ChainProgress, ...], dataset: Dataset, plugins: Plugins
 ) -> SelectionState:
     if ranking := record["ranking"]:
         features = tuple(_feature(feature, dataset) for feature in ranking["features"])
@@ -84,7 +85,9 @@ def read_selection(
             functions=ranking.get("functions") and _read_functions(ranking["functions"], dataset),
         )
     if progress := record["progress"]:
-        running = tuple(read_chain(chain, dataset.X.shape[1]) for chain in progress["chains"])
+        running = tuple(
+            read_chain(chain, dataset.X.shape[1], plugins) for chain in progress["chains"]
+        )
         progress = FitProgress(**(progress | {"chains": running}))
     state = SelectionState(_read_request(record["request"]), ranking, progress=progress)
     n_sizes = len(curve_sizes(state.top))

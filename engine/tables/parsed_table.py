@@ -115,7 +115,7 @@ class Table:
         others = f" It could also be {listed(map(quoted, likely[1:]))}." if likely[1:] else ""
         return label, (
             f"The target {quoted(label)} is a guess.{passed}{others} Name the one that you mean "
-            f"(target= in Python, --target on the command line, or in the preview).{self._advice()}"
+            f"as the target.{self._advice()}"
         )
 
     def why_not_label(self, name: str, task: Task) -> str:

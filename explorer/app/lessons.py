@@ -109,7 +109,7 @@ def _pages(name: str, text: str) -> dict[str, Lesson]:
     lessons = {}
     for n, page in enumerate(pages, 1):
         lesson = Lesson(**fields | page | {"previous": names[n - 1], "next": names[n + 1]})
-        place = f" ({n} of {len(pages)})" * (len(pages) > 1)
+        place = f" ({n} of {len(pages)})" if len(pages) > 1 else ""
         lessons[names[n]] = replace(lesson, title=lesson.title + place)
     return lessons
 

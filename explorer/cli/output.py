@@ -10,6 +10,8 @@ from jumpforest.engine import DataError, Dataset
 from jumpforest.engine.selection.results.summary import data_summary
 from jumpforest.engine.storage.archive import write_atomically
 
+_OPTIONS = "To name any of these, give --target, --task, --likelihood, --group or --time."
+
 
 def tell(*lines: str) -> None:
     for line in lines:
@@ -21,6 +23,7 @@ def describe(dataset: Dataset) -> None:
         data_summary(dataset),
         *dataset.notes,
         *(f"Warning: {warning}" for warning in dataset.warnings),
+        *([_OPTIONS] if dataset.warnings or dataset.likelihood_reason else []),
     )
 
 

@@ -54,7 +54,7 @@ def run(
         dataset, Request(products=not no_products, plugins=plugins.names, **request)
     )
     describe(dataset)
-    checkpoint = Checkpoint(dataset, fresh, tell)
+    checkpoint = Checkpoint(dataset, fresh, tell, plugin_files, plugins)
     result = _finish(dataset, checkpoint, jobs or -1, plugins)
     # The files come first, since whatever reads standard output may stop early.
     if save:

@@ -126,13 +126,15 @@ def test_a_column_that_was_set_aside_can_be_kept_by_name_or_in_the_preview(rng):
     assert reader.draft.preview.dataset.feature_names == (*"bcde", "visit")
 
 
-def test_a_slip_is_named_by_its_line_and_left_out_of_the_errors(rng):
+def test_an_outlier_is_named_by_its_line_and_counts_in_the_errors(rng):
     X = table(rng)
     y = 50 + 3 * X.a + rng.normal(size=300)
     y[7] *= 100
     result = select(read(X.assign(y=y)))
-    assert sum("on line 9" in caution for caution in result.cautions) == 1
-    assert result.r2.selected > 0.8
+    assert "on line 9" in result.cautions[-1]
+    assert result.errors.selected[-1] == pytest.approx(y[7] * 0.99 / 300**0.5, rel=0.01)
+    truth, predictions = result.held_out
+    assert np.std((truth - predictions)[result.held_out_rows != 7]) < 1.2
 
 
 def test_identical_rows_stay_in_one_fold_unless_chance_explains_them(rng):

@@ -36,6 +36,6 @@ def neighbour_warning(dataset: Dataset, rows: Ints, forecasts: Floats) -> str:
     if dataset.times is not None:
         return f"{found} Trust the errors, which are of later rows, and not the probabilities."
     return (
-        f"{found} If they are in order of time, test on later rows (time= in read_dataset, --time "
-        "COLUMN on the command line, or in the preview). If they come in sets, give their groups."
+        f"{found} If they are in order of time, name the column that holds it as the time. If they "
+        "come in sets, name their column as the group."
     )

@@ -52,10 +52,7 @@ def with_likelihood(dataset: Dataset, given: Any, exposure: Floats | None = None
     if exposure is not None and not (np.isfinite(exposure) & (exposure > 0)).all():
         raise DataError("The exposure must be finite and above 0.")
     kind, reason = _choose(dataset, exposure)
-    note = (
-        f"The likelihood is “{kind.likelihood}”, since {reason}. Another can be named "
-        "(likelihood= in Python, --likelihood on the command line, or in the preview)."
-    )
+    note = f"The likelihood is “{kind.likelihood}”, since {reason}. You can name another."
     chosen: dict[str, Any] = {"likelihood_reason": reason, "notes": (note, *dataset.notes)}
     return replace(dataset, target_kind=kind.kind, exposure=exposure, **chosen)
 

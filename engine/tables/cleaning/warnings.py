@@ -11,7 +11,6 @@ from jumpforest.engine.tables.phrases import figure, listed, quoted
 
 _LEAST_MISS = 0.1
 """In standard deviations of the target. Where the fit is exact, a smaller miss is rounding."""
-_HOW_TO_GROUP = "group by it (group= in Python, --group on the command line, or in the preview)"
 
 
 def table_warnings(
@@ -31,7 +30,7 @@ def table_warnings(
         found = (f"{quoted(c)} ({n:,} values in {rows:,} rows)" for c, (n, rows) in counts.items())
         yield (
             f"These may name subjects, and their values repeat: {listed(found)}. If rows that "
-            f"share one are related, the error will look too low unless you {_HOW_TO_GROUP}."
+            "share one are related, the error will look too low unless you name it as the group."
         )
     if suspects:
         found = (f"{quoted(name)} ({cells})" for name, cells in suspects.items())

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import panel as pn
+import panel_material_ui as pmui
 from bokeh.events import Tap
 from bokeh.models import Spacer
 
@@ -17,6 +18,9 @@ from jumpforest.explorer.widgets.components import Lines, TextTable
 from jumpforest.explorer.widgets.style import Theme
 
 _GRID = {"display": "grid", "gap": "8px", "flex": "1 1 0", "min-height": "0", "overflow-y": "auto"}
+_MOST_COLUMNS = 500
+_LEADING = {"The most important": ""}
+_IN_THE_HEADER = {"position": "absolute", "top": "0", "right": "84px", "z-index": "1"}
 _NO_RANKING = "Press “Select features”, on the left. The ranking appears here first."
 _NO_ROW = "Click a point to see what makes its prediction."
 _NO_FOLDS = "Appears after the cross-validation."
@@ -41,11 +45,23 @@ class TableCard:
 class Board:
     def __init__(self) -> None:
         self._theme = Theme()
-        self._figures: list[Any] = []
+        self._figures: dict[str, Any] = {}
         self._errors = Card("Cross-validated error", Spacer())
         self._predictions = Card("Observed and predicted", Spacer())
         self._plane = Card("Rows on the best features", Spacer())
         self._effects = Card("Effects", Spacer())
+        self._result: Result | None = None
+        self.column = pmui.Select(
+            options=_LEADING,
+            value="",
+            size="small",
+            variant="standard",
+            margin=0,
+            width=180,
+            styles=_IN_THE_HEADER,
+        )
+        self.column.param.watch(self._show_effect, "value")
+        self._effects.layout.append(self.column)
         self._plots = {
             "effects": self._effects,
             "errors": self._errors,
@@ -75,6 +91,11 @@ class Board:
 
     def show(self, dataset: Dataset | None, ranking: Ranking | None, result: Result | None) -> None:
         """The ranking is known long before the folds have judged it."""
+        self._result, names = None, [*result.importances().index] if result else []
+        self.column.param.update(
+            options=_LEADING | {str(name): name for name in names[:_MOST_COLUMNS]}, value=""
+        )
+        self._result = result
         is_numeric = bool(dataset and dataset.is_numeric)
         clicked, last = (
             (self._predictions, self._plane) if is_numeric else (self._plane, self._confusion)
@@ -97,7 +118,7 @@ class Board:
         self._confusion.show(rows, tables.CONFUSION)
 
         drawn = plots.plots_of(result) if result else {}
-        self._figures = [figure for figure, _ in drawn.values()]
+        self._figures = {name: figure for name, (figure, _) in drawn.items()}
         self.restyle(self._theme)
         for name, card in self._plots.items():
             figure, keys = drawn.get(name) or (Spacer(), [["", "", _NO_FOLDS]])
@@ -109,8 +130,14 @@ class Board:
 
     def restyle(self, theme: Theme) -> None:
         self._theme = theme
-        for figure in self._figures:
+        for figure in self._figures.values():
             theme.apply(figure)
+
+    def _show_effect(self, *_: Any) -> None:
+        if self._result:
+            self._figures["effects"] = figure = plots.effects_plot(self._result, self.column.value)
+            self._theme.apply(figure)
+            self._effects.show(figure)
 
     def _explain(self, result: Result, plot: Any, event: Tap) -> None:
         if event.x is not None and event.y is not None:

@@ -6,10 +6,9 @@ import holoviews as hv
 import holoviews.plotting.bokeh
 import numpy as np
 from bokeh.models import (
-    BasicTickFormatter,
+    CustomJSTickFormatter,
     FixedTicker,
     LinearAxis,
-    NoOverlap,
     NumeralTickFormatter,
     Row,
     Spacer,
@@ -25,6 +24,7 @@ _SELECTED, _F_TEST, _ALL = PRODUCT_COLOURS[0], SINGLE_COLOURS[0], "#2B8CD8"
 _LOW_TO_HIGH = "#3B6FC4", "#7FC4E0", "#F0B848", "#D1452E"
 _MOST_CLASSES_NAMED = 10
 _MOST_POINTS = 1500
+_LEVEL_PIXELS, _AXIS_PIXELS, _LETTERS_ACROSS, _MOST_SLANTED = 14, 50, 80, 8
 
 
 def plots_of(result: Result) -> dict[str, tuple[Any, list[list[str]]]]:
@@ -40,23 +40,37 @@ def plots_of(result: Result) -> dict[str, tuple[Any, list[list[str]]]]:
     return plots
 
 
-def effects_plot(result: Result) -> Any:
-    """The most important columns' curves, side by side and on one scale."""
-    effects = result.leading_effects.values()
+def effects_plot(result: Result, column: str = "") -> Any:
+    """One column's curve, or else the most important columns', side by side and on one scale."""
+    effects = [result.effect(column)] if column else [*result.leading_effects.values()]
     if not effects:
         return Spacer()
     low, high = min(e.low.min() for e in effects), max(e.high.max() for e in effects)
-    margin = 0.06 * (high - low) or 1.0
+    margin = 0.06 * (high - low) or 0.1 * abs(high) or 1.0
     figures = [_render(effect_curve(e, ""), ylim=(low - margin, high + margin)) for e in effects]
     for place, figure in enumerate(figures):
-        figure.styles = {"flex": f"{1 if place else 1.2} 1 0", "min-width": "0"}
+        levels = getattr(figure.x_range, "factors", ())
+        width = _LEVEL_PIXELS * len(levels) + (0 if place else _AXIS_PIXELS)
+        figure.styles = {"flex": f"{1 if place else 1.2} 1 0", "min-width": f"{width}px"}
         figure.yaxis.visible, figure.xgrid.visible = not place, False
-        figure.yaxis.formatter = BasicTickFormatter(power_limit_high=9)
-        if isinstance(figure.xaxis[0], LinearAxis):
-            figure.xaxis.ticker.desired_num_ticks = 3
-        else:
-            figure.xaxis.major_label_policy = NoOverlap()
-    return Row(children=figures, sizing_mode="stretch_both", name="effects")
+        figure.yaxis.formatter = _plain_numbers()
+        if levels and sum(len(level) + 2 for level in levels) * len(figures) > _LETTERS_ACROSS:
+            figure.xaxis.major_label_orientation = (
+                0.7 if len(levels) <= _MOST_SLANTED else "vertical"
+            )
+        elif type(figure.xaxis[0]) is LinearAxis:
+            figure.xaxis.ticker.desired_num_ticks = 8 if column else 3
+            figure.xaxis.formatter = _plain_numbers(has_commas=effects[place].index.max() >= 1e4)
+    scrolling = {"overflow-x": "auto", "overflow-y": "hidden"}
+    return Row(children=figures, sizing_mode="stretch_both", name="effects", styles=scrolling)
+
+
+def _plain_numbers(has_commas: bool = True) -> Any:
+    """Such as 1,151,100, and never 1.1511e+06. A year has no comma."""
+    options = f"maximumSignificantDigits: 10, useGrouping: {str(has_commas).lower()}"
+    return CustomJSTickFormatter(
+        code=f"return (+tick.toPrecision(12)).toLocaleString('en', {{{options}}})"
+    )
 
 
 def effect_keys(result: Result) -> list[list[str]]:
@@ -67,8 +81,15 @@ def effect_keys(result: Result) -> list[list[str]]:
     if len(names) == 1:
         keys = [["━", _SELECTED, names[0] if dataset.is_numeric else f"probability of {names[0]}"]]
     remark = "with its 90% band"
+    if dataset.exposure is not None:
+        unit = dataset.origin.exposure if dataset.origin else "exposure"
+        remark = f"for one unit of {unit}, {remark}"
     if len(input_columns(dataset)) > 1:
-        remark += "; the other columns are averaged"
+        remark += (
+            "; the mean over the rows"
+            if dataset.weights is None
+            else "; the weighted mean over the rows"
+        )
     return [*keys[:_MOST_CLASSES_NAMED], ["", "", result.lacks or remark]]
 
 
@@ -125,8 +146,10 @@ def error_plot(result: Result) -> Any:
         ticker=FixedTicker(ticks=sizes.tolist()), formatter=NumeralTickFormatter(format="0")
     )
     figure.xgrid.visible = False
-    if tick_format := result.dataset.target.tick_format:
-        figure.yaxis.formatter = NumeralTickFormatter(format=tick_format)
+    tick_format = result.dataset.target.tick_format
+    figure.yaxis.formatter = (
+        NumeralTickFormatter(format=tick_format) if tick_format else _plain_numbers()
+    )
     return figure
 
 
@@ -144,6 +167,7 @@ def prediction_plot(result: Result) -> Any:
         padding=0.05,
     )
     figure.name = "predictions"
+    figure.xaxis.formatter, figure.yaxis.formatter = _plain_numbers(), _plain_numbers()
     return figure
 
 
@@ -160,6 +184,7 @@ def plane_plot(result: Result) -> Any:
     second = {"ylabel": "feature ranked 2"} if has_second else {"yaxis": None}
     figure = _render(dots, xlabel="feature ranked 1", padding=0.05, **second)
     figure.name = "plane"
+    figure.xaxis.formatter, figure.yaxis.formatter = _plain_numbers(), _plain_numbers()
     return figure
 
 

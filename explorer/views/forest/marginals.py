@@ -108,9 +108,9 @@ class MarginalsView(View[Snapshot]):
         self._ratio.put(grid, density.ratio[shown].clip(1 / 8.5, 8.5))
         groups = snapshot.dataset.target.strata_noun
         has_room = characters(self._classes, 1, self.theme.scale) >= len("PPDE step: W 0.00")
-        heading = f"{groups.capitalize()}: " * has_room + f"LR {classes.index:z.2f}"
+        heading = (f"{groups.capitalize()}: " if has_room else "") + f"LR {classes.index:z.2f}"
         _fit_heading(self._classes, self._class_title, densities.max(initial=0), heading)
-        heading = "PPDE step: " * has_room + f"W {density.index:z.2f}"
+        heading = ("PPDE step: " if has_room else "") + f"W {density.index:z.2f}"
         _fit_heading(self._density, self._density_title, density.data_marginal.max(), heading)
 
         font = self.theme.type_size(10.5, frame_size(self._bars)[1] / (2 * _GROUP))

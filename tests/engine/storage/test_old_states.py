@@ -39,7 +39,7 @@ def test_a_retired_setting_is_dropped_and_an_unknown_one_refused():
 
 
 def test_format_2_takes_the_present_law_but_keeps_all_its_rows():
-    assert read_settings(FORMAT_2) == Settings(**FORMAT_2, ignore_slips=False)
+    assert read_settings(FORMAT_2) == Settings(**FORMAT_2, least_rows=1)
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")

@@ -94,6 +94,7 @@ def option_of(leaf, odds=0.0, X=None, family=0):
 
 def settings_with(**values):
     chosen = {"expected_trees": KAPPA, "warm_up_steps": 0, "heavy_tails": False, "max_leaves": 3}
+    chosen |= {"least_rows": 1, "uneven_noise": False}
     return Settings(objective="evidence", **chosen).updated(values)
 
 
@@ -186,7 +187,8 @@ def posterior_means(name, has_tails):
         drawn = rng.gamma(halves, 1 / halves, (len(trees), len(y)))
         precisions = np.where(degrees[:, None] > 0, drawn, 1.0)
         design = np.pad(table.values[trees], ((0, 0), (1, 0), (0, 0)), constant_values=1)
-        log_weights.append(log_evidence(design, scales[:, None] * size * weights, y, precisions))
+        heights = log_evidence(design, scales[:, None] * size * weights, y, precisions)
+        log_weights.append(heights + math.log(count / max(len(trees), 1)))
         shown.append(statistics(table.traits[trees], table.uses[trees], weights, scales, degrees))
     log_weights = np.concatenate(log_weights)
     weights, shown = softmax(log_weights), np.vstack(shown)

@@ -17,7 +17,7 @@ from jumpforest.engine import Chain, Dataset, Settings
 from jumpforest.engine.tables.cleaning.likelihoods import with_likelihood
 
 X = np.array(list(product([0.0, 1.0], repeat=3)) * 6)
-SIGNS, GROUPS, KAPPA = 2 * X - 1, np.arange(len(X)) // 4, 1.0
+SIGNS, GROUPS, KAPPA = 2 * X - 1, np.arange(len(X)) // 4, 0.33
 EXPOSURE = np.linspace(0.5, 2, len(X))
 EXAMPLE = Path(__file__).parents[4] / "examples" / "waiting_times.py"
 Waiting = runpy.run_path(str(EXAMPLE))["WaitingTime"]
@@ -54,7 +54,7 @@ def target_of(name, rng):
 
 def posterior(log_evidences, log_variances):
     """From evidences of shape (4, n_variances), which include the variances' prior."""
-    forests = np.log([1, *[KAPPA / (1 + KAPPA) / 3] * 3])[:, None]
+    forests = np.log([1 - KAPPA, *[KAPPA / 3] * 3])[:, None]
     joint = softmax(log_evidences + forests)
     return np.append(joint.sum(axis=1), joint.sum(axis=0) @ log_variances)
 
@@ -73,9 +73,9 @@ def laplace_posterior(rows_density, centre, log_variances, log_prior, typical_sc
     return posterior(table + log_prior, log_variances)
 
 
-def normal_posterior(y, log_ratios, log_prior, weights=1.0):
+def normal_posterior(y, log_ratios, log_prior, weights=1.0, same_group=GROUPS[:, None] == GROUPS):
     y, scales = (y - np.median(y)) / y.std(), 0.1 / stats.gamma.ppf(np.linspace(0.01, 0.99, 50), 2)
-    same_group, weights = GROUPS[:, None] == GROUPS, np.ones(len(y)) * weights
+    weights = np.ones(len(y)) * weights
     table = np.empty((4, len(log_ratios)))
     for (row, signs), (place, value) in product(
         enumerate([0 * y, *SIGNS.T]), enumerate(log_ratios)
@@ -90,10 +90,11 @@ def normal_posterior(y, log_ratios, log_prior, weights=1.0):
     return posterior(table + log_prior, log_ratios)
 
 
-def departure(dataset, expected, variance="", n_steps=700):
+def departure(dataset, expected, variance="", n_steps=700, **changed):
     """The largest gap from `expected`, in units of what chance and Laplace's method allow."""
     small = {"max_leaves": 1, "most_trees": 1, "expected_trees": KAPPA, "jump_rate": 4.0}
-    settings = Settings(objective="evidence", warm_up_steps=0, heavy_tails=False, **small)
+    plain = {"heavy_tails": False, "uneven_noise": False}
+    settings = Settings(objective="evidence", warm_up_steps=0, **small | plain | changed)
     chain, seen = Chain(dataset, settings, seed=0), []
     chain.reports_local_jumps = False
     for _ in range(n_steps):
@@ -139,7 +140,8 @@ def test_the_law_of_another_likelihood_is_told_apart():
 def test_a_log_normal_target_with_weights_has_the_law_of_its_logarithm():
     y, weights = target_of("gamma", np.random.default_rng(2)), np.linspace(0.5, 3, len(X))
     dataset = with_likelihood(table_of(y, weights=weights), "lognormal")
-    worth = weights * weights.sum() / np.square(weights).sum()
+    worth = dataset.error_model.target.weights
+    assert worth.sum() == pytest.approx(weights.sum() ** 2 / np.square(weights).sum(), rel=0.15)
     expected = normal_posterior(np.log(y), np.array([-30.0]), 0, worth)
     assert departure(dataset, np.append(expected[:4], 0)) < 1
 
@@ -178,3 +180,68 @@ def test_random_intercepts_have_their_law_for_counts():
     expected = laplace_posterior(density, np.log(y.mean()), grid, prior)
     dataset = with_likelihood(table_of(y, groups=GROUPS), "poisson")
     assert departure(dataset, expected, "group_variance", n_steps=500) < 1
+
+
+def test_the_level_of_a_series_has_its_law():
+    rng, steps = np.random.default_rng(1), np.arange(len(X))
+    y = 0.15 * SIGNS[:, 2] + 0.6 * rng.normal(size=len(X)).cumsum() + 0.5 * rng.normal(size=len(X))
+    likeness, grid = (1 - 1 / len(X)) ** np.abs(steps[:, None] - steps), np.linspace(-3, 14, 35)
+    prior = stats.halfcauchy.logpdf(np.exp(grid / 2)) + grid / 2
+    dataset = table_of(y, times=steps * 1.0)
+    assert (
+        departure(dataset, normal_posterior(y, grid, prior, 1.0, likeness), "group_variance", 2000)
+        < 1
+    )
+    assert (
+        departure(dataset, normal_posterior(y, grid, prior, 1.0, np.eye(len(X))), "group_variance")
+        > 1
+    )
+
+
+def noise_posterior(y, draw_precisions, rng, count=30_000):
+    """The posterior of the forests, by weighting draws of the rows' precisions from their prior."""
+    y, precisions = (y - np.median(y)) / y.std(), draw_precisions(count)
+    heights = []
+    for signs in 0 * y, *SIGNS.T:
+        design, scales = np.array([np.ones(len(y)), signs]), 0.1 / rng.gamma(2, size=count)
+        A = np.einsum("in,dn,jn->dij", design, precisions, design)
+        A[:, 0, 0], A[:, 1, 1] = A[:, 0, 0] + 0.01, A[:, 1, 1] + 1 / scales
+        b = precisions * y @ design.T
+        left = precisions @ y**2 - (b * np.linalg.solve(A, b[..., None])[..., 0]).sum(axis=1)
+        occam = np.linalg.slogdet(A)[1] + np.log(scales) - np.log(precisions).sum(axis=1)
+        heights.append([logsumexp(-occam / 2 - len(y) / 2 * np.log(left))])
+    return posterior(np.array(heights), np.zeros(1))
+
+
+def test_outliers_have_their_law():
+    rng = np.random.default_rng(0)
+    y = 0.4 * SIGNS[:, 0] + rng.uniform(-1.7, 1.7, len(X))
+    y[np.argmin(SIGNS[:, 0])] += 7
+
+    def precisions(count):
+        degrees = rng.choice([1e9, 30, 15, 8, 4], (count, 1), p=[0.6, 0.1, 0.1, 0.1, 0.1])
+        drawn = rng.gamma(degrees / 2, 2 / degrees, (count, len(y)))
+        wild = np.flatnonzero(rng.random(count) < 1 / 11)
+        drawn[wild, rng.integers(len(y), size=len(wild))] = rng.chisquare(1, len(wild)) / 100
+        return drawn
+
+    expected = noise_posterior(y, precisions, rng, 200_000)
+    assert departure(table_of(y), expected, n_steps=2000, heavy_tails=True, least_rows=2) < 1
+    assert departure(table_of(y), expected, n_steps=2000) > 1
+
+
+def test_uneven_noise_has_its_law():
+    rng = np.random.default_rng(3)
+    y = 0.35 * SIGNS[:, 0] + rng.normal(size=len(X)) * np.where(X[:, 1], 2.0, 0.6)
+
+    def precisions(count):
+        drawn = np.ones((count, len(y)))
+        for _ in range(6):
+            sides = X.T[rng.integers(3, size=count)].astype(int)
+            factors = np.take_along_axis(rng.exponential(size=(count, 2)), sides, axis=1)
+            drawn *= np.where(rng.random((count, 1)) < 0.2, factors, 1.0)
+        return drawn
+
+    expected = noise_posterior(y, precisions, rng)
+    assert departure(table_of(y), expected, n_steps=2000, uneven_noise=True) < 1
+    assert departure(table_of(y), expected, n_steps=2000) > 1

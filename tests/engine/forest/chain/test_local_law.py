@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from rule_posterior import KAPPA, binary_table, dataset_of, departures, problem, settings_with
 
-from jumpforest.engine import Chain, Dataset
+from jumpforest.engine import Chain, Dataset, Settings
+from jumpforest.engine.forest.chain.jumps import outcome
 from jumpforest.engine.forest.evidence.local import layout
 from jumpforest.engine.forest.evidence.local.sweep import Sweep
 from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS
@@ -15,7 +16,7 @@ from jumpforest.engine.forest.evidence.rules.prior import RulePrior
 from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of
 
 INFORMED = "birth", "death", "regrow", "merge", "split", "bud", "cut"
-LOCAL = "shift", "change", "add", "drop", "birth", "death", "reweigh"
+LOCAL = "shift", "change", "add", "drop", "birth", "death", "reweigh", "merge", "split"
 
 
 def mostly(*moves):
@@ -62,6 +63,8 @@ def never_raising(jump, sweep):
         (["birth", "death"], layout.BIRTH, without("jacobian")),
         (["birth", "death"], layout.DEATH, without("odds")),
         (["reweigh"], layout.REWEIGH, reversing("jacobian")),
+        (["merge", "split"], layout.MERGE, without("odds")),
+        (["merge", "split"], layout.SPLIT, without("odds")),
     ],
     ids=LOCAL,
 )
@@ -120,20 +123,68 @@ def test_the_prior_on_rules_sums_to_one(X, max_leaves):
     assert sum(map(math.exp, logs)) == pytest.approx(1)
 
 
-def test_a_columns_prior_probability_is_its_share_of_the_priors_draws():
-    (table, y), settings, rng = (
-        problem("real, numeric"),
-        settings_with(max_leaves=2),
-        np.random.default_rng(0),
+@pytest.mark.parametrize(
+    ("shape", "is_binary", "kappa"),
+    [((300, 1), False, 5), ((300, 1), False, 100), ((300, 3), True, 5), ((100, 10), False, 5)],
+)
+def test_without_data_kappa_is_the_mean_size_and_a_column_has_its_stated_prior(
+    shape, is_binary, kappa
+):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=shape) * 1.0 if is_binary else rng.normal(size=shape)
+    data = Dataset("", X, rng.normal(size=len(X)), tuple(map(str, range(shape[1]))), ())
+    chosen = {"use_data": False, "jump_rate": 2.5, "local_ratio": 1000.0, "warm_up_steps": 0}
+    settings = Settings(objective="evidence", expected_trees=kappa, **chosen)
+    chain = Chain(data, settings, seed=0)
+    chain.reports_local_jumps = False
+    forests = [chain.step().forest.trees for _ in range(1200)]
+    assert np.mean(list(map(len, forests))) == pytest.approx(kappa, rel=0.25)
+    used = (
+        np.mean([len({c for tree in trees for c in tree.columns}) for trees in forests]) / shape[1]
     )
-    subsets = [[0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2]]
-    odds = np.array([1 / len(own) / math.comb(3, len(own)) for own in subsets])
-    lacks = np.array([table.tree_odds(own) @ ~table.uses[:, 1] for own in subsets])
-    expected = (
-        odds / odds.sum() @ (1 - lacks[:, None] ** (rng.geometric(1 / (1 + KAPPA), 10**5) - 1))
+    stated = RulePrior(settings, vocabulary_of(data, settings)).sizes.column_probability
+    assert used == pytest.approx(stated, abs=0.04)
+
+
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_trees_that_a_lower_limit_forbids_leave_at_once(has_classes):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(400, 3)) * 1.0
+    y = 3 * X.prod(axis=1) + rng.normal(size=400)
+    settings = settings_with(warm_up_steps=5, jump_rate=20.0, local_ratio=10.0)
+    chain = Chain(dataset_of(X, (y > 1.5).astype(int) if has_classes else y), settings, seed=0)
+    chain.run(30)
+    assert max(tree.size for tree in chain.forest.trees) == 3
+    chain.settings = settings.updated({"max_leaves": 2})
+    for step in (chain.step() for _ in range(10)):
+        assert max(tree.size for tree in step.forest.trees) <= 2
+        assert not np.isnan([sum(jump.terms) for jump in step.jumps]).any()
+
+
+def test_a_reported_merge_or_split_leads_to_the_chains_own_state():
+    table, y = problem("binary, two classes")
+    chain, seen = (
+        Chain(
+            dataset_of(table.X, y),
+            settings_with(**mostly("merge", "split"), local_ratio=50.0),
+            seed=0,
+        ),
+        set(),
     )
-    prior = RulePrior(settings, vocabulary_of(dataset_of(table.X, y), settings))
-    assert prior.column_probability() == pytest.approx(expected.mean(), abs=0.005)
+    for step in (chain.step() for _ in range(60)):
+        accepted = [jump for jump in step.jumps if jump.accepted]
+        seen |= {(len(jump.removed), len(jump.added)) for jump in accepted}
+        judged = [jump for jump in step.jumps if not jump.obstacle]
+        assert all(
+            jump.accepted == (sum(jump.terms) > jump.log_uniform)
+            for jump in judged
+            if jump.basis.name == "EXACT"
+        )
+        if accepted:
+            forest, weights = outcome(accepted[-1])
+            assert forest.trees == step.forest.trees
+            np.testing.assert_allclose(weights, step.weights)
+    assert {(2, 1), (1, 2)} <= seen
 
 
 def test_probabilities_are_calibrated_on_data_drawn_from_the_prior():
@@ -141,7 +192,8 @@ def test_probabilities_are_calibrated_on_data_drawn_from_the_prior():
     sets, settings = sorted(set(table.columns)), settings_with(jump_rate=5.0, local_ratio=100.0)
     while len(given) < 200 * len(sets):
         size = rng.geometric(1 / (1 + KAPPA)) - 1
-        for trees, weights, scale in zip(*table.prior_draws(size, 1, 0.1, rng), strict=True):
+        drawn = (own[:1] for own in table.prior_draws(size, 2000, 0.1, rng))
+        for trees, weights, scale in zip(*drawn, strict=True):
             y = rng.normal(0, np.sqrt(scale * size * weights)) @ table.values[trees]
             chain = Chain(dataset_of(table.X, y + rng.standard_normal(len(y))), settings, seed=0)
             chain.reports_local_jumps = False

@@ -80,7 +80,7 @@ def test_an_exposure_is_no_effect_and_scales_the_prediction(rng):
     X, years = table(rng), rng.uniform(0.1, 10, 400)
     model = regress(X.assign(years=years), rng.poisson(years * np.exp(0.5 * X.a)), exposure=years)
     assert set(model.features_) == {(0,)}
-    rates = model.predict(X.assign(years=years))
+    rates = model.predict(X.assign(years=years), exposure=1)
     assert rates.mean() == pytest.approx(np.exp(0.5 * X.a).mean(), rel=0.1)
     np.testing.assert_allclose(model.predict(X.assign(years=years), exposure=years), rates * years)
 
@@ -130,7 +130,7 @@ def test_diabetes_is_a_number_with_a_note_and_no_warning():
 
 @pytest.mark.parametrize(("rows", "factor"), [([7], 100), ([7], -3), ([7, 50, 300], 10)])
 @pytest.mark.parametrize("groups", [None, np.arange(400) // 4], ids=["rows", "groups"])
-def test_a_slip_in_the_target_is_named_and_sways_nothing(rows, factor, groups, rng):
+def test_a_mistyped_target_is_named_and_sways_nothing(rows, factor, groups, rng):
     X = table(rng)
     y = 50 + 3 * X.a + rng.normal(size=400)
     y[rows] *= factor
@@ -142,18 +142,18 @@ def test_a_slip_in_the_target_is_named_and_sways_nothing(rows, factor, groups, r
 
 
 @pytest.mark.parametrize("way", [1, -1])
-def test_the_last_row_of_a_column_is_a_slip_unless_its_trend_goes_that_far(way, rng):
+def test_the_last_row_of_a_column_is_an_outlier_unless_its_trend_goes_that_far(way, rng):
     X = table(rng)
     y, last = 50 + 3 * X.a + rng.normal(size=400), (way * X.a).argmax()
     y[last] *= 100 * way
     with pytest.warns(UserWarning, match=f"on row {last}"):
         assert regress(X, y).coefficients_[0] == pytest.approx(3, abs=0.2)
     X.loc[last, "a"] = (y[last] - 50) / 3
-    assert not regress(X, y, "normal").dataset_.slips.any()
+    assert regress(X, y, "normal").predict(X)[last] == pytest.approx(y[last], rel=0.01)
 
 
 @pytest.mark.parametrize("is_amount", [False, True])
-def test_a_slip_that_is_far_only_for_its_own_row_is_named_too(is_amount, rng):
+def test_an_outlier_that_is_far_only_for_its_own_row_is_named_too(is_amount, rng):
     X = table(rng)
     X.loc[7, "a"] = -1.0
     noise = 0.2 * rng.normal(size=400)
@@ -161,7 +161,7 @@ def test_a_slip_that_is_far_only_for_its_own_row_is_named_too(is_amount, rng):
     y = truth * np.where(X.index == 7, 100 if is_amount else 2, 1)
     with pytest.warns(UserWarning, match="on row 7"):
         model = regress(X, y)
-    assert np.flatnonzero(model.dataset_.slips).tolist() == [7]
+    assert model.summary().count(" on row ") == 1
     assert model.predict(X).mean() == pytest.approx(truth.mean(), rel=0.06)
     assert model.predict(X)[7] < 1.5 * truth[7]
 
@@ -187,11 +187,11 @@ def test_a_target_that_is_skewed_only_by_its_column_is_normal(is_whole, rng):
         assert with_likelihood(data, "auto").target.likelihood == "normal"
 
 
-def test_a_row_is_no_slip_for_lacking_the_column_that_explains_it(rng):
+def test_a_row_that_lacks_the_column_that_explains_it_sways_nothing(rng):
     X = table(rng)
     y = 10 * X.a + rng.normal(size=400) / 4
     X.loc[X.a.abs().idxmax(), "a"] = np.nan
-    assert not regress(X, y).dataset_.slips.any()
+    assert regress(X, y).coefficients_ == pytest.approx([10], abs=0.05)
 
 
 def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
@@ -200,10 +200,10 @@ def test_skewed_debits_are_told_how_to_be_fitted_as_amounts(rng):
     assert "change its sign" in model.likelihood_reason_
 
 
-def test_far_values_that_share_a_rule_are_no_slips(rng):
+def test_far_values_that_share_a_rule_are_no_outliers(rng):
     X = table(rng)
     model = regress(X, X.a + 500 * (X.b > 2) + rng.normal(size=400), "normal")
-    assert not model.dataset_.slips.any()
+    assert "Far from" not in model.summary()
     assert model.features_[0] == (1,)
 
 

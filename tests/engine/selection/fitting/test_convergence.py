@@ -18,7 +18,7 @@ from jumpforest.engine import (
     select_features,
 )
 from jumpforest.engine.forest.chain import scheduler
-from jumpforest.engine.selection.posterior.frequencies import standard_errors
+from jumpforest.engine.selection.posterior.frequencies import Frequencies, standard_errors
 from jumpforest.engine.storage.saved import read_run, result_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -41,6 +41,32 @@ def test_chains_that_stay_apart_count_as_one_draw_each():
     assert standard_errors(stuck)[0] == pytest.approx(0.5 / np.sqrt(7), rel=0.1)
 
 
+def test_an_error_includes_a_drift_that_all_the_chains_share():
+    rng = np.random.default_rng(0)
+
+    def error(early):
+        shares = np.repeat([early, 0.2], [10, 20])
+        held = [[{"a"} if own else set() for own in rng.random(30) < shares] for _ in range(24)]
+        return Frequencies(held, 10).errors["a"]
+
+    assert error(0.2) < 0.03 < 0.15 < error(0.5)
+
+
+def test_a_forest_that_is_still_growing_is_warned_of():
+    slow = {"local_ratio": 0.0, "jump_rate": 2.0, "warm_up_steps": 0}
+    with pytest.warns(ConvergenceWarning, match="number of trees was still drifting"):
+        JumpDiffusionRegressor(n_chains=16, n_steps=20, settings=slow, random_state=0).fit(
+            X, X.sum(axis=1)
+        )
+
+
+def test_a_rule_is_not_left_as_a_difference_of_two():
+    data = load_dataset("rules")
+    fitted = JumpDiffusionClassifier(objective="evidence", random_state=0).fit(data.X, data.y)
+    false = [p for held, p in fitted.interactions_.items() if held not in data.planted]
+    assert max(p for p in false) < 0.15
+
+
 def test_two_seeds_agree_within_their_errors_and_noise_stays_below_its_prior():
     first, second = (JumpDiffusionRegressor(random_state=seed).fit(X, Y) for seed in (0, 1))
     assert {held for held, p in first.interactions_.items() if p > 0.9} == {(0,), (1, 2)}
@@ -57,8 +83,8 @@ def test_a_fit_is_lengthened_only_while_its_errors_are_large_and_no_length_is_gi
         return JumpDiffusionRegressor(random_state=0, **options).fit(copies, y).n_steps_[0]
 
     copies = np.column_stack([X[:, :2], X[:, 0] + 0.01 * X[:, 3]])
-    assert length(X[:, 1] + 0.1 * NOISE) == 20
-    assert length(X[:, 0] + NOISE, n_chains=2) > 20
+    assert length(X[:, 1] + 0.1 * NOISE) == 16
+    assert length(X[:, 0] + NOISE, n_chains=2) > 16
     assert length(X[:, 0] + NOISE, n_chains=2, n_steps=20) == 20
 
 

@@ -12,7 +12,7 @@ from jumpforest.explorer.widgets.style import Theme, shorten
 
 def test_every_setting_has_a_knob(open_tab):
     without_knob = {"p_suppress", "p_rebirth", "most_trees"}
-    without_knob |= {"ignore_slips", "random_intercepts"}
+    without_knob |= {"least_rows", "uneven_noise", "random_intercepts"}
     for query in ("data=toy", "data=rules"):
         app = open_tab(query)
         settings = app.snapshot.settings
