@@ -11,7 +11,6 @@ from jumpforest.engine.registry import LOSSES, MOVES, move_types
 from jumpforest.engine.tables.targets.outliers import LEAST_ROWS
 
 Geometry = Literal["fisher", "euclidean", "printed"]
-MOST_TREES = 1000
 
 # The Euclidean gradient divides by P, so its steps must be far shorter.
 _STEP_SIZES: dict[Geometry, float] = {"fisher": 0.4, "euclidean": 0.002, "printed": 0.002}
@@ -56,7 +55,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "p_bud": 0.02,
         "p_cut": 0.02,
         "screen_interactions": True,
-        "expected_trees": 5.0,
+        "expected_trees": 2.0,
     },
 }
 """For each objective, the settings whose values do not carry over to the other."""
@@ -104,7 +103,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "start_size": (0, math.inf),
     "warm_up_steps": (0, math.inf),
     "local_ratio": (0, 10_000),
-    "most_trees": (1, MOST_TREES),
+    "most_trees": (1, 1000),
     "least_rows": (1, math.inf),
 }
 
@@ -123,7 +122,7 @@ class Settings:
         the trees. "evidence" is minus the log probability of the target under a linear or logistic
         model on all the trees. A setting whose default is shown as None takes its objective's.
         The paper's has σ = 0.045, λ = 5, κ = 10, and jumps from step 300. The evidence has σ = √2,
-        at which the chain samples a posterior, λ = 50, κ = 5, jumps from the first step, rare buds
+        at which the chain samples a posterior, λ = 50, κ = 2, jumps from the first step, rare buds
         and cuts, and a screen of interactions. `unused` lists the settings that one ignores.
     warm_up_steps : int
         Under the evidence, the steps over which its power rises from 0.03 to 1, so that the

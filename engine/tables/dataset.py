@@ -217,7 +217,17 @@ class Dataset:
     @cached_property
     def error_model(self) -> ErrorModel:
         """How the rows count in a chain's likelihood."""
-        return ErrorModel(self.X, self.target, self.times)
+        times = self.times
+        if times is None and (dates := self.date_column) is not None:
+            times = self.X[:, self.inputs.index(Input(dates))].astype(np.float64)
+        return ErrorModel(self.X, self.target, times)
+
+    @property
+    def date_column(self) -> str | None:
+        """The first column of dates by name, which gives the order of time if none is named."""
+        return min(
+            (n for n, scale in self.time_scales.items() if scale.kind == "date"), default=None
+        )
 
     @property
     def n_classes(self) -> int:

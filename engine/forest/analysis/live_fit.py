@@ -92,7 +92,7 @@ class LiveFit(Curves):
         self._spread, self._shifts = self._target.fitted_responses(), np.zeros(1)
         if dataset.class_names:  # The chain leaves out what weights do to the classes' shares.
             zeros = np.zeros((len(dataset.y), len(self._spread)))
-            self._shifts = dataset.target.intercepts(zeros) - self._target.intercepts(zeros)
+            self._shifts = dataset.target.calibration(zeros) - self._target.intercepts(zeros)
         self._term: Callable[[Tree], _Term] = lru_cache(_TREES_KEPT)(self._standardised)
         points = self._some_rows()
         super().__init__(self.axes, points, self._curve, _title(dataset), dataset.class_names)

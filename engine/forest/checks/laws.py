@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaln
 
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.forest.analysis.exact_law import GibbsLaw
@@ -214,9 +213,7 @@ class _LocalKernel(JumpKernel):
 class _FlatEvidence(EvidenceObjective):
     def __init__(self, settings: Settings, screen: Screen, dataset: Dataset) -> None:
         super().__init__(replace(settings, heavy_tails=False, uneven_noise=False), screen, dataset)
-        # The law of `RuleLaw.draw_trees`, which rejects a forest whose trees do not all differ.
-        sizes = np.arange(settings.most_trees + 2)
-        self.prior.log_weights = gammaln(sizes + 1) - sizes * np.log1p(1 / settings.expected_trees)
+        self.prior.log_decay = np.log1p(1 / settings.expected_trees)  # As `RuleLaw` draws sizes.
 
     def energy_term(
         self, forest: Forest, weights: Floats, change: Change, *_: object

@@ -8,7 +8,7 @@ from jumpforest.engine.forest.evidence.models.intercepts import intercept_groups
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
 
-MOST_JUMPS = 10_000_000
+MOST_JUMPS = 7_500_000
 """In all the chains together, on a table so small that its rows cost nothing."""
 _CELLS_PER_JUMP = 40_000
 """Rows times trees that double the work of a jump."""

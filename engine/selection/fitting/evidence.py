@@ -1,12 +1,14 @@
 """A fit under the evidence: its chains sample a posterior, and the features are read from that."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.forest.chain.progress import ChainProgress
+from jumpforest.engine.forest.chain.progress import ChainProgress, advance
 from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.forest.objectives.kinds import EVIDENCE
 from jumpforest.engine.forest.screening.problem import Problem
@@ -23,10 +25,10 @@ _STEADY_ERROR = 0.05
 """A fit ends once nothing drifts, and no set's probability has a larger error."""
 _USUAL_TREES = 20
 """The size of forest for which a fit is planned, before any chain has run."""
-_FIRST_SHARE = 0.12
+_FIRST_SHARE = 0.14
 """Of the budget, for the first block."""
 _LOCAL_RATIOS = 8, 400
-_CHAIN_COUNTS, _JUMPS_PER_CHAIN = (8, 24), 30_000
+_CHAIN_COUNTS, _JUMPS_PER_CHAIN = (8, 24), 15_000
 """A chain can keep one of several equally good forests for all of its run, so many short chains
 err less than a few long ones. Where jumps are costly, fewer chains get far enough to fit well."""
 _NARROW_COLUMNS, _WIDEST = 200, 3.0
@@ -90,11 +92,27 @@ class EvidenceStrategy(Strategy):
         deadline: float,
     ) -> tuple[tuple[Feature, ...], Posterior]:
         posterior = Posterior(problem.dataset, chains)
-        features = short_list(posterior, count, problem.screen, deadline)
+        small = _small_forests(problem, chains, count, deadline)
+        features = short_list(posterior, count, problem.screen, deadline, small)
         # A pipeline needs a column, and under "auto" the paper's objective would have given one.
         if not features and self.request.objective == "auto":
             features = short_list(posterior, 1, problem.screen, deadline)
         return features, posterior
+
+
+def _small_forests(
+    problem: Problem, chains: Sequence[ChainProgress], count: int | None, deadline: float
+) -> Iterator[Posterior]:
+    """A few short chains whose forests hold at most `count` trees."""
+    for chain in chains[:_FEWEST_CHAINS]:
+        if time.monotonic() < deadline:
+            n_steps = min(chain.n_steps, 2 * _FIRST_BLOCK)
+            changes = {"most_trees": count, "warm_up_steps": int(_WARM_UP_SHARE * n_steps)}
+            recipe = replace(chain.recipe, settings=chain.recipe.settings.updated(changes))
+            start = recipe.start(problem.dataset, problem.screen)
+            yield Posterior(
+                problem.dataset, [advance(start, ChainProgress(recipe, n_steps, n_steps // 2))]
+            )
 
 
 def _width(dataset: Dataset) -> float:

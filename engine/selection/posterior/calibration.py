@@ -24,18 +24,19 @@ from jumpforest.engine.tables.targets.outliers import winsorised
 from jumpforest.engine.tables.targets.regression import Responses
 
 _ABOVE, _AT_MOST, _EXCESS = Shape("above"), Shape("at most"), Shape("excess")
-_N_QUANTILES, _MOST_KNOTS = 400, 60
-_SMEARING_DEPTH, _SMEARING_ROWS, _SMEARING_ERROR = 3, 30, 0.02
-"""Rows are parted while that changes the log of the factor by about so much."""
+_N_QUANTILES, _MOST_KNOTS, _CENTRING_ROWS = 400, 60, 1000
+_SMEARING_DEPTH, _SMEARING_ROWS, _SMEARING_ERROR = 4, 25, 0.1
+"""Rows are parted while that changes their log variance by about so much."""
 
 
 def calibrated(
-    dataset: Dataset, settings: Settings, states: Sequence[ChainState]
+    dataset: Dataset, settings: Settings, states: Sequence[ChainState], with_level: bool = True
 ) -> DrawnFunctions:
+    """`with_level` adds the level of a series in time, which is no part of any forest."""
     X, target = dataset.X, dataset.target
     has_intercepts = intercept_groups(dataset, settings) is not None
     functions = DrawnFunctions.of(X, dataset.error_model.target, states)
-    if has_intercepts and dataset.groups is None:
+    if with_level and has_intercepts and dataset.groups is None:
         functions = _with_level(functions, dataset, states)
     if target.has_noise:
         functions = _with_spread(functions, dataset, states)
@@ -69,11 +70,14 @@ def _with_spread(
 
 def _with_residuals(functions: DrawnFunctions, dataset: Dataset) -> DrawnFunctions:
     X, target = dataset.X, dataset.target
-    sizes = np.exp(functions.noise_sums(X)[LOG_VARIANCE] / 2)
-    residuals = winsorised((target.linked - functions.mean_scores(X)[0]) / sizes)
+    variances = functions.noise[0].mean() * np.exp(functions.noise_sums(X)[LOG_VARIANCE])
+    # Residuals are smaller than the noise, by about the share of the rows that the terms use up.
+    variances *= max(1 - functions.terms.shape[1] / functions.n_draws / len(X), 0.5)
+    residuals = winsorised((target.linked - functions.mean_scores(X)[0]) / np.sqrt(variances))
     levels = (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES
-    quantiles = np.quantile(residuals[target.sample(len(X)).drawn(len(X))], levels)
-    return replace(functions, residuals=quantiles / (target.mean(residuals**2) ** 0.5 or 1.0))
+    return replace(
+        functions, residuals=np.quantile(residuals[target.sample(len(X)).drawn(len(X))], levels)
+    )
 
 
 def _with_smearing(functions: DrawnFunctions, dataset: Dataset) -> DrawnFunctions:
@@ -87,13 +91,12 @@ def _with_smearing(functions: DrawnFunctions, dataset: Dataset) -> DrawnFunction
     from sklearn.tree import DecisionTreeRegressor  # It is slow to import.
 
     X, steps = dataset.X, used.values(dataset.X).T.astype(np.float32)
-    variances = functions.noise[0].mean() * np.exp(functions.noise_sums(X)[LOG_VARIANCE])
     model = DecisionTreeRegressor(
         max_depth=_SMEARING_DEPTH,
         min_samples_leaf=_SMEARING_ROWS,
         min_impurity_decrease=_SMEARING_ERROR**2,
         random_state=0,
-    ).fit(steps, variances / 2)
+    ).fit(steps, functions.noise_sums(X)[LOG_VARIANCE])
     tree, conditions = model.tree_, {0: list[Leaf]()}
     for node in np.flatnonzero(tree.children_left >= 0).tolist():
         above, path = used.leaves[used.factors[tree.feature[node], 0]], conditions.pop(node)
@@ -118,7 +121,7 @@ def _with_level(
 
     The level is then known within the series, and is less and less certain beyond its ends.
     """
-    X, times, target = dataset.X, dataset.times, dataset.error_model.target
+    X, times, target = dataset.X, dataset.error_model.times, dataset.error_model.target
     assert times is not None
     columns = np.flatnonzero((times[:, np.newaxis] == X).all(axis=0))
     if not len(columns):
@@ -126,6 +129,10 @@ def _with_level(
     column, variance = int(columns[0]), float(np.mean(functions.noise[0] * functions.noise[3]))
     unshrunk = [replace(state, latent=state.latent | {"group_variance": 0.0}) for state in states]
     functions = DrawnFunctions.of(X, target, unshrunk)
+    # A draw's intercept trades off against its level, so only their sum is well known.
+    rows = X[target.sample(_CENTRING_ROWS).rows]
+    departures = (functions.scores(rows) - functions.mean_scores(rows)[:, np.newaxis]).mean(axis=2)
+    functions = replace(functions, intercepts=functions.intercepts - departures)
     knots = np.unique(np.quantile(np.unique(times), np.linspace(0, 1, _MOST_KNOTS), method="lower"))
     hinges = [
         (Leaf(column, start, end - start, _EXCESS),) for start, end in pairwise(knots.tolist())
@@ -136,7 +143,7 @@ def _with_level(
     rise, scores = (2 * variance / len(ramps)) ** 0.5, functions.mean_scores(X)
     weights = np.ones(len(X)) if target.weights is None else target.weights
     if target.has_noise:
-        noise = functions.noise[0].mean() + rise**2 / 6
+        noise = functions.noise[0].mean() + rise**2 / 12
         regression = Responses(target.linked[np.newaxis], weights / noise, target, 1.0, scores)
     else:
         law = replace(target, dispersion=functions.noise[2].mean())
@@ -147,7 +154,7 @@ def _with_level(
     )
 
     noise, span = functions.noise.copy(), knots[-1] - knots[0]
-    noise[3] = rise**2 / 6 / noise[0]  # What the level does between two knots.
+    noise[3] = rise**2 / 12 / noise[0]  # What the level does between two knots.
     ends = Leaf(column, knots[-1], span, _EXCESS), Leaf(column, knots[0], span, Shape("shortfall"))
     beyond = Products.of([(leaf,) for leaf in ends])
     functions = functions.plus(beyond, noise=(DRIFT, np.full(2, 2 * variance)))

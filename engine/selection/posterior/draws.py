@@ -186,6 +186,13 @@ class Posterior:
         """The `draws` as functions, which predict new rows."""
         return calibrated(self.dataset, self.settings, self.draws)
 
+    @property
+    def forests(self) -> DrawnFunctions:
+        """The `ensemble` without the level of a series, which no feature is to imitate."""
+        if self.dataset.error_model.periods is None:
+            return self.ensemble
+        return calibrated(self.dataset, self.settings, self.draws, with_level=False)
+
     def feature(self, tree: Tree) -> Feature:
         """A tree, as yet unnamed, with what the chains saw of its input columns."""
         held, sets = self.item_of(tree), self.items

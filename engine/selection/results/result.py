@@ -153,6 +153,8 @@ class Result(Explained):
         if self.dataset.times is not None:  # Rows that are close in time err together.
             places = rankdata(self.dataset.times[self.held_out_rows], "min") - 1
             folds = folds._replace(groups=places * _STRETCHES // len(places))
+            if self.ranking.p_value >= LEVEL:  # A drift can outlast any such stretch.
+                return False
         target = self.dataset.target
         is_related = min(target.chances(folds)) * len(folds.sizes) < LEVEL
         return bool(is_related and target.beats_guessing(folds))

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -61,7 +62,8 @@ def select_forward(
         is_late = time.monotonic() >= deadline
         n_new = n_left if is_late else min(1 + int(growth * len(chosen)), n_left)
         offer = offer_for(fit, chosen, n_new)
-        n_new = min(n_new, len(set(offer.keys) - set(chosen)))
+        allowed = compress(offer.keys, np.isfinite(offer.log_priors))
+        n_new = min(n_new, len(set(allowed) - set(chosen)))
         if n_new == 0:
             break
         if n_new == 1:
@@ -73,6 +75,26 @@ def select_forward(
             fit = _extended(responses, fit, offer.values[picks])
         chosen += [offer.keys[pick] for pick in picks]
     return chosen, fit
+
+
+def rank_backward(
+    responses: Responses, offer: Offer[Key], places: list[int], fit: Regression
+) -> list[tuple[int, float]]:
+    """The features of a fit in the reverse of the order that the Wald test drops them in.
+
+    Each place comes with its merit beside those before it. An early pick of the forward pass, which
+    stood in for two later ones, is the first to go.
+    """
+    kept, ranked = list(places), list[tuple[int, float]]()
+    chances = np.broadcast_to(offer.chances, offer.log_priors.shape)
+    while kept:
+        variances = np.linalg.inv(fit.hessians).diagonal(axis1=1, axis2=2)
+        gains = (np.square(fit.coefficients) / variances).sum(axis=0)[1:] / 2
+        merits = chances[kept] * gains + offer.log_priors[kept]
+        worst = int(merits.argmin())
+        ranked.insert(0, (kept.pop(worst), float(merits[worst])))
+        fit = responses.fit(offer.values[kept], np.delete(fit.coefficients, 1 + worst, axis=1))
+    return ranked
 
 
 def _best_addition(

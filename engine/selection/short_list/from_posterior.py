@@ -1,8 +1,9 @@
 """The few visited trees that best reproduce the posterior mean."""
 
 import math
+import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from statistics import median_low
@@ -19,65 +20,94 @@ from jumpforest.engine.selection.posterior.draws import InputSet, Posterior
 from jumpforest.engine.selection.posterior.products import Products
 from jumpforest.engine.selection.posterior.rules import rule_shares
 from jumpforest.engine.selection.short_list.effects import with_effects
-from jumpforest.engine.selection.short_list.forward import Offer, select_forward
+from jumpforest.engine.selection.short_list.forward import Offer, rank_backward, select_forward
 from jumpforest.engine.selection.short_list.imitation import Imitation
 from jumpforest.engine.tables.dataset import Dataset
 
 _MOST_CANDIDATES = 600
+_MUCH_UNEXPLAINED = 0.25
 _COPY_ODDS = 1e-3
 _PLAIN_ODDS = 0.02
 """A plain column competes as a rule would that this share of the draws held."""
+_SPARE, _MOST_PRUNED = 10, 50
+"""The forward pass goes so much further, unless the list is long, and the rest are dropped."""
 _TRIALS = 3
 """The score test's best few are fitted, since it misjudges features that nearly separate."""
 
 
 def short_list(
-    posterior: Posterior, count: int | None, screen: Screen, deadline: float = math.inf
+    posterior: Posterior,
+    count: int | None,
+    screen: Screen,
+    deadline: float = math.inf,
+    small_forests: Iterable[Posterior] = (),
 ) -> tuple[Feature, ...]:
     """`count` features or, without a count, those that are more likely than not, best first.
 
-    It is one forward pass, in which a rule's gain counts as far as its columns are probable.
+    `small_forests` are chains whose forests are no larger than `count`. They are run if the probable
+    features leave much unexplained, as when a sum of many columns does what a few rules could.
     """
-    dataset, vocabulary = posterior.dataset, vocabulary_of(posterior.dataset, posterior.settings)
-    early = [s for c in posterior.chains for s in c.draws if s.n_steps <= c.burn_in]
-    shares, room = rule_shares(vocabulary, posterior.draws, early), None
-    held = {tree.columns for tree in shares}
-    if count is None:
-        room = _usual_counts(posterior)
-        shares = {tree: share for tree, share in shares.items() if posterior.item_of(tree) in room}
-    else:
-        shares = dict(islice(shares.items(), max(_MOST_CANDIDATES, count)))
-        for tree in _single_leaves(dataset, vocabulary, screen, count):
-            shares[tree] = max(shares.get(tree, 0.0), _PLAIN_ODDS)
-    imitation = Imitation(posterior.ensemble, dataset, posterior.target)
-    offer = _offer(posterior, shares, imitation)
-    items = list(map(posterior.item_of, offer.keys))
-
-    def offer_for(_: object, chosen: list[Tree], __: int) -> Offer[Tree]:
-        if room is None:
-            return offer
-        left = room - Counter(map(posterior.item_of, chosen))
-        return replace(
-            offer, log_priors=np.where([item in left for item in items], offer.log_priors, -np.inf)
-        )
-
-    n_trials = 1 if imitation.responses.kind.is_quadratic else _TRIALS
-    trees = select_forward(
-        imitation.responses,
-        offer_for,
-        count or (room or Counter()).total(),
-        n_trials=n_trials,
-        deadline=deadline,
-    )[0]
+    dataset, imitation = (
+        posterior.dataset,
+        Imitation(posterior.forests, posterior.dataset, posterior.target),
+    )
+    trees, unexplained = _stepwise(posterior, count, screen, imitation, deadline)
+    if count and unexplained > _MUCH_UNEXPLAINED:
+        lists = [(trees, unexplained / 2)]  # Improbable rules have to do far better.
+        lists += [_stepwise(own, count, screen, imitation, deadline) for own in small_forests]
+        trees = min(lists, key=lambda pair: pair[1])[0]
+    held = {tree.columns for chain in posterior.chains for s in chain.draws for tree in s.trees}
     features = (replace(posterior.feature(t), is_filler=t.columns not in held) for t in trees)
     return named(with_effects([_simplest(f, dataset) for f in features], imitation), dataset)
 
 
+def _stepwise(
+    posterior: Posterior, count: int | None, screen: Screen, imitation: Imitation, deadline: float
+) -> tuple[list[Tree], float]:
+    """The trees, and the share of the fit's deviance that they leave.
+
+    A tree's gain counts as far as its columns are probable.
+    """
+    dataset, vocabulary = posterior.dataset, vocabulary_of(posterior.dataset, posterior.settings)
+    early = [s for c in posterior.chains for s in c.draws if s.n_steps <= c.burn_in]
+    shares, room = rule_shares(vocabulary, posterior.draws, early), _usual_counts(posterior)
+    if count:
+        most = count + min(count + 2, _SPARE) if count <= _MOST_PRUNED else count
+        shares = dict(islice(shares.items(), max(_MOST_CANDIDATES, count)))
+        for tree in _single_leaves(dataset, vocabulary, screen, count):
+            shares[tree] = max(shares.get(tree, 0.0), _PLAIN_ODDS)
+    else:
+        most = room.total()
+        shares = {tree: share for tree, share in shares.items() if posterior.item_of(tree) in room}
+    offer, responses = _offer(posterior, shares, imitation), imitation.responses
+    items = list(map(posterior.item_of, offer.keys))
+
+    def offer_for(_: object, chosen: list[Tree], __: int) -> Offer[Tree]:
+        if count:
+            return offer
+        left = room - Counter(map(posterior.item_of, chosen))
+        has_room = [item in left for item in items]
+        return replace(offer, log_priors=np.where(has_room, offer.log_priors, -np.inf))
+
+    n_trials = 1 if responses.kind.is_quadratic else _TRIALS
+    trees, fit = select_forward(responses, offer_for, most, n_trials=n_trials, deadline=deadline)
+    places = list(map(offer.keys.index, trees))
+    if len(places) <= _MOST_PRUNED + _SPARE and time.monotonic() < deadline:
+        merits = dict(rank_backward(responses, offer, places, fit))
+        places = []
+        for place, merit in merits.items():
+            # A second rule on the same columns has to earn its place.
+            if count or merit > 1 or all(items[place] != items[own] for own in places):
+                places.append(place)
+    places = places[:count]
+    return [offer.keys[place] for place in places], imitation.unexplained(offer.values[places])
+
+
 def _usual_counts(posterior: Posterior) -> Counter[InputSet]:
-    """For each set of columns that is more likely than not, the median number of its trees."""
+    """For each set that is more likely than not, one more than its usual number of trees."""
     counts = [Counter(map(posterior.item_of, state.trees)) for state in posterior.draws]
     likely = (held for held, share in posterior.items.probabilities.items() if share > 0.5 + 1e-9)
-    return Counter({held: max(median_low(own[held] for own in counts), 1) for held in likely})
+    return Counter({held: 1 + max(median_low(own[held] for own in counts), 1) for held in likely})
 
 
 def _offer(posterior: Posterior, shares: Mapping[Tree, float], imitation: Imitation) -> Offer[Tree]:

@@ -19,12 +19,24 @@ class Imitation:
         rows = row_order(len(dataset.X))[:_MOST_ROWS]
         self.ensemble, self.X = ensemble, dataset.X[rows]
         self.scores = ensemble.mean_scores(self.X)
-        fitted = self.scores + target.of_rows(rows).calibration(self.scores.T)[:, np.newaxis]
+        fitted = (
+            self.scores
+            + target.of_rows(rows)
+            .winsorised(self.scores.T)
+            .intercepts(self.scores.T)[:, np.newaxis]
+        )
         kind, expected, weights, self.unit = target.stand_in(fitted, rows)
         weights = weights if target.weights is None else weights * target.weights[rows]
         self.responses = Responses(expected, weights, kind, kind.penalty)
+        perfect = expected if kind.is_quadratic else fitted
+        self._least_loss = float((kind.loss_terms(expected, perfect)[0] @ weights).sum())
         self.curvatures = kind.loss_terms(expected, fitted)[2] * weights
         """The loss's second derivative at the posterior mean, shape (n_responses, n_rows)."""
+
+    def unexplained(self, values: Floats) -> float:
+        """The share of a constant's loss, beyond the least possible, that these features leave."""
+        own, constant = (self.responses.fit(some).loss for some in (values, values[:0]))
+        return (own - self._least_loss) / max(constant - self._least_loss, 1e-300)
 
     def slopes(self, values: Floats) -> Floats:
         """Each draw's gradient in an intercept and the features: (n_responses, 1 + n, n_draws)."""

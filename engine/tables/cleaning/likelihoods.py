@@ -32,7 +32,7 @@ LIKELIHOODS = {
 """From each name that a user can give to its key in `KINDS`."""
 
 _SIMPLEST_FIRST = Numbers, Poisson, LogNormal, Gamma, NegativeBinomial, Tweedie
-_NEGLIGIBLE = 0.005
+_NEGLIGIBLE = 0.01
 """A share of the score that is not worth a less simple likelihood, however certain it is."""
 _PILOT_ROWS, _DRAWS_IN_ALL, _MOST_DRAWS, _SWEEPS = 2000, 120_000, 400, 4
 
@@ -92,7 +92,9 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
     limits = dataset.target.limits if exposure is None else (0.0, np.inf)
     targets = [kind(y[rows], exposure=own, limits=limits) for kind in kinds]
     pilot = Pilot(X, targets[0])
-    losses = np.array([_crps(target, X, pilot.scores(target)[0]) for target in targets])
+    scores = np.array([_crps(target, X, pilot.scores(target)[0]) for target in targets])
+    # Rows with wide noise would drown the others, so each counts relative to its predicted spread.
+    losses = scores[:, 0] / (scores[:, 1].mean(axis=0) + 1e-300)
     excess = losses - losses[losses.mean(axis=1).argmin()]
     margins = stats.sem(excess, axis=1) + _NEGLIGIBLE * losses.mean(axis=1).min()
     is_as_good = excess.mean(axis=1) <= margins
@@ -103,7 +105,7 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
 
 
 def _crps(target: Numbers, X: Floats, scores: Floats) -> Floats:
-    """Each row's, from draws of its law about its held-out score."""
+    """Each row's, with the spread of its law, from draws about its held-out score."""
     rng, n_draws = np.random.default_rng(0), min(_DRAWS_IN_ALL // len(X), _MOST_DRAWS)
     full = np.tile(scores + target.offsets, (n_draws, 1))
     if target.has_noise:
@@ -114,9 +116,8 @@ def _crps(target: Numbers, X: Floats, scores: Floats) -> Floats:
         draws = law.draw(full, rng, target.exposure).clip(*target.limits)
     draws.sort(axis=0)
     ranks = 2 * np.arange(n_draws) + 1 - n_draws
-    return np.asarray(
-        np.abs(draws - target.y).mean(axis=0) - ranks @ draws / (n_draws**2 - n_draws)
-    )
+    spreads = ranks @ draws / (n_draws**2 - n_draws)
+    return np.array([np.abs(draws - target.y).mean(axis=0) - spreads, spreads])
 
 
 def _noise_sizes(X: Floats, residuals: Floats, rng: np.random.Generator) -> Floats:

@@ -33,21 +33,12 @@ def read_role(role: str, column: Column, places: Places) -> Floats:
 
 
 def with_dates_as_times(dataset: Dataset) -> Dataset:
-    """If no time was named, the first column of dates along which residuals are alike serves."""
-    if dataset.times is not None or dataset.groups is not None:
+    """If no time was named, a column of dates along which residuals are alike serves for folds."""
+    if dataset.times is not None or dataset.groups is not None or not dataset.error_model.is_series:
         return dataset
-    for place, (name, level) in enumerate(dataset.inputs):
-        if (
-            level is None
-            and name in dataset.time_scales
-            and dataset.time_scales[name].kind == "date"
-        ):
-            times = dataset.X[:, place].astype(np.float64)
-            if dataset.error_model.are_alike_along(times):
-                warning = (
-                    f"Rows that are close in {quoted(name)} are alike beyond what the columns "
-                    "explain, so they are taken as a series in time. The fit allows for a level "
-                    "that drifts, and each fold predicts later rows from earlier ones."
-                )
-                return replace(dataset, times=times, warnings=(*dataset.warnings, warning))
-    return dataset
+    warning = (
+        f"Rows that are close in {quoted(dataset.date_column)} are alike beyond what the columns "
+        "explain, so they are taken as a series in time. The fit allows for a level that drifts, "
+        "and each fold predicts later rows from earlier ones."
+    )
+    return replace(dataset, times=dataset.error_model.times, warnings=(*dataset.warnings, warning))

@@ -96,6 +96,13 @@ class Classes(Target):
     def intercepts(self, scores: Floats) -> Floats:
         return np.array(list(map(self._intercept, scores.T, self.responses())))
 
+    def calibration(self, scores: Floats) -> Floats:
+        """What weights do to the classes' shares is known exactly, so it is not estimated."""
+        sampled, zeros = self.as_sampled(), np.zeros_like(scores)
+        if sampled is self:
+            return self.intercepts(scores)
+        return sampled.intercepts(scores) + self.intercepts(zeros) - sampled.intercepts(zeros)
+
     def _intercept(self, scores: Floats, is_own: Floats) -> float:
         share, reach = np.clip(self.mean(is_own), 1e-9, 1 - 1e-9), np.abs(scores).max() + 30
         return float(brentq(lambda shift: self.mean(expit(scores + shift)) - share, -reach, reach))

@@ -6,20 +6,20 @@ from functools import cached_property
 import numpy as np
 from scipy.stats import rankdata
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Bools, Floats, Ints
 from jumpforest.engine.tables.targets.base import Target
 from jumpforest.engine.tables.targets.outliers import FENCE_RATIO, fifth_largest, winsorised
 from jumpforest.engine.tables.targets.pilot import (
     FEWEST_ROWS,
     Pilot,
     related_columns,
-    student_weights,
 )
 from jumpforest.engine.tables.weights import single_rows
 
 _SKEW_ERRORS, _LIKENESS_ERRORS = 2.5, 3.0
 """The standard errors at which a skew, and a likeness of neighbours, are believed."""
 _SPREAD_COLUMNS, _SPREAD_CELLS = (4, 24), 40_000
+_APART, _FORESEEN = 2.0, 10.0
 _MOST_SINGLE_ROWS, _MOST_PERIODS = 20_000, 5000
 
 
@@ -28,7 +28,7 @@ class ErrorModel:
 
     def __init__(self, X: Floats, target: Target, times: Floats | None) -> None:
         target = target.as_sampled()
-        self._given, self._X, self._target, self._times = target, X, target, times
+        self._given, self._X, self._target, self.times = target, X, target, times
         if target.has_frequencies:
             assert target.weights is not None
             rows = single_rows(target.weights, _MOST_SINGLE_ROWS)
@@ -75,16 +75,19 @@ class ErrorModel:
         return np.where(y > FENCE_RATIO * usual, usual, y)
 
     @cached_property
+    def is_suspect(self) -> Bools:
+        """The few rows whose residuals stand apart, unless the pilot foresees most of their value."""
+        values = self._target.linked
+        misses = np.abs(values - self.scores[0])
+        is_foreseen = misses < np.abs(values - np.median(values)) / _FORESEEN
+        return np.asarray((misses > _APART * fifth_largest(misses)) & ~is_foreseen)
+
+    @cached_property
     def is_skewed(self) -> bool:
-        """Whether Student's law would miss the mean of the noise, by Hausman's test."""
-        residuals = self._residuals[0] - np.median(self._residuals[0])
-        for _ in range(5):
-            weights = student_weights(residuals, 4)
-            residuals = residuals - np.average(residuals, weights=weights)
-        weights = student_weights(residuals, 4)
-        slopes = weights * (2 * weights / 1.25 - 1)  # Of weight × residual, where ν is 4.
-        gaps = residuals - weights * residuals / max(slopes.mean(), 0.1)
-        return bool(abs(gaps.mean()) > _SKEW_ERRORS * gaps.std() / len(gaps) ** 0.5)
+        """Whether the mean of the cubed residuals is clearly not 0, by a t-test."""
+        centred = self._residuals[0] - self._residuals[0].mean()
+        cubes = (centred / (np.abs(centred).max() or 1.0)) ** 3
+        return bool(abs(cubes.sum()) > _SKEW_ERRORS * np.sqrt(np.square(cubes).sum()))
 
     @cached_property
     def spread_columns(self) -> Ints:
@@ -93,17 +96,23 @@ class ErrorModel:
 
     @cached_property
     def periods(self) -> Ints | None:
-        """If residuals that are close in time are alike, each row's place in time, from 0."""
-        if self._times is None or not self.are_alike_along(self._times):
+        """Each row's place in time, from 0, if targets that are close in time are alike."""
+        times = self.times
+        if times is None or not self._are_alike(self._given.robust_columns().T, times):
             return None
-        places = rankdata(self._times, "dense") - 1
+        places = rankdata(times, "dense") - 1
         return np.asarray(places * min(_MOST_PERIODS, places.max() + 1) // (places.max() + 1))
 
-    def are_alike_along(self, times: Floats) -> bool:
-        """Whether the ranks of neighbouring residuals are correlated."""
+    @property
+    def is_series(self) -> bool:
+        """Whether their residuals are alike too, given the columns."""
+        return self.periods is not None and self._are_alike(self._residuals, self.periods)
+
+    def _are_alike(self, values: Floats, times: Floats | Ints) -> bool:
+        """Whether the ranks of neighbours are correlated. The rows are on the last axis."""
         if self._given.has_frequencies or not np.ptp(times):
             return False
-        ranks = rankdata(self._residuals, axis=1) - (len(times) + 1) / 2
+        ranks = rankdata(values, axis=1) - (len(times) + 1) / 2
         # Rows of one time may be sorted by their target.
         order = np.lexsort((np.random.default_rng(0).random(len(times)), times))
         likeness = np.mean(ranks[:, order[1:]] * ranks[:, order[:-1]])

@@ -32,10 +32,10 @@ def related_columns(X: Floats, values: Floats, count: int) -> Ints:
 class _Basis:
     """The best few columns, then their bends and the leaves of a small tree on them."""
 
-    def __init__(self, X: Floats, ranks: Floats) -> None:
+    def __init__(self, X: Floats, aims: Floats) -> None:
         from sklearn.tree import DecisionTreeRegressor  # It is slow to import.
 
-        self._columns = related_columns(X, ranks, min(_MOST_COLUMNS, 2 + len(X) // 30))
+        self._columns = related_columns(X, aims, min(_MOST_COLUMNS, 2 + len(X) // 30))
         self.n_straight = len(self._columns)
         own = X[:, self._columns].astype(np.float64)
         self._centres, self._scales = own.mean(axis=0), own.std(axis=0).clip(1e-300)
@@ -44,7 +44,7 @@ class _Basis:
         self._ends = codes.min(axis=0), codes.max(axis=0)
         self._tree = DecisionTreeRegressor(
             max_leaf_nodes=_TREE_LEAVES, min_samples_leaf=LEAST_ROWS, random_state=0
-        ).fit(codes, ranks)
+        ).fit(codes, aims)
         self._leaves = np.unique(self._tree.apply(codes))
 
     def values(self, X: Floats) -> Floats:
@@ -56,21 +56,24 @@ class _Basis:
         return np.hstack([codes, _BEND_SCALE * np.hstack(bends), leaves]).T
 
     def _codes(self, X: Floats) -> Floats:
-        return np.asarray(((X[:, self._columns] - self._centres) / self._scales).clip(-1e3, 1e3))
+        return np.asarray(((X[:, self._columns] - self._centres) / self._scales).clip(-1e6, 1e6))
 
 
 class Pilot:
     """`target` chooses the columns. `scores` may then be asked of it under any likelihood."""
 
     def __init__(self, X: Floats, target: Target) -> None:
-        ranks, self._X = target.robust_columns(), X
+        aims, self._X = target.robust_columns(), X
+        if not target.class_names:  # Ranks alone would hide a large step.
+            aims = np.column_stack([aims, winsorised(target.rates)])
+            aims = (aims - aims.mean(axis=0)) / aims.std(axis=0).clip(1e-300) * [0.5, 1]
         order = np.random.default_rng(0).permutation(len(X))
         order = order[np.argsort(target.strata()[order], kind="stable")]
         self._folds = []
         for turn in range(_N_FOLDS):
             train = np.delete(order, np.s_[turn::_N_FOLDS])
             train = train[:: 1 + len(train) // _MOST_FITTED_ROWS]
-            basis = _Basis(X[train], ranks[train])
+            basis = _Basis(X[train], aims[train])
             self._folds.append((train, order[turn::_N_FOLDS], basis, basis.values(X[train])))
 
     def scores(self, target: Target) -> Floats:

@@ -33,11 +33,6 @@ AWKWARD = {
         {"k": [19752, 19753, 19754], "k is missing": [0, 1, 0]},
     ),
     "a time for each row": (DAYS + pd.Timedelta("6h"), {"k": [19752.25, 19753.25, 19754.25]}),
-    "60 levels": (
-        [f"v{row % 60 if row < 180 else 10 + row % 50:02}" for row in ROWS],
-        {f"k=v{level}": [0, 0, 0] for level in range(10, 60)},
-    ),
-    "120 levels, none common": ([f"v{row // 2}" for row in ROWS], {}),
     "spellings": (
         cycled("red", "Red ", "NA", "blue", "red", None),
         {"k is missing": [0, 0, 1], "k=blue": [0, 0, 0], "k=red": [1, 1, 0]},
@@ -142,8 +137,13 @@ def test_a_price_that_an_earlier_run_took_as_a_category_is_still_found():
 
 
 def test_a_column_of_many_levels_is_noted_and_may_name_subjects():
-    data = saved(pd.DataFrame({"k": AWKWARD["60 levels"][0], "label": LABELS})).to_dataset("label")
-    assert "Only the 50 commonest values got an indicator: “k” (of 60)." in data.notes
+    frame = pd.DataFrame({"k": [f"v{row % 60}" for row in ROWS]})
+    data, fitted = saved(frame.assign(label=LABELS)).to_dataset("label"), fit(frame)
+    assert "Each value became its effect on the target: “k” (60)." in data.notes
+    np.testing.assert_array_equal(data.X, fitted.dataset_.X)
+    with pytest.warns(UserWarning, match="New or rare values of “k”"):
+        new = fitted.transform(pd.DataFrame({"k": ["v7", "V7 ", "w"]}))
+    assert new[:, 0].tolist() == [data.level_effects["k"]["v7"]] * 2 + [0]
     assert "“k” (60 values in 240 rows)" in data.warnings[0]
 
 

@@ -92,7 +92,7 @@ def test_a_guess_among_several_names_the_others(read):
     columns = {"lived": SIGN, "port": SITE}
     (warning,) = read(columns).warnings
     assert "“port” is a guess. It could also be “lived”" in warning
-    assert "--target" in warning
+    assert "as the target" in warning
     assert read(columns, "port").warnings == read(columns, drop=["lived"]).warnings == ()
     assert "could also be “price”" in read({"port": SITE, "price": NOISE}).warnings[0]
     assert read(columns, group="port").origin.label == "lived"
@@ -136,7 +136,7 @@ def test_other_columns_that_are_set_aside_and_repeat_draw_a_warning(name, values
     data = read({name: values, "label": SIGN})
     assert data.groups is None
     assert f"“{name}” ({len(set(values))} values in 120 rows)" in data.warnings[0]
-    assert "--group" in data.warnings[0]
+    assert "name it as the group" in data.warnings[0]
     grouped = read({name: values, "label": SIGN}, group=name)
     assert (len(set(grouped.groups)), grouped.warnings) == (len(set(values)), ())
 

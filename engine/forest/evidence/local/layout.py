@@ -105,7 +105,7 @@ class JumpLaw(NamedTuple):
     subsets: Floats
     move_odds: Floats
     """They sum to 1."""
-    log_weights: Floats
+    log_decay: float
     most_trees: int
     typical_scale: float
     largest_scale: float

@@ -201,9 +201,11 @@ def _log_density(n_trees: int, scale: float, law: JumpLaw) -> float:
 def _add_prior(jump: Record, table: Leaves, law: JumpLaw, trees: Trees, status: Record) -> None:
     """As `RulePrior.change`."""
     old, new = trees.leaves[jump.place, : trees.sizes[jump.place]], jump.leaves[: jump.n_leaves]
-    n_after = status.n_trees + (len(new) > 0) - (len(old) > 0)
     jump.prior += log_tree_odds(new, table, law) - log_tree_odds(old, table, law)
-    jump.prior += law.log_weights[n_after] - law.log_weights[status.n_trees]
+    if jump.move == BIRTH:
+        jump.prior += math.log(status.n_trees + 1) - law.log_decay
+    elif jump.move == DEATH:
+        jump.prior -= math.log(status.n_trees) - law.log_decay
 
     n_used = status.n_used
     count_leaves(old, -1, table, trees, status)

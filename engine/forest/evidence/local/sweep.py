@@ -36,7 +36,7 @@ class Sweep:
             vocabulary.family_odds,
             prior.subsets,
             np.divide(move_odds, sum(move_odds)),
-            prior.log_weights,
+            prior.log_decay,
             int(objective.settings.most_trees),
             model.typical_scale,
             model.largest_scale,

@@ -31,6 +31,10 @@ class LinearModel(EvidenceModel):
         self._n_outliers = vocabulary.least_rows - 1 if has_tails else 0
         # Under a skew, Student's law would fit the bulk of the rows and miss their mean.
         self._is_student = has_tails and not dataset.error_model.is_skewed
+        self._suspects = np.full(self._n_outliers, noise.NO_ROW)
+        if self._n_outliers:
+            rows = np.flatnonzero(dataset.error_model.is_suspect[vocabulary.order])
+            self._suspects[: len(rows)] = rows[: self._n_outliers]
         self._spread = None
         if settings.uneven_noise and are_independent:
             columns, least = dataset.error_model.spread_columns, vocabulary.least_rows
@@ -92,9 +96,13 @@ class LinearModel(EvidenceModel):
         held = latent.get("outliers", ())
         held = held if len(held) == self._n_outliers else np.full(self._n_outliers, noise.NO_ROW)
         if self._n_outliers:
-            held = self._law["outliers"] = noise.draw_outliers(
-                scaled / variance, powers, degrees, held, rng
+            # Until the fit is good, a row's residual is no guide. Rules would grow around a wild one.
+            held = (
+                self._suspects
+                if self.is_warming_up
+                else noise.draw_outliers(scaled / variance, powers, degrees, held, rng)
             )
+            self._law["outliers"] = held
         wild, width = [row for row in held if row != noise.NO_ROW], noise.OUTLIER_WIDTH**2
         of_wild = (
             noise.draw_precisions(scaled[wild] / variance / width, powers[wild], 1, rng) / width

@@ -1,6 +1,6 @@
 """The prior on forests of rules.
 
-Their number is geometric with mean κ: see `sizes`. Given that, they are independent draws from π
+Their number has the mean κ: see `sizes`. Given that, they are independent draws from π
 that all differ. π draws a number of leaves, then that many variables, then a leaf for each. With
 `sparse_columns`, all the trees draw their variables from one subset: see `sparsity`.
 """
@@ -26,7 +26,7 @@ from jumpforest.engine.forest.evidence.rules.variables import FORMS
 from jumpforest.engine.forest.evidence.rules.vocabulary import Codes, Vocabulary
 from jumpforest.engine.forest.features.trees import MAX_LEAVES, RuleTree, Tree
 from jumpforest.engine.forest.objectives.base import Prior
-from jumpforest.engine.forest.settings import MOST_TREES, Settings
+from jumpforest.engine.forest.settings import Settings
 
 SIZE_ODDS = (0.5, 0.3, 0.13, 0.07, 0.035, 0.018, 0.009, 0.004)
 _SIMULATED_SIZES = 40, 150
@@ -60,10 +60,8 @@ class RulePrior(Prior):
         return SizePrior(distinct, settings.expected_trees, settings.most_trees)
 
     @cached_property
-    def log_weights(self) -> Floats:
-        """Those of `sizes`, for a forest of any size that a state can have."""
-        known = self.sizes.log_weights
-        return np.append(known, known[-1] + np.diff(known)[-1] * np.arange(1, MOST_TREES + 1))
+    def log_decay(self) -> float:
+        return self.sizes.log_decay
 
     def log_probability(self, codes: Codes) -> float:
         """log π, with even odds on the variables."""
@@ -81,7 +79,8 @@ class RulePrior(Prior):
         n_trees, n_after = len(trees), len(trees) + len(added) - len(removed)
         if n_after > max(self._settings.most_trees, n_trees):
             return -math.inf, 0.0, 0.0
-        size = float(self.log_weights[n_after] - self.log_weights[n_trees])
+        size = math.lgamma(n_after + 1) - math.lgamma(n_trees + 1)
+        size -= (n_after - n_trees) * self.log_decay
         for tree in added:
             size += self.log_probability(tree.codes)
         for tree in removed:

@@ -1,8 +1,8 @@
-"""The prior on the number of trees: geometric with mean κ, as far as enough different rules exist.
+"""The prior on the number of trees, whose mean is κ as far as enough different rules exist.
 
 A forest's trees must differ, and each must hold on enough rows. Of k independent draws from π only
-a share D(k) do, so a forest's prior is divided by that. D is found by sequential importance
-sampling, with a fixed seed. Any error in it changes the prior a little, and the chain stays exact.
+a share D(k) do, so k has the prior odds dᵏ·D(k). D is found by sequential importance sampling, with
+a fixed seed, and d is solved for. An error in D moves the mean a little, and the chain stays exact.
 """
 
 import math
@@ -19,8 +19,8 @@ from jumpforest.engine.forest.evidence.rules.vocabulary import Vocabulary
 
 _N_FORESTS, _DRAWS_PER_TREE, _FEWEST_FORESTS = 240, 3, 8
 _ROWS_TRIED = 2000
-_LARGEST_MEAN = 0.75
-"""As a share of the largest forest."""
+_LARGEST_MEAN, _MEAN_OF_FEW = 0.75, 0.25
+"""As a share of the largest forest that is allowed, or of the few rules that exist."""
 _NO_LEAF = -1
 
 
@@ -37,20 +37,22 @@ class DistinctTrees(NamedTuple):
 
 class SizePrior:
     def __init__(self, distinct: DistinctTrees, expected: float, most: int) -> None:
-        sizes, known = np.arange(most + 2), len(distinct.log_shares) - 1
-        mean = min(expected, _LARGEST_MEAN * most)
-        slope = brentq(lambda s: softmax(s * sizes[:-1]) @ sizes[:-1] - mean, -30, 30)
+        known = len(distinct.log_shares) - 1
+        sizes = np.arange((min(known, most) if distinct.is_exhausted else most) + 1)
         # Further on, D is taken to fall as it did of late.
         first = known * 3 // 4
         fall = (distinct.log_shares[-1] - distinct.log_shares[first]) / max(known - first, 1)
         log_shares = distinct.log_shares[sizes.clip(max=known)] + fall * (sizes - known).clip(0)
-        self.log_weights: Floats = slope * sizes - log_shares + gammaln(sizes + 1)
-        """By size: a forest's log prior, less the log π of its trees. One size beyond the most."""
-        sizes = sizes[: min(known, most) + 1 if distinct.is_exhausted else most + 1]
-        self.probabilities: Floats = softmax(slope * sizes)
-        self.column_probability = float(
-            self.probabilities @ distinct.used_shares[sizes.clip(max=known)]
-        )
+        mean = min(expected, (_MEAN_OF_FEW if distinct.is_exhausted else _LARGEST_MEAN) * sizes[-1])
+
+        def excess(log_decay: float) -> float:
+            return float(softmax(log_shares - log_decay * sizes) @ sizes - mean)
+
+        self.log_decay: float = brentq(excess, -30, 30) if mean else 0.0
+        """−log d."""
+        self.probabilities: Floats = softmax(log_shares - self.log_decay * sizes)
+        used = distinct.used_shares[sizes.clip(max=known)]
+        self.column_probability = float(self.probabilities @ used)
 
 
 def distinct_trees(

@@ -88,10 +88,10 @@ def categorical(indicators: Floats, columns: Sequence[int]) -> Variable:
     return Variable(bins, np.zeros(len(bins)), options, True)
 
 
-def numeric(values: Floats, column: int, n_forms: int = 2) -> Variable:
+def numeric(values: Floats, column: int, n_forms: int = 2, least_rows: int = 1) -> Variable:
     levels, counts = np.unique(values, return_counts=True)
     if len(levels) > 3:
-        return _ordered(values, levels, counts, column, n_forms)
+        return _ordered(values, levels, counts, column, n_forms, least_rows)
     bins = np.searchsorted(levels, values)
     if len(levels) == 1:
         return Variable(bins, np.zeros(len(bins)), [], True)
@@ -113,7 +113,9 @@ def _level(column: int, value: float, gap: float, place: int, odds: float) -> li
     return [Option(Leaf(column, value, gap, shape), odds, (place, place + 1)) for shape in shapes]
 
 
-def _ordered(values: Floats, levels: Floats, counts: Ints, column: int, n_forms: int) -> Variable:
+def _ordered(
+    values: Floats, levels: Floats, counts: Ints, column: int, n_forms: int, least_rows: int
+) -> Variable:
     """z(x), z(x)², steps, hinges, bands about the median and, for few whole numbers, levels."""
     trimmed = values.clip(*np.quantile(values, [_TRIMMED_SHARE, 1 - _TRIMMED_SHARE]))
     trimmed = trimmed if np.ptp(trimmed) else values
@@ -130,10 +132,15 @@ def _ordered(values: Floats, levels: Floats, counts: Ints, column: int, n_forms:
 
     has_levels = len(levels) <= _MOST_LEVELS and bool((levels == np.round(levels)).all())
     cuts = levels[:-1].tolist() if has_levels else _cuts(levels, counts)
+    # Enough rows lie on each side of a threshold, or a hinge could bend for one of them.
+    below = counts.cumsum()[:-1]
+    gaps = np.flatnonzero(np.minimum(below, len(values) - below) >= least_rows)
+    if not has_levels:
+        cuts = [cut for cut in cuts if np.searchsorted(levels, cut, "right") - 1 in gaps]
     thresholds = np.array(cuts)
     places: Ints = np.arange(len(cuts))
-    if not has_levels:
-        thresholds, places = fine_thresholds(levels, thresholds)
+    if cuts and not has_levels:
+        thresholds, places = fine_thresholds(levels[gaps[0] : gaps[-1] + 2], thresholds)
     widths = [1.0 if math.isinf(w) else float(f"{w * scale:.2g}") for w in _HALF_WIDTHS]
     for place, cut in enumerate(thresholds[places].tolist()):
         for form, odds in enumerate(_FORM_ODDS[n_forms]):

@@ -74,7 +74,9 @@ class Vocabulary:
         self._masks = [scoring.pack(np.ones(self.n_scored, dtype=np.uint8))]
         ranks, codes = np.empty((n_columns, n_rows), np.uint16), np.empty((n_columns, n_rows), "f4")
         whole, real, terms, n_knots = [], [], [], 0
-        for number, variable in enumerate(_variables(dataset, self.order, kinds)):
+        for number, variable in enumerate(
+            _variables(dataset, self.order, kinds._replace(least_rows=self.least_rows))
+        ):
             ranks[number], codes[number] = variable.ranks, variable.codes
             bins, first_ranks = _bins(variable, self.n_scored)
             masks = self._add_masks(bins, len(first_ranks) - 1)
@@ -237,7 +239,7 @@ def _variables(dataset: Dataset, order: Ints, kinds: LeafKinds) -> Iterator[Vari
         if len(columns) > 1:
             variable = variables.categorical(values, columns[:_MOST_BINS_PER_VARIABLE])
         else:
-            variable = variables.numeric(values[:, 0], columns[0], kinds.n_forms)
+            variable = variables.numeric(values[:, 0], columns[0], kinds.n_forms, kinds.least_rows)
             if kinds.steps_only and not variable.is_discrete:
                 variable = variable._replace(options=[o for o in variable.options if o.cut >= 0])
         if variable.options:

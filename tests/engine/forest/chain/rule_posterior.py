@@ -13,10 +13,13 @@ from scipy.special import expit, log_expit, softmax
 
 from jumpforest.engine import Chain, Dataset, Settings
 from jumpforest.engine.forest.evidence.rules.leaf_table import OFFSET_BITS
+from jumpforest.engine.forest.evidence.rules.prior import RulePrior
 from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of
 from jumpforest.engine.forest.moves import type_of
 
-KAPPA, SIZE_ODDS, N_BATCHES = 3.0, np.array([0.5, 0.3, 0.13]), 20
+KAPPA, SIZE_ODDS, N_BATCHES = 2.0, np.array([0.5, 0.3, 0.13]), 20
+_DRAWN = 0.75
+"""Each size has so many times the draws of the last."""
 DEGREES, DEGREE_ODDS = np.array([0, 30, 15, 8, 4]), [0.6, 0.1, 0.1, 0.1, 0.1]
 STATISTICS = (
     *("trees", "products", "leaves", "with the first column", "hinges", "ramps", "thresholds"),
@@ -174,12 +177,19 @@ def statistics(traits, uses, weights, scales, degrees):
     return np.column_stack([traits.sum(axis=1), *rest, np.greater(degrees, 0)])
 
 
+def log_decay_of(table, y):
+    """What each further tree costs. Another test shows that it gives the mean κ."""
+    settings = settings_with(max_leaves=table.max_leaves)
+    return RulePrior(settings, vocabulary_of(dataset_of(table.X, y), settings)).log_decay
+
+
 @cache
 def posterior_means(name, has_tails):
     """With the variances of their estimates."""
     (table, y), rng, shown, log_weights = problem(name), np.random.default_rng(1), [], []
+    log_decay = log_decay_of(table, y)
     for size in range(18):
-        count = round(40_000 * (KAPPA / (1 + KAPPA)) ** size)
+        count = round(40_000 * _DRAWN**size)
         typical_scale = 0.1 if y.dtype.kind == "f" else 0.5
         trees, weights, scales = table.prior_draws(size, count, typical_scale, rng)
         degrees = rng.choice(DEGREES, len(trees), p=DEGREE_ODDS) * has_tails
@@ -188,7 +198,7 @@ def posterior_means(name, has_tails):
         precisions = np.where(degrees[:, None] > 0, drawn, 1.0)
         design = np.pad(table.values[trees], ((0, 0), (1, 0), (0, 0)), constant_values=1)
         heights = log_evidence(design, scales[:, None] * size * weights, y, precisions)
-        log_weights.append(heights + math.log(count / max(len(trees), 1)))
+        log_weights.append(heights - size * (log_decay + math.log(_DRAWN)))
         shown.append(statistics(table.traits[trees], table.uses[trees], weights, scales, degrees))
     log_weights = np.concatenate(log_weights)
     weights, shown = softmax(log_weights), np.vstack(shown)

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from rule_posterior import dataset_of, departures, problem, settings_with
 
@@ -42,14 +43,11 @@ def test_informed_moves_alone_sample_the_posterior_on_real_columns():
     assert departures("real, numeric", n_steps=1000, local_ratio=0.0) == []
 
 
-def test_heavy_tails_keep_the_law_and_not_with_precisions_of_other_rows(monkeypatch):
+def test_heavy_tails_keep_the_law_and_not_without_students_constant(monkeypatch):
     run = {"n_steps": 3000, "heavy_tails": True, "jump_rate": 5.0, "local_ratio": 20.0}
     run |= {"p_bud": 0.1, "p_cut": 0.1}  # At the default odds, no cut may be accepted.
     assert departures("real, an outlier", **run) == []
-    right = noise.draw_precisions
-    monkeypatch.setattr(
-        noise, "draw_precisions", lambda squares, *rest: right(squares, *rest)[::-1]
-    )
+    monkeypatch.setattr(noise, "_log_constant", np.zeros_like)
     assert departures("real, an outlier", **run)
 
 

@@ -232,7 +232,7 @@ def test_outliers_have_their_law():
 
 def test_uneven_noise_has_its_law():
     rng = np.random.default_rng(3)
-    y = 0.35 * SIGNS[:, 0] + rng.normal(size=len(X)) * np.where(X[:, 1], 2.0, 0.6)
+    y = 0.3 * SIGNS[:, 0] + rng.normal(size=len(X)) * np.where(X[:, 1], 2.5, 0.4)
 
     def precisions(count):
         drawn = np.ones((count, len(y)))

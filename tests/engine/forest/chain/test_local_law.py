@@ -5,9 +5,10 @@ from itertools import combinations, product
 
 import numpy as np
 import pytest
-from rule_posterior import KAPPA, binary_table, dataset_of, departures, problem, settings_with
+from rule_posterior import binary_table, dataset_of, departures, problem, settings_with
 
 from jumpforest.engine import Chain, Dataset, Settings
+from jumpforest.engine.forest.analysis.size_prior import size_prior
 from jumpforest.engine.forest.chain.jumps import outcome
 from jumpforest.engine.forest.evidence.local import layout
 from jumpforest.engine.forest.evidence.local.sweep import Sweep
@@ -190,9 +191,12 @@ def test_a_reported_merge_or_split_leads_to_the_chains_own_state():
 def test_probabilities_are_calibrated_on_data_drawn_from_the_prior():
     rng, table, given, is_true = np.random.default_rng(2), binary_table(repeats=9), [], []
     sets, settings = sorted(set(table.columns)), settings_with(jump_rate=5.0, local_ratio=100.0)
+    sizes = size_prior(dataset_of(table.X, table.X[:, 0]), settings)
     while len(given) < 200 * len(sets):
-        size = rng.geometric(1 / (1 + KAPPA)) - 1
-        drawn = (own[:1] for own in table.prior_draws(size, 2000, 0.1, rng))
+        size = rng.choice(len(sizes), p=sizes)
+        drawn = table.prior_draws(size, 2000, 0.1, rng)
+        place = rng.integers(len(drawn[0]) or 1)  # They come in the order of their subsets.
+        drawn = (own[place : place + 1] for own in drawn)
         for trees, weights, scale in zip(*drawn, strict=True):
             y = rng.normal(0, np.sqrt(scale * size * weights)) @ table.values[trees]
             chain = Chain(dataset_of(table.X, y + rng.standard_normal(len(y))), settings, seed=0)
@@ -204,6 +208,8 @@ def test_probabilities_are_calibrated_on_data_drawn_from_the_prior():
     for low, high in ((-1, 0.15), (0.15, 0.5), (0.5, 1)):
         inside = (given > low) & (given <= high)
         mean = given[inside].mean()
-        error = math.sqrt(mean * (1 - mean) / inside.sum())
+        # The sets of one table err together.
+        misses = ((is_true - given) * inside).reshape(-1, len(sets)).sum(axis=1)
+        error = np.linalg.norm(misses) / inside.sum()
         assert inside.sum() > 40
         assert is_true[inside].mean() == pytest.approx(mean, abs=3.5 * error)

@@ -54,7 +54,7 @@ def test_the_logistic_mode_matches_scikit_learn():
 
 def test_the_kernels_give_each_leaf_the_values_that_a_fitted_feature_gives():
     data = mixed_table()
-    vocabulary = vocabulary_of(data, Settings(objective="evidence"))
+    vocabulary = vocabulary_of(data, Settings(objective="evidence", least_rows=1))
     design = Design(vocabulary)
     cells = enumerate(vocabulary.cell_sizes[:-1])
     for code in [cell << OFFSET_BITS | own for cell, size in cells for own in {0, size - 1}]:
@@ -121,8 +121,30 @@ def test_the_diffusions_proposal_ratio_is_that_of_its_two_densities():
 @pytest.mark.parametrize("degrees", noise.DEGREES)
 def test_the_noises_density_matches_scipy(degrees):
     law, errors = stats.t(degrees) if degrees else stats.norm, RNG.standard_normal(20)
-    expected = law.logpdf(errors).sum() + len(errors) * np.log(2 * np.pi) / 2
-    assert noise._log_density(errors**2, np.ones(len(errors)), degrees) == pytest.approx(expected)
+    degrees, expected = degrees or 1e8, law.logpdf(errors / 2).sum() + 20 * np.log(np.pi**0.5 / 2)
+    density = noise._log_density(errors**2, np.ones(20), 0.0, 20.0, float(degrees), np.log(4))
+    assert density + 20 * noise._log_constant(degrees) == pytest.approx(expected, abs=1e-4)
+
+
+def test_no_rule_sets_a_few_rows_apart():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    vocabulary = vocabulary_of(
+        Dataset("", X, X[:, 0], ("a", "b"), ()), Settings(objective="evidence")
+    )
+    thresholds, rising = vocabulary.thresholds[0].values, np.sort(X[:, 0])
+    assert rising[4] <= thresholds[0] < rising[5] < rising[-6] <= thresholds[-1] < rising[-5]
+    design = Design(vocabulary)
+    steps = [
+        [
+            code
+            for leaf, code in vocabulary.typical_codes.items()
+            if (leaf.column, leaf.shape.rule) == (column, "above")
+        ]
+        for column in (0, 1)
+    ]
+    for codes in zip(*steps, strict=True):
+        n_rows = np.prod([vocabulary.leaf(code).values(X) for code in codes], axis=0).sum()
+        assert (design.slot(vocabulary.tree(codes)) == CONSTANT) == (n_rows < 5)
 
 
 @pytest.mark.parametrize("name", ["friedman", "rules", "wine"])

@@ -88,9 +88,9 @@ def test_the_auc_and_the_balanced_error_are_scikit_learns(rng):
     y = rng.choice(3, 300, p=[0.8, 0.15, 0.05])
     shares = rng.integers(1, 5, (300, 3)) + 2.0 * np.eye(3)[y]
     shares /= shares.sum(axis=1, keepdims=True)
-    assert measures.auc(shares, y)[0] == pytest.approx(roc_auc_score(y, shares, multi_class="ovr"))
+    assert measures.auc(shares, y) == pytest.approx(roc_auc_score(y, shares, multi_class="ovr"))
     accuracy = balanced_accuracy_score(y, (shares / np.bincount(y)).argmax(axis=1))
-    assert measures.balanced_errors(shares, y).mean() == pytest.approx(1 - accuracy)
+    assert measures.balanced_errors(shares, y, None).mean() == pytest.approx(1 - accuracy)
 
 
 def test_the_tests_against_chance_hold_their_level_on_grouped_noise(rng):
@@ -99,8 +99,8 @@ def test_the_tests_against_chance_hold_their_level_on_grouped_noise(rng):
         y, scores = rng.permutation(40)[PATIENTS] < 10, rng.random(40)[PATIENTS]
         shares = np.column_stack([1 - scores, scores])
         by_rank = measures.rank_correlation_p(scores, rng.random(40)[PATIENTS], PATIENTS)
-        found.append([measures.auc(shares, y.astype(int), PATIENTS)[1], by_rank])
-        naive.append(measures.auc(shares, y.astype(int))[1])
+        found.append([measures.auc_p(shares, y.astype(int), PATIENTS), by_rank])
+        naive.append(measures.auc_p(shares, y.astype(int)))
     # Three standard errors of a share of 0.1 in 400 tables are 0.045.
     assert np.mean(np.array(found) < 0.1, axis=0) == pytest.approx([0.1, 0.1], abs=0.045)
     assert np.mean(np.array(naive) < 0.1) > 0.2

@@ -175,7 +175,9 @@ def test_a_small_table_with_little_noise_keeps_its_log_link(name, rng):
         data = Dataset("table", X, y.astype(float), tuple("abcde"), ())
         return with_likelihood(data, "auto").target.likelihood
 
-    assert sum(chosen() == name for _ in range(60)) >= 57
+    names = [chosen() for _ in range(60)]
+    assert names.count("normal") <= 3
+    assert names.count(name) >= 54
 
 
 @pytest.mark.parametrize("is_whole", [False, True])

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from jumpforest.engine import JumpDiffusionRegressor, JumpDiffusionSelector
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+ONE_SHORT_STEP = {"n_steps": 1, "settings": {"local_ratio": 20.0}}
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_rules_of_four_leaves_need_the_chain(number, seed):
     found = likely_sets(X, y, seed)
     assert true_sets <= found
     assert len(found - true_sets) <= 1
-    assert len(likely_sets(X, y, seed, n_steps=1) & true_sets) < len(true_sets) - 1
+    assert len(likely_sets(X, y, seed, **ONE_SHORT_STEP) & true_sets) < len(true_sets) - 1
 
 
 @pytest.mark.parametrize("target", NOISE_TARGETS)
@@ -46,10 +47,10 @@ def test_ten_features_give_back_eight_overlapping_rules(seed):
 def test_the_vote_on_friedmans_problem_needs_the_chain(seed):
     X, y = make_friedman1(3000, 20, noise=1.0, random_state=seed)
     whole, short = (
-        JumpDiffusionRegressor(n_steps=n_steps, random_state=seed)
+        JumpDiffusionRegressor(random_state=seed, **options)
         .fit(X[:1000], y[:1000])
         .score(X[1000:], y[1000:])
-        for n_steps in (None, 1)
+        for options in ({}, ONE_SHORT_STEP)
     )
     assert whole > 0.94 > 0.92 > short
 

@@ -54,7 +54,7 @@ def test_an_error_includes_a_drift_that_all_the_chains_share():
 
 def test_a_forest_that_is_still_growing_is_warned_of():
     slow = {"local_ratio": 0.0, "jump_rate": 2.0, "warm_up_steps": 0}
-    with pytest.warns(ConvergenceWarning, match="number of trees was still drifting"):
+    with pytest.warns(ConvergenceWarning, match="was still drifting"):
         JumpDiffusionRegressor(n_chains=16, n_steps=20, settings=slow, random_state=0).fit(
             X, X.sum(axis=1)
         )

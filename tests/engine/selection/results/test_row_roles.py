@@ -226,7 +226,7 @@ def test_the_effects_of_levels_never_see_a_rows_own_target(rng, tmp_path):
 
 def test_an_additive_table_lists_its_columns_first(rng):
     for _ in range(3):
-        X = rng.integers([3, 2, 2], size=(450, 3)) * 1.0
-        y = (rng.random(450) < expit(X @ [1, 1.2, -1.5] - 0.5)).astype(int)
-        features = select(table("classes", X, y), 3).ranking.features
-        assert sorted(f.factors[0].column for f in features if len(f.factors) == 1) == [0, 1, 2]
+        X = rng.integers(2, size=(450, 4)) * 1.0
+        y = (rng.random(450) < expit(X @ [1, 1.2, -1.5, 1.4] - 1)).astype(int)
+        features = select(table("classes", X, y), 4).ranking.features
+        assert sorted(feature.name for feature in features) == list("abcd")
