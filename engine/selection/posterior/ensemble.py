@@ -39,7 +39,7 @@ class DrawnFunctions:
     noise_terms: Floats
     """Shape (3, n_products)."""
     residuals: Floats = field(default_factory=lambda: np.zeros(0))
-    """If the noise is skewed, its own quantiles, in units of its size. They replace Student's law."""
+    """The quantiles of a skewed noise, in units of its size. They replace Student's law."""
     limits: tuple[float, float] = NO_LIMITS
     pools_exposure: bool = False
     """Whether a long exposure narrows an amount's law. In a fit of format 3 it did not."""

@@ -44,7 +44,7 @@ def short_list(
 ) -> tuple[Feature, ...]:
     """`count` features or, without a count, those that are more likely than not, best first.
 
-    `small_forests` are chains whose forests are no larger than `count`. They are run if the probable
+    `small_forests` are chains that hold at most `count` trees. They are run if the probable
     features leave much unexplained, as when a sum of many columns does what a few rules could.
     """
     dataset, imitation = (

@@ -93,8 +93,10 @@ def _choose(dataset: Dataset, exposure: Floats | None) -> tuple[type[Numbers], s
     targets = [kind(y[rows], exposure=own, limits=limits) for kind in kinds]
     pilot = Pilot(X, targets[0])
     scores = np.array([_crps(target, X, pilot.scores(target)[0]) for target in targets])
-    # Rows with wide noise would drown the others, so each counts relative to its predicted spread.
-    losses = scores[:, 0] / (scores[:, 1].mean(axis=0) + 1e-300)
+    # In the target's units a few wide rows would decide, and relative to each row's spread the link
+    # would hardly matter. So a row counts in both ways.
+    spreads = scores[:, 1].mean(axis=0) + 1e-300
+    losses = scores[:, 0] * (1 / spreads + 1 / spreads.mean())
     excess = losses - losses[losses.mean(axis=1).argmin()]
     margins = stats.sem(excess, axis=1) + _NEGLIGIBLE * losses.mean(axis=1).min()
     is_as_good = excess.mean(axis=1) <= margins

@@ -76,7 +76,7 @@ class ErrorModel:
 
     @cached_property
     def is_suspect(self) -> Bools:
-        """The few rows whose residuals stand apart, unless the pilot foresees most of their value."""
+        """The few rows whose residuals stand apart, unless the pilot foresees most of them."""
         values = self._target.linked
         misses = np.abs(values - self.scores[0])
         is_foreseen = misses < np.abs(values - np.median(values)) / _FORESEEN

@@ -96,7 +96,7 @@ class LinearModel(EvidenceModel):
         held = latent.get("outliers", ())
         held = held if len(held) == self._n_outliers else np.full(self._n_outliers, noise.NO_ROW)
         if self._n_outliers:
-            # Until the fit is good, a row's residual is no guide. Rules would grow around a wild one.
+            # Before the fit is good its residuals are no guide, and rules grow around a wild row.
             held = (
                 self._suspects
                 if self.is_warming_up
