@@ -15,7 +15,6 @@ import numpy as np
 import problems
 from reporting import print_table
 from rule_problems import NOISE_TARGETS, SCENARIOS, mixed_columns, overlapping_rules, weak_rules
-from scipy.stats import zscore
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression
@@ -25,40 +24,31 @@ from sklearn.preprocessing import StandardScaler
 
 from jumpforest.engine import (
     DataError,
-    Dataset,
     JumpDiffusionClassifier,
     JumpDiffusionRegressor,
     JumpDiffusionSelector,
-    Settings,
 )
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.checks.laws import RuleLaw
-from jumpforest.engine.forest.evidence.models.noise import DEGREES
-from jumpforest.engine.forest.evidence.models.normal import LinearModel
 
-_LENGTHS = {"default": None, "one step": 1}
 _CURVE = Path(__file__).parents[2] / "docs" / "pictures" / "reliability.png"
 
 
-def set_probabilities(X: Floats, y: Floats, seed: int, **options: Any) -> dict[Any, float]:
-    selector = JumpDiffusionSelector(objective="evidence", random_state=seed, **options)
+def set_probabilities(X: Floats, y: Floats, seed: int) -> dict[Any, float]:
+    selector = JumpDiffusionSelector(objective="evidence", random_state=seed)
     return dict(selector.fit(X, y).interactions_)
 
 
 def scenarios(seeds: range) -> None:
     rows = []
     for number, scenario in SCENARIOS.items():
-        row = {"scenario": str(number)}
-        for name, n_steps in _LENGTHS.items():
-            hits, n_false = [], []
-            for seed in range(seeds.start, seeds.start + 4 * len(seeds)):
-                given = set_probabilities(*scenario.draw(seed), seed, n_steps=n_steps)
-                found = {columns for columns, probability in given.items() if probability > 0.5}
-                hits.append([columns in found for columns in scenario.true_sets])
-                n_false.append(len(found - set(scenario.true_sets)))
-            row[f"found, {name}"] = ", ".join(f"{share:.0%}" for share in np.mean(hits, axis=0))
-            row[f"false, {name}"] = f"{np.mean(n_false):.2f}"
-        rows.append(row)
+        hits, n_false = [], []
+        for seed in range(seeds.start, seeds.start + 4 * len(seeds)):
+            given = set_probabilities(*scenario.draw(seed), seed)
+            found = {columns for columns, probability in given.items() if probability > 0.5}
+            hits.append([columns in found for columns in scenario.true_sets])
+            n_false.append(len(found - set(scenario.true_sets)))
+        shares = ", ".join(f"{share:.0%}" for share in np.mean(hits, axis=0))
+        rows.append({"scenario": str(number), "found": shares, "false": f"{np.mean(n_false):.2f}"})
     print_table("Logic regression: runs that find each term, and false sets a run", rows)
 
 
@@ -78,27 +68,6 @@ def calibration(seeds: range) -> None:
     axes.errorbar(means, shares, 2 * np.sqrt(shares * (1 - shares) / counts), marker="o")
     axes.set(xlabel="Probability given to a set of columns", ylabel="Share that are true")
     figure.savefig(_CURVE, dpi=110)
-
-
-def from_the_prior(seeds: range) -> None:
-    """Numeric targets that the model itself gives, on which the probabilities must be right."""
-    given, is_true, settings = [], [], Settings(objective="evidence")
-    for seed in range(seeds.start, seeds.start + 30 * len(seeds)):
-        rng = np.random.default_rng(seed)
-        X = np.hstack([rng.standard_normal((200, 4)), rng.integers(2, size=(200, 4))])
-        law = RuleLaw(Dataset("", X, X[:, 0], tuple("abcdefgh"), ()), settings)
-        law.settings = settings
-        forest, weights = next(law.states(1, law.objective(settings), rng))
-        degrees = rng.choice(DEGREES, p=[0.6, 0.1, 0.1, 0.1, 0.1])
-        y = rng.standard_t(degrees, len(X)) if degrees else rng.standard_normal(len(X))
-        scale = LinearModel.typical_scale / rng.gamma(2)
-        for tree, weight in zip(forest.trees, weights, strict=True):
-            feature = zscore(np.prod([leaf.values(X) for leaf in tree.leaves], axis=0))
-            y += rng.normal(0, np.sqrt(scale * len(weights) * weight)) * feature
-        for columns, probability in set_probabilities(X, y, seed).items():
-            given.append(probability)
-            is_true.append(columns in {tree.columns for tree in forest.trees})
-    _reliability("Drawn from the prior", given, is_true)
 
 
 def _reliability(title: str, given: list[float], is_true: list[bool]) -> tuple[Floats, ...]:
@@ -127,8 +96,8 @@ def noise(seeds: range) -> None:
     print_table("Pure noise: tables on which some set gets a high probability", rows)
 
 
-def ten_features(seed: int, n_steps: int | None = None) -> Any:
-    selector = JumpDiffusionSelector(10, n_steps=n_steps, random_state=seed)
+def ten_features(seed: int) -> Any:
+    selector = JumpDiffusionSelector(10, random_state=seed)
     return make_pipeline(selector, StandardScaler(), LogisticRegression(C=10, max_iter=2000))
 
 
@@ -137,7 +106,6 @@ def _classifiers() -> dict[str, Callable[[int], Any]]:
 
     return {
         "ten features": ten_features,
-        "ten, one step": lambda seed: ten_features(seed, n_steps=1),
         "RuleFit, 10": lambda seed: RuleFitClassifier(max_rules=10, random_state=seed),
         "FIGS, 20 splits": lambda seed: FIGSClassifier(max_rules=20, random_state=seed),
         "vote": lambda seed: JumpDiffusionClassifier(random_state=seed),
@@ -169,7 +137,6 @@ def numeric(seeds: range) -> None:
         for seed in seeds:
             models = {
                 "vote": JumpDiffusionRegressor(random_state=seed),
-                "one step": JumpDiffusionRegressor(n_steps=1, random_state=seed),
                 "boosting": HistGradientBoostingRegressor(random_state=seed),
             }
             for method, model in models.items():
@@ -190,16 +157,15 @@ def exact_rules(seeds: range) -> None:
 
 
 def main() -> None:
-    parts = {
-        f.__name__: f
-        for f in (scenarios, calibration, from_the_prior, noise, tables, numeric, exact_rules)
-    }
+    parts = {f.__name__: f for f in (scenarios, calibration, noise, tables, numeric, exact_rules)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--seeds", type=int, default=5, help="generated tables take a multiple")
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    warnings.simplefilter("ignore")  # Chains of one step disagree, and the peers have their own.
+    warnings.simplefilter(
+        "ignore"
+    )  # Some chains disagree, and the peers have warnings of their own.
     for name in options.parts or parts:
         try:
             parts[name](range(options.first_seed, options.first_seed + options.seeds))

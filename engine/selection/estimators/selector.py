@@ -41,7 +41,7 @@ class JumpDiffusionSelector(TransformerMixin, ChainEstimator):  # type: ignore[m
         counts from 0 to 4 or more whose largest is in under 1 row in 25. Any other is classes.
     likelihood : str or CustomLikelihood
         For a number: "normal"; "poisson" or "negative_binomial" for counts; "lognormal" or "gamma"
-        for positive amounts; "tweedie" for amounts with zeros. "auto" lets a pilot choose.
+        for positive amounts; "tweedie" for amounts with zeros. "auto" chooses on held-out rows.
     estimator : str or classifier
         The classifier whose error drives the chain: "ridge", "hamming" or "euclidean" (compiled),
         "svm", "cart" or any scikit-learn classifier. "auto" lets a pilot pick a compiled one.
