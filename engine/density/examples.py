@@ -16,14 +16,14 @@ Draw = Callable[[int, np.random.Generator], tuple[Floats, Ints]]
 class Example:
     """A known law: structure in its first `n_structured` coordinates, and normal noise in the rest.
 
-    `rotation_seed` fixes the rotation that hides the structure.
+    `rotation_seed` fixes the rotation that hides the structure; None leaves it on the axes.
     """
 
     name: str
     n_structured: int
     n_features: int
     draw_structure: Draw
-    rotation_seed: int = 0
+    rotation_seed: int | None = 0
 
     def __post_init__(self) -> None:
         if self.n_features < self.n_structured:
@@ -36,7 +36,7 @@ class Example:
     @property
     def rotation(self) -> Floats:
         """Its rows are the hidden coordinates' axes, the structured ones first."""
-        if self.n_features == 1:
+        if self.rotation_seed is None or self.n_features == 1:
             return np.eye(self.n_features)
         return np.asarray(stats.ortho_group.rvs(self.n_features, random_state=self.rotation_seed))
 

@@ -146,8 +146,8 @@ def test_a_fault_of_the_engine_gives_no_traceback(monkeypatch):
 def test_no_products_ranks_single_columns():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["u", "v"])
     table.assign(kind=table.u * table.v > 0).to_csv("xor.csv", index=False)
-    assert "·" in run("select", "xor.csv", *QUICK, "--steps", "60").stdout
-    assert "·" not in run("select", "xor.csv", *QUICK, "--steps", "60", "--no-products").stdout
+    assert "u × v" in run("select", "xor.csv", *QUICK, "--steps", "60").stdout
+    assert "u × v" not in run("select", "xor.csv", *QUICK, "--steps", "60", "--no-products").stdout
 
 
 @pytest.mark.slow

@@ -150,7 +150,9 @@ def test_identical_rows_stay_in_one_fold_unless_chance_explains_them(rng):
 def test_random_walks_are_warned_of_and_folds_in_time_find_nothing(rng):
     walks = table(rng).assign(y=rng.normal(size=300)).cumsum()
     walks.insert(0, "date", pd.date_range("2020-01-01", periods=300))
-    assert any("--time COLUMN" in caution for caution in select(read(walks, "y"), 5).cautions)
+    unnamed = select(read(walks, "y"), 5)
+    assert any("taken as a series in time" in caution for caution in unnamed.cautions)
+    assert not unnamed.beats_chance
     result = select(read(walks.sample(frac=1, random_state=0), "y", time="date"), 5)
     times = [result.dataset.times[fold.rows] for fold in result.work.folds]
     assert times[0].max() < times[1].min()
@@ -221,7 +223,7 @@ def test_the_command_selects_under_a_plug_ins_energy(rng):
     X = table(rng)
     X.assign(y=X.a + X.b + rng.normal(size=300)).to_csv("t.csv", index=False)
     Path("dear.py").write_text(DEAR_A)
-    done = run("select", "t.csv", "--plugin", "dear.py", *QUICK, "--save", "run")
+    done = run("select", "t.csv", "--plugin", "dear.py", *QUICK, "--steps", "80", "--save", "run")
     assert "with the plug-ins energy" in done.stdout + done.stderr
     columns = read_run(Path("run").read_bytes()).result.ranking.input_columns
     assert "a" not in columns or columns["a"].probability == 0

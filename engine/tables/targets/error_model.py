@@ -19,7 +19,7 @@ from jumpforest.engine.tables.weights import single_rows
 _SKEW_ERRORS, _LIKENESS_ERRORS = 2.5, 3.0
 """The standard errors at which a skew, and a likeness of neighbours, are believed."""
 _SPREAD_COLUMNS, _SPREAD_CELLS = (4, 24), 40_000
-_APART, _FORESEEN = 2.0, 10.0
+_APART = 2.0
 _MOST_SINGLE_ROWS, _MOST_PERIODS = 20_000, 5000
 
 
@@ -79,7 +79,7 @@ class ErrorModel:
         """The few rows whose residuals stand apart, unless the pilot foresees most of them."""
         values = self._target.linked
         misses = np.abs(values - self.scores[0])
-        is_foreseen = misses < np.abs(values - np.median(values)) / _FORESEEN
+        is_foreseen = misses < np.abs(values - np.median(values)) / 2
         return np.asarray((misses > _APART * fifth_largest(misses)) & ~is_foreseen)
 
     @cached_property

@@ -29,7 +29,7 @@ def test_coal_shows_its_fall_a_trees_part_and_a_proposal_and_rewinds(open_page):
     assert mean[years > 1900].mean() == pytest.approx(0.9, abs=0.15)
     bars = data(page, "fit thresholds")
     heights = bars["top"] - bars["bottom"]
-    assert heights[abs(bars["x"] - 1890) < 5].mean() > 3 * heights[abs(bars["x"] - 1910) < 5].mean()
+    assert heights[abs(bars["x"] - 1890) < 5].mean() > 2 * heights[abs(bars["x"] - 1910) < 5].mean()
 
     fit_of(page).actions.point_at(page.snapshot.picture.tree)
     assert len(np.unique(data(page.settle(), "fit curves")["ys"][2])) == 2

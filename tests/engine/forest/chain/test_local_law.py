@@ -201,7 +201,7 @@ def test_probabilities_are_calibrated_on_data_drawn_from_the_prior():
             y = rng.normal(0, np.sqrt(scale * size * weights)) @ table.values[trees]
             chain = Chain(dataset_of(table.X, y + rng.standard_normal(len(y))), settings, seed=0)
             chain.reports_local_jumps = False
-            forests = [{tree.columns for tree in chain.step().forest.trees} for _ in range(30)][4:]
+            forests = [{tree.columns for tree in chain.step().forest.trees} for _ in range(90)][4:]
             given += [np.mean([columns in forest for forest in forests]) for columns in sets]
             is_true += [columns in {table.columns[tree] for tree in trees} for columns in sets]
     given, is_true = np.array(given), np.array(is_true)

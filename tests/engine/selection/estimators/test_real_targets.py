@@ -57,7 +57,8 @@ def test_each_likelihood_finds_the_factor_and_predicts_the_mean(name, rng):
 
 @pytest.mark.parametrize("name", DRAWS)
 def test_each_likelihood_finds_nothing_in_noise(name, rng):
-    model = regress(table(rng), DRAWS[name](np.full(400, 4.0), rng), name)
+    model = JumpDiffusionRegressor(likelihood=name, **SHORT | {"n_steps": 60})
+    model.fit(table(rng), DRAWS[name](np.full(400, 4.0), rng))
     assert not model.found_signal_
     assert model.column_probabilities_.max() < 0.75
 
@@ -175,9 +176,9 @@ def test_a_small_table_with_little_noise_keeps_its_log_link(name, rng):
         data = Dataset("table", X, y.astype(float), tuple("abcde"), ())
         return with_likelihood(data, "auto").target.likelihood
 
-    names = [chosen() for _ in range(60)]
-    assert names.count("normal") <= 3
-    assert names.count(name) >= 54
+    names = [chosen() for _ in range(200)]
+    assert names.count("normal") <= 10
+    assert names.count(name) >= 180
 
 
 @pytest.mark.parametrize("is_whole", [False, True])

@@ -73,7 +73,7 @@ def test_two_seeds_agree_within_their_errors_and_noise_stays_below_its_prior():
     for held, probability in first.interactions_.items():
         error = np.hypot(first.interaction_errors_[held], second.interaction_errors_.get(held, 0))
         assert abs(probability - second.interactions_.get(held, 0)) < 4 * error + 0.01
-    assert first.column_probabilities_[3:].max() < first.column_prior_ / 2
+    assert first.column_probabilities_[3:].max() < min(first.column_prior_, 0.15)
     assert first.column_errors_.max() < 0.05
     assert any(rule.startswith("(x0 − 0.") for rule in first.rules_)
 

@@ -44,8 +44,8 @@ def table(kind, X, y, **roles):
     return Dataset("made", X, y, tuple("abcdef"[: X.shape[1]]), classes, target_kind=kind, **roles)
 
 
-def select(dataset, top=2):
-    result = select_features(dataset, top=top, folds=3, chains=4, steps=16, objective="evidence")
+def select(dataset, top=2, steps=16):
+    result = select_features(dataset, top=top, folds=3, chains=4, steps=steps, objective="evidence")
     is_likely = any(feature.probability > 0.5 for feature in result.ranking.features)
     assert not (is_likely and "Nothing" in result.verdict()[0])
     return result
@@ -62,8 +62,8 @@ def test_frequencies_equal_repeated_rows(kind, rng):
     y = DRAWS[kind](np.exp(1 + 0.7 * X[:, 0] - 0.4 * X[:, 1]), rng)
     y = y if kind == "classes" else np.ceil(y)
     cells, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
-    single = select(table(kind, X, y))
-    counted = select(table(kind, cells[:, :3], cells[:, 3].astype(y.dtype), weights=counts * 1.0))
+    frequencies = table(kind, cells[:, :3], cells[:, 3].astype(y.dtype), weights=counts * 1.0)
+    single, counted = (select(own, steps=60) for own in (table(kind, X, y), frequencies))
     assert len(counted.held_out[0]) == 1500
     assert counted.errors.guessing == pytest.approx(single.errors.guessing)
     assert counted.errors.selected[-1] == pytest.approx(single.errors.selected[-1], rel=0.03)
@@ -226,7 +226,7 @@ def test_the_effects_of_levels_never_see_a_rows_own_target(rng, tmp_path):
 
 def test_an_additive_table_lists_its_columns_first(rng):
     for _ in range(3):
-        X = rng.integers(2, size=(450, 4)) * 1.0
-        y = (rng.random(450) < expit(X @ [1, 1.2, -1.5, 1.4] - 1)).astype(int)
+        X = rng.integers(2, size=(900, 4)) * 1.0
+        y = (rng.random(900) < expit(X @ [1, 1.2, -1.5, 1.4] - 1)).astype(int)
         features = select(table("classes", X, y), 4).ranking.features
         assert sorted(feature.name for feature in features) == list("abcd")

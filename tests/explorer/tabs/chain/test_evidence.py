@@ -42,7 +42,7 @@ def test_choosing_an_objective_starts_a_run_and_coming_back_restores_the_setting
     app.tab.inspector.show_tree(app.snapshot.ranking[0])
     snapshot = app.edit("objective", "evidence")
     assert (snapshot.now.number, snapshot.now.components, app.tab.inspector.showing) == (0, (), "")
-    assert app.data("lanes")["text"][-2:] == ["blind birth/death", "reweighing"]
+    assert app.data("lanes")["text"][-3:-1] == ["blind birth/death", "reweighing"]
     assert "p_birth" in app.fields
     assert "p_rebirth" not in app.fields
     assert app.edit("objective", "subsets").settings == before
