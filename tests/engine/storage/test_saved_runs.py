@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import zipfile
 from dataclasses import replace
 from functools import reduce
@@ -16,7 +17,9 @@ from jumpforest.engine import Chain, DataError, Settings, load_dataset, open_run
 from jumpforest.engine.forest.chain import scheduler
 from jumpforest.engine.forest.chain.progress import ChainProgress, advance
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.selection.results.select import run_selection
+from jumpforest.engine.forest.plugins.files import gather_plugins
+from jumpforest.engine.selection.fitting.request import Request
+from jumpforest.engine.selection.results.select import prepare, run_selection
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.archive import write_atomically
 from jumpforest.engine.storage.checkpoints import Checkpoint
@@ -183,6 +186,25 @@ def test_a_selection_resumed_in_mid_fit_equals_an_unbroken_one(
     checkpoint.path.write_bytes(checkpoint.path.read_bytes()[:-30])
     assert Checkpoint(data, fresh, told.append).state is fresh
     assert [line.split()[0] for line in told] == ["Resuming", "Starting"]
+
+
+def test_a_checkpoint_resumes_with_its_plug_in_unless_that_was_edited(tmp_path, monkeypatch):
+    monkeypatch.setenv("JUMPFOREST_CACHE", str(tmp_path))
+    file = Path(shutil.copy(Path(__file__).parents[3] / "examples/costly_columns.py", tmp_path))
+    data, plugins, told = load_dataset("wine"), gather_plugins([file]), []
+    request = Request(top=2, folds=2, chains=1, steps=8, plugins=plugins.names)
+    data, fresh = prepare(data, request)
+
+    def opened():
+        return Checkpoint(data, fresh, told.append, [file], plugins)
+
+    checkpoint = opened()
+    run_selection(data, fresh, checkpoint.follow, plugins=plugins)
+    checkpoint.write()
+    assert opened().state.share_done > 0
+    file.write_text(file.read_text(encoding="utf-8") + "# Edited.\n", encoding="utf-8")
+    assert opened().state is fresh
+    assert [line.split()[0] for line in told] == ["Resuming"]
 
 
 def test_a_gap_with_the_bits_that_matlab_writes_is_saved():
