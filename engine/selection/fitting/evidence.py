@@ -21,7 +21,7 @@ from jumpforest.engine.selection.short_list.from_posterior import short_list
 from jumpforest.engine.tables.dataset import Dataset
 
 _FIRST_BLOCK, _WARM_UP_SHARE, _JUMP_RATE = 16, 0.35, 10.0
-_STEADY_ERROR = 0.05
+_STEADY_ERROR = 0.04
 """A fit ends once nothing drifts, and no set's probability has a larger error."""
 _USUAL_TREES = 20
 """The size of forest for which a fit is planned, before any chain has run."""
