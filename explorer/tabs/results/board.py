@@ -59,6 +59,7 @@ class Board:
             margin=0,
             width=180,
             styles=_IN_THE_HEADER,
+            sx={"&::before": {"display": "none"}, "fontSize": 13},
         )
         self.column.param.watch(self._show_effect, "value")
         self._effects.layout.append(self.column)

@@ -26,6 +26,7 @@ CONFUSION = "Held-out rows, classified from all the ranked features."
 INTERACTIONS = "In any form; ± Monte Carlo error."
 IMPORTANCE = "Each column's share of what moves the fit, with its 90% interval."
 _MOST_COLUMNS = 30
+_LONGEST_UNBROKEN = 22
 RULES = (
     "A rule counts 1 where it holds, else 0; under sign or xor, 1 or −1. z(x) is x standardised."
 )
@@ -103,7 +104,8 @@ def _items(ranking: Ranking, dataset: Dataset) -> Rows:
                 if title
                 else [*_named(rank, feature), *shown]
             )
-            rows.append([*start, cell(effect, "number"), cell(interval, "number quiet")])
+            style = "white-space: normal" if len(interval) > _LONGEST_UNBROKEN else ""
+            rows.append([*start, cell(effect, "number"), cell(interval, "number quiet", style)])
     return rows
 
 
