@@ -31,7 +31,8 @@ def test_a_lecturer_edits_points_presses_keys_and_reloads(open_app):
     assert app.page.locator("#outline").count() == 0
 
     app.page.mouse.dblclick(*app.point("fit", 1940, 5))
-    app.until(lambda: "points=112:1940:5" in app.page.url)
+    app.until(lambda: "points=112:1940:5" in app.page.url and app.step == 60)
+    app.until(lambda: len(app.data("fit points")["x"]) == 113)
     app.page.mouse.move(*app.point("fit", 1940, 5))
     app.page.mouse.down()
     app.page.mouse.move(*app.point("fit", 1920, 6), steps=8)
