@@ -1,7 +1,7 @@
 """What only a browser can show of the Fit view, the keys and a reload."""
 
 import base64
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlsplit
 from xml.etree import ElementTree
 
 import pytest
@@ -52,8 +52,9 @@ def test_a_lecturer_edits_points_presses_keys_and_reloads(open_app):
     assert "theme=dark" in app.page.url
 
     # As a reload in Firefox does, this sends no Cache-Control header.
-    work, step = work_of(app), app.step
-    app.page.goto(app.page.url.replace("?", "?utm_source=a&"))
+    work, url = work_of(app), app.page.url
+    step = int(parse_qs(urlsplit(url).query)["step"][0])  # A last frame may still be on its way.
+    app.page.goto(url.replace("?", "?utm_source=a&"))
     app.until(lambda: "utm_source" not in app.ready().page.url)
     assert (work_of(app), app.step) == (work, step)
 
