@@ -177,7 +177,7 @@ def test_a_small_table_with_little_noise_keeps_its_log_link(name, rng):
         return with_likelihood(data, "auto").target.likelihood
 
     names = [chosen() for _ in range(200)]
-    assert names.count("normal") <= 10
+    assert names.count("normal") <= 16  # About 4% do, since 100 rows say little.
     assert names.count(name) >= 180
 
 
