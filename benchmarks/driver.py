@@ -27,7 +27,8 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-_MODEL = "Bokeh.documents[0].get_model_by_name(name)"
+# A model that was replaced stays in the document for a while, so the newest of a name is meant.
+_MODEL = "[...Bokeh.documents[0].all_models].findLast(model => model.name == name)"
 _DATA = f"""name => {{
     const plain = v => v?.length !== undefined && typeof v != "string" ? Array.from(v, plain) : v
     const source = {_MODEL}
