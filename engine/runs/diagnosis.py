@@ -1,61 +1,123 @@
-"""Whether several chains agree, judged from their record."""
+"""Whether chains have converged, judged from their record alone."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import counted, figure, listed, quoted
+from jumpforest.engine.runs import export
+from jumpforest.engine.runs.distances import ReferencePoint, reference_points, share_between
+from jumpforest.engine.runs.draws import LEAST_DRAWS
 from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED
 from jumpforest.engine.runs.quantities import LARGEST_RHAT, LEAST_ESS, Quantity
-from jumpforest.engine.runs.record import ChainRecord, ragged_places
+from jumpforest.engine.runs.ragged import Ragged, ragged_places, spaced
+from jumpforest.engine.runs.record import ChainRecord
+from jumpforest.engine.runs.relabelling import relabel
+from jumpforest.engine.runs.sizes import round_trips, size_law
 
 N_FEATURES = 8
 
 _LEAST_AGREEMENT = 0.5
+_N_CURVE_POINTS, _CATALOGUE_DRAWS = 3, 1000
+_MOST_DISTANCES = 20_000
 
 
 class Diagnosis:
-    """The chains have the same kept steps, and the first half of those is their warm-up."""
+    """It judges the steps since the last change of settings. `warm_up` is the share left out.
 
-    advice = "Run longer"
+    Longer chains are thinned to the length of the shortest, except for p(k).
+    """
 
-    def __init__(self, record: RunRecord) -> None:
-        chains, layout = record.chains, record.chains[0].layout
-        self.record, self.steps = record, chains[0].kept
-        self.warm_up = warm_up = int(self.steps[len(self.steps) // 2 - 1])
-        weights = [_mean_weights(chain, warm_up) for chain in chains]
-        pooled = sum(weights, Counter[object]())
-        features = tuple(feature for feature, _ in pooled.most_common(N_FEATURES))
-        self.feature_names = [layout.label(feature) for feature in features]
-        pairs = combinations(weights, 2)
-        self.agreement = float(np.mean([_overlap(*pair) for pair in pairs]))
-        """The mean weight that two chains give to the same features, averaged over the pairs."""
-
-        paths = np.array([chain.weights_of(features, 0) for chain in chains])
-        self.occupations = np.isfinite(paths[..., self.steps > warm_up]).mean(axis=2)
-        measured = [
-            Quantity(name, np.array([chain.steps["numbers"][name] for chain in chains]))
-            for name in layout.numbers.names or ()
+    def __init__(self, record: RunRecord, warm_up: float = 0.5) -> None:
+        if not 0 <= warm_up <= 0.5:
+            raise DataError(f"The warm-up is a share of the draws from 0 to 0.5, not {warm_up}.")
+        chains, self.layout = record.chains, record.chains[0].layout
+        self.record, self._warm_share = record, warm_up
+        self._after = after = max((record.after, *chains[0].changes))
+        self._rows = _aligned_rows(chains, after)
+        shortest = int(np.argmin([chain.last for chain in chains]))
+        self.steps = chains[shortest].kept[self._rows[shortest]]
+        self._n_warm = n_warm = int(warm_up * len(self.steps))
+        self._warm_ends = [
+            int(chain.kept[rows[n_warm - 1]]) if n_warm else after
+            for chain, rows in zip(chains, self._rows, strict=True)
         ]
+        self.warm_up = self._warm_ends[shortest]
+        """The last step that is left out."""
+        self._sizes = list(map(ChainRecord.sizes_after, chains, self._warm_ends))
+        self.size_law = size_law(self._sizes, is_ensemble=record.info.is_ensemble)
+
+        weights = list(map(_mean_weights, chains, self._warm_ends))
+        features = tuple(own for own, _ in sum(weights, Counter[object]()).most_common(N_FEATURES))
+        self.feature_names = [self.layout.label(feature) for feature in features]
+        overlaps = [_overlap(*pair) for pair in combinations(weights, 2)] if features else []
+        self.agreement = float(np.mean(overlaps or [1]))
+        """The mean weight that two chains give to the same features, averaged over the pairs."""
+        paths: Floats = np.zeros((len(chains), 0, len(self.steps)))
+        if features:
+            paths = self._each(lambda chain, rows: chain.weights_of(features, 0)[:, rows])
+        self.occupations = np.isfinite(paths[..., n_warm:]).mean(axis=2)
+
+        measured, self._unusable = self._measured()
         self.tracked = measured[1:]
+        sizes = self._each(lambda chain, rows: chain.steps["k"][rows])
+        self.size = self.quantity(self.layout.size_name, sizes)
         self.quantities = [
             *measured[:1],
-            Quantity("|F|", np.array([chain.steps["k"] for chain in chains], dtype=float)),
+            self.size,
             *(
-                Quantity(f"P({name})", np.nan_to_num(paths[:, place]))
+                self.quantity(f"P({name})", np.nan_to_num(paths[:, place]))
                 for place, name in enumerate(self.feature_names)
             ),
             *self.tracked,
+            *self._curve_values(),
+            *self._distances(),
         ]
 
-        self.moves = [move.label for move in layout.moves]
-        counts = np.array([chain.counts(warm_up) for chain in chains])
+        self.moves, counts = _move_counts(chains, self._warm_ends)
         self.proposed, accepted = counts[:, PROPOSED], counts[:, ACCEPTED]
         self.acceptance = accepted / np.where(self.proposed > 0, self.proposed, np.nan)
         self.unresolved = counts[:, UNRESOLVED].sum(axis=1) / accepted.sum(axis=1).clip(1)
         """For each chain, the share of its accepted jumps whose ratio was still uncertain."""
+
+    def quantity(self, name: str, values: Any, n_tried: int = 1, steps: Any = None) -> Quantity:
+        steps, is_ensemble = self.steps if steps is None else steps, self.record.info.is_ensemble
+        return Quantity(
+            name, np.asarray(values, float), steps, self._warm_share, is_ensemble, n_tried
+        )
+
+    def kept_draws(self, most: int) -> list[Ragged]:
+        """The parameters in up to so many draws of each chain, after the warm-up."""
+        chosen = self._n_warm + spaced(len(self.steps) - self._n_warm, most)
+        return self._parameters_at(chosen)
+
+    def distances(self, points: Sequence[ReferencePoint], n_tried: int = 1) -> list[Quantity]:
+        """A long run is thinned for these, which costs their ESS only what it can spare."""
+        chosen = spaced(len(self.steps), _MOST_DISTANCES)
+        steps = self.steps if len(chosen) == len(self.steps) else self.steps[chosen]
+        draws, names = self._parameters_at(chosen), self.layout.parameters
+        return [
+            self.quantity(point.name(names), [*map(point.distances, draws)], n_tried, steps)
+            for point in points
+        ]
+
+    def _parameters_at(self, chosen: Ints) -> list[Ragged]:
+        pairs = zip(self.record.chains, self._rows, strict=True)
+        return [chain.parameters_in(rows[chosen]) for chain, rows in pairs]
+
+    @property
+    def has_places(self) -> bool:
+        """Whether components are told apart by their parameters, and not by an identity."""
+        return self.record.is_of_any_sampler and bool(self.layout.parameters)
 
     @property
     def unexplored(self) -> str:
@@ -65,9 +127,19 @@ class Diagnosis:
         return ""
 
     @property
-    def converged(self) -> bool:
+    def grade(self) -> str:
+        """ "converged", "nearly converged", "not converged", or of one chain "undecided"."""
+        is_far_off = any(quantity.is_far_off for quantity in self.quantities)
+        if is_far_off or self.unexplored or self.agreement < _LEAST_AGREEMENT:
+            return "not converged"
+        if len(self.record.chains) == 1:
+            return "undecided"
         is_flagged = any(q.has_high_rhat or q.has_low_ess for q in self.quantities)
-        return not (is_flagged or self.unexplored) and self.agreement >= _LEAST_AGREEMENT
+        return "nearly converged" if is_flagged else "converged"
+
+    @property
+    def converged(self) -> bool:
+        return self.grade == "converged"
 
     @property
     def worst(self) -> Quantity:
@@ -76,37 +148,201 @@ class Diagnosis:
         return max(varying, key=lambda q: (q.rhat if q.has_high_rhat else 0, -np.nan_to_num(q.ess)))
 
     @property
+    def advice(self) -> str:
+        worst = self.worst
+        if worst.has_chains_apart:
+            return (
+                "Each chain mixes by itself, so they sit in different modes, which a longer run "
+                "seldom cures. Add tempering, or a move between the modes"
+            )
+        if worst.is_stuck:
+            return "It never moved in some chain. Look for a move that is never accepted"
+        least = min(quantity.ess for quantity in self.quantities if quantity.ess > 0)
+        advice = f"Run at least {max(2, math.ceil(LEAST_ESS / least))} times as long"
+        if self.size.has_low_ess and not self.size.is_stuck:
+            share = np.mean(np.diff(self.size.kept) != 0)
+            changes = f"{self.size.name} changes in {figure(100 * share, 2)}% of the draws"
+            return f"{advice}, or propose better jumps: {changes}"
+        return advice
+
+    @property
     def verdict(self) -> str:
         if self.unexplored:
             return f"Not converged: {self.unexplored}."
-        if self.converged:
+        worst, grade = self.worst, self.grade
+        if grade == "converged":
             return (
-                f"No sign of trouble: every R-hat is at most {LARGEST_RHAT}, and every ESS at "
-                f"least {LEAST_ESS}. Chains can still all miss the same thing."
+                f"Converged: all {len(self.quantities)} quantities meet the limits of "
+                f"{LARGEST_RHAT} for R-hat and {LEAST_ESS} for the ESS. Chains can still all miss "
+                "the same thing, and a wrong sampler converges too."
             )
-        n_apart = sum(quantity.has_high_rhat for quantity in self.quantities)
-        n_few = sum(quantity.has_low_ess for quantity in self.quantities)
+        ess = "no effective draws" if worst.is_stuck else f"an ESS of {worst.ess:,.0f}"
+        rhat = "an infinite R-hat" if worst.rhat > 99 else f"an R-hat of {worst.rhat:.3f}"
+        figures = f"{worst.name}, with {rhat} and {ess}"
+        if grade == "undecided":
+            return (
+                f"Undecided: one chain cannot show what it has missed. Its halves agree, and the "
+                f"worst quantity is {figures}. Run several chains from different starts."
+            )
+        shared = ""
+        if self.agreement < 1:
+            shared = f"the chains share {self.agreement:.0%} of their weight, and "
         return (
-            f"Not converged: of {len(self.quantities)} quantities, {n_apart} have an R-hat above "
-            f"{LARGEST_RHAT} and {n_few} an ESS below {LEAST_ESS}. The chains share "
-            f"{self.agreement:.0%} of their weight, and the worst is {self.worst.name}. "
-            f"{self.advice}."
+            f"{grade.capitalize()}: {shared}the worst quantity is {figures}, where at most "
+            f"{LARGEST_RHAT} and at least {LEAST_ESS} are wanted. {self.advice}."
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the verdict rests on, and what it leaves out."""
+        chains, name = self.record.chains, self.size.name
+        lengths = sorted({chain.last - self._after for chain in chains})
+        length = f"{lengths[0]:,}" + (f" to {lengths[-1]:,}" if len(lengths) > 1 else "")
+        noun = "walker" if self.record.info.is_ensemble else "chain"
+        since = f" since the change at step {self._after:,}" if chains[0].changes else ""
+        notes = [
+            f"{counted(len(chains), noun)} of {length} draws{since}. "
+            f"The first {self._warm_share:.0%} of each is left out as warm-up."
+        ]
+        if len(lengths) > 1:
+            notes.append("For R-hat and the ESS, each is thinned to the length of the shortest.")
+        if self.record.info.is_ensemble:
+            notes.append(
+                "Walkers are not independent chains, so the errors follow the whole ensemble. "
+                "Compare with a second run to see what all of them may have missed."
+            )
+        if self.size.is_constant:
+            notes.append(f"{name} was always {self.size.kept[0, 0]:.0f}: no other was visited.")
+        else:
+            low, high, n_trips = round_trips(self._sizes)
+            notes.append(f"{name} made {counted(n_trips, 'round trip')} between {low} and {high}.")
+        if self._unusable:
+            notes.append(f"Not followed, since it is sometimes NaN: {listed(self._unusable)}.")
+        return notes
 
     @property
     def table(self) -> pd.DataFrame:
         rows = [(q.name, q.kept.mean(), q.rhat, q.ess, q.is_stuck) for q in self.quantities]
         return pd.DataFrame(rows, columns=["quantity", "mean", "rhat", "ess", "stuck"])
 
+    @property
+    def sizes(self) -> pd.DataFrame:
+        """By k, from the least that was visited: its `probability`, `error`, and each chain's."""
+        law = self.size_law
+        own = {f"chain_{number}": shares for number, shares in enumerate(law.by_chain)}
+        frame = pd.DataFrame({"probability": law.probability, "error": law.error} | own)
+        return frame.rename_axis("k").iloc[np.flatnonzero(law.probability)[0] :]
+
+    @property
+    def transitions(self) -> pd.DataFrame:
+        """How often each k, by row, was followed by each k, by column."""
+        before = np.concatenate([sizes[:-1] for sizes in self._sizes])
+        after = np.concatenate([sizes[1:] for sizes in self._sizes])
+        return pd.crosstab(before, after, rownames=["from"], colnames=["to"])
+
+    @cached_property
+    def catalogue(self) -> pd.DataFrame:
+        """The components that keep coming back: the `probability` of each, and its parameters."""
+        if not self.has_places:
+            shares = self.occupations.mean(axis=0)
+            return pd.DataFrame({"probability": shares, self.layout.noun: self.feature_names})
+        most = -(-_CATALOGUE_DRAWS // len(self.record.chains))
+        entries = relabel(Ragged.joined(self.kept_draws(most)))
+        columns = {"probability": entries.probability}
+        for place, name in enumerate(self.layout.parameters):
+            columns[name] = entries.centres[:, place]
+            columns[f"{name}_spread"] = entries.spreads[:, place]
+        return pd.DataFrame(columns)
+
+    def to_netcdf(self) -> bytes:
+        """The file that ArviZ opens. It has the quantities that are known at every draw."""
+        paths = {q.name: q.values for q in self.quantities if q.steps is self.steps}
+        return export.to_netcdf(paths, self._n_warm, {"run": self.record.info.name})
+
+    def to_arviz(self) -> Any:
+        """The draws as the `xarray.DataTree` that ArviZ's functions take."""
+        return export.to_arviz(self.to_netcdf())
+
     def __repr__(self) -> str:
-        return f"{self.verdict}\n{self.table.round(3).to_string(index=False)}"
+        table = self.table.to_string(index=False, float_format=lambda x: figure(x, 4))
+        sizes = self.sizes.query("probability >= 0.001")[["probability", "error"]]
+        law = sizes.reset_index().round(3).to_string(index=False)
+        return "\n\n".join(["\n".join([self.verdict, *self.notes]), table, law])
+
+    def _each(self, path: Any) -> Floats:
+        return np.array(list(map(path, self.record.chains, self._rows)))
+
+    def _measured(self) -> tuple[list[Quantity], list[str]]:
+        """The record's numbers, and the names of those that cannot be followed."""
+        measured, unusable = [], []
+        for name in self.layout.numbers.names or ():
+            if name.startswith("_") or name in self.layout.bookkeeping:
+                continue
+            values = self._each(lambda chain, rows, n=name: chain.steps["numbers"][n][rows])
+            if np.isnan(values[:, self._n_warm :]).any():
+                unusable.append(quoted(name))
+            else:  # Ranks are the same with a bound, and squares stay finite.
+                measured.append(self.quantity(name, values.clip(-1e100, 1e100)))
+        return measured, unusable
+
+    def _curve_values(self) -> list[Quantity]:
+        stored = [chain.curves[chain.curves["step"] > self._after] for chain in self.record.chains]
+        if (n_draws := min(map(len, stored))) < LEAST_DRAWS:
+            return []
+        steps = min(stored, key=lambda own: own["step"][-1])["step"]
+        goals = spaced(self.steps[-1] - self._after, n_draws) / (self.steps[-1] - self._after)
+        paths = np.array([_at_shares(own, goals, self._after) for own in stored]).transpose(2, 0, 1)
+        scores = share_between(paths[..., int(self._warm_share * n_draws) :])
+        info, quantities = self.record.info, []
+        for stretch in np.array_split(np.arange(len(paths)), min(_N_CURVE_POINTS, len(paths))):
+            point = stretch[np.nan_to_num(scores[stretch]).argmax()]
+            name, own = f"{info.labels[1]} at {figure(info.grid[point], 4)}", paths[point]
+            if np.isfinite(own).all():
+                shown = steps[spaced(len(steps), n_draws)]
+                quantities.append(self.quantity(name, own, len(paths), shown))
+        return quantities
+
+    def _distances(self) -> list[Quantity]:
+        if not self.has_places:
+            return []
+        return self.distances(*reference_points(self.kept_draws(_CATALOGUE_DRAWS)))
+
+
+def _aligned_rows(chains: Sequence[ChainRecord], after: int) -> list[Ints]:
+    """Evenly spaced rows, as many of each chain."""
+    rows = [chain.evenly(after, max(chain.last, 1)) for chain in chains]
+    lengths = list(map(len, rows))
+    if (n_draws := min(lengths)) < LEAST_DRAWS:
+        which = "the run" if max(lengths) < LEAST_DRAWS else f"chain {lengths.index(n_draws)}"
+        raise DataError(
+            f"Too short to judge: {which} has {counted(n_draws, 'draw')}. It takes {LEAST_DRAWS} "
+            "to compute R-hat, and hundreds to trust it."
+        )
+    return [own[spaced(len(own), n_draws)] for own in rows]
+
+
+def _at_shares(curves: Any, shares: Floats, after: int) -> Floats:
+    """The stored curves that are nearest to some shares of the way through a chain."""
+    steps = curves["step"]
+    return np.asarray(
+        curves["values"][np.searchsorted(steps, after + shares * (steps[-1] - after))]
+    )
+
+
+def _move_counts(chains: Sequence[ChainRecord], afters: Sequence[int]) -> tuple[list[str], Ints]:
+    """The moves of any chain, and their counts, shape (n_chains, 3, n_moves)."""
+    labels = list(dict.fromkeys(move.label for chain in chains for move in chain.layout.moves))
+    counts = np.zeros((len(chains), 3, len(labels)), np.int64)
+    for own, chain, after in zip(counts, chains, afters, strict=True):
+        own[:, [labels.index(move.label) for move in chain.layout.moves]] = chain.counts(after)
+    return labels, counts
 
 
 def _mean_weights(chain: ChainRecord, after: int) -> Counter[object]:
-    rows = np.flatnonzero(chain.kept > after)
-    own = chain.components[ragged_places(chain.steps["end"], rows)[0]]
     if not chain.identities:
         return Counter()
+    rows = np.flatnonzero(chain.kept > after)
+    own = chain.components[ragged_places(chain.steps["end"], rows)[0]]
     totals = np.bincount(own["identity"], own["weight"], len(chain.identities)) / len(rows)
     return Counter(dict(zip(chain.identities, totals.tolist(), strict=True)))
 

@@ -20,11 +20,13 @@ class Driver(ABC, Generic[FullStep]):
     It may not: the record may be of another release, another processor or an edited plug-in.
     """
 
-    def __init__(self, record: ChainRecord, repeats_from: float = 0) -> None:
+    def __init__(
+        self, record: ChainRecord, repeats_from: float = 0, most_bytes: float = LARGEST_RECORD
+    ) -> None:
         self.repeats_from = repeats_from
         """The sampler cannot repeat the steps before this one."""
         self._last_given = record.last
-        self._recorder = Recorder(record, LARGEST_RECORD)
+        self._recorder = Recorder(record, most_bytes)
         self._follows: Recorder | None = None
         """The recorder at whose last step the sampler stands."""
         self.latest: tuple[int, FullStep] | None = None

@@ -44,6 +44,8 @@ class Draw:
     parameters: Floats
     """Shape (k, n_parameters)."""
     numbers: Mapping[str, Any]
+    curve: Floats | None = None
+    """What it predicts, if the record stores that. It may be of a slightly earlier step."""
 
     @cached_property
     def heaviest(self) -> dict[Any, float]:

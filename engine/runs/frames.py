@@ -1,17 +1,19 @@
 """The record of one or more chains, as users read it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from jumpforest.engine.arrays import Floats
-from jumpforest.engine.runs.events import Draw
+from jumpforest.engine.runs.draws import LOG_LIKELIHOOD, chains_of, parameter_names, ragged_chains
+from jumpforest.engine.runs.info import RunInfo
 from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, Layout
-from jumpforest.engine.runs.record import ChainRecord, ragged_places
-from jumpforest.engine.runs.recorder import Recorder
+from jumpforest.engine.runs.ragged import ragged_places
+from jumpforest.engine.runs.record import ChainRecord
+
+if TYPE_CHECKING:  # It takes a second to import, and running or reading a chain does not need it.
+    import pandas as pd
 
 BEFORE_TERMS = "step", "number", "move", "variant", "accepted", "basis", "removed", "added"
 AFTER_TERMS = "log_ratio", "log_uniform", "error_spread", "n_losses", "obstacle", "chain"
@@ -20,7 +22,8 @@ AFTER_TERMS = "log_ratio", "log_uniform", "error_spread", "n_losses", "obstacle"
 class RunRecord:
     """What is known of a run. Each of its data frames is built when it is read.
 
-    `Chain.run` and `read_record` return one. Every frame has a column `chain`, counted from 0.
+    `Chain.run`, `run_sampler` and `read_record` return one. Every frame has a column `chain`,
+    counted from 0.
 
     Parameters
     ----------
@@ -30,6 +33,8 @@ class RunRecord:
         The frames leave out the steps up to this one.
     source : object, optional
         What can go on with the run. It is not pickled.
+    info : RunInfo, optional
+        What else its file or its sampler told, such as its name and the `notes` on reading it.
 
     Examples
     --------
@@ -38,51 +43,69 @@ class RunRecord:
     ([1, 2], [0.5, 0.4, 0.9])
     """
 
-    def __init__(self, chains: Sequence[ChainRecord], after: int = 0, source: Any = None) -> None:
+    def __init__(
+        self,
+        chains: Sequence[ChainRecord],
+        after: int = 0,
+        source: Any = None,
+        info: RunInfo | None = None,
+    ) -> None:
         self.chains, self.after, self.source = tuple(chains), after, source
+        self.info = info or RunInfo()
 
     @staticmethod
-    def from_draws(chains: Sequence[Sequence[Any]], parameters: Sequence[str]) -> "RunRecord":
+    def from_draws(
+        chains: Sequence[Sequence[Any]],
+        parameters: Sequence[str],
+        log_likelihood: Sequence[Any] | None = None,
+        track: Mapping[str, Sequence[Any]] | None = None,
+    ) -> "RunRecord":
         """The record of draws that another program made.
 
         Parameters
         ----------
         chains : list of list of array
-            Each draw of each chain, with shape (k, n_parameters).
+            Each draw of each chain, with shape (k, n_parameters). Lengths may differ, and k be 0.
         parameters : sequence of str
             The names of a component's parameters.
+        log_likelihood : list of array, optional
+            For each chain, its value at each draw.
+        track : dict, optional
+            Other quantities by name, in the same form.
         """
-        layout, records = Layout(np.dtype([]), tuple(parameters)), []
-        for draws in chains:
-            recorder = Recorder(ChainRecord.empty(layout))
-            for number, draw in enumerate(draws, start=1):
-                values: Floats = np.reshape(draw, (-1, len(parameters)))
-                recorder.add(Draw(number, (), np.full(len(values), np.nan), values, {}))
-            records.append(recorder.record)
-        return RunRecord(records)
+        names = parameter_names(parameters)
+        numbers = {} if log_likelihood is None else {LOG_LIKELIHOOD: log_likelihood}
+        return RunRecord(
+            chains_of(names, ragged_chains(chains, len(names)), numbers | dict(track or {}))
+        )
 
     @property
-    def steps(self) -> pd.DataFrame:
+    def is_of_any_sampler(self) -> bool:
+        """Whether its components are plain parameters. Our own chain's are trees."""
+        return self.chains[0].layout.noun == Layout.noun
+
+    @property
+    def steps(self) -> "pd.DataFrame":
         """A row for each kept step: its number of components `k`, and what was measured."""
         return self._joined(self._steps)
 
     @property
-    def components(self) -> pd.DataFrame:
+    def components(self) -> "pd.DataFrame":
         """A row for each component of a kept step: its name, weight and parameters."""
         return self._joined(self._components)
 
     @property
-    def weights(self) -> pd.DataFrame:
+    def weights(self) -> "pd.DataFrame":
         """The `step`, the name and the `weight` of each row of `components`."""
         return self.components.drop(columns=list(self.chains[0].layout.parameters))
 
     @property
-    def jumps(self) -> pd.DataFrame:
+    def jumps(self) -> "pd.DataFrame":
         """A row for each proposal, with every term of its log ratio. An impossible one has NaN."""
         return self._joined(self._jumps)
 
     @property
-    def moves(self) -> pd.DataFrame:
+    def moves(self) -> "pd.DataFrame":
         """A row for each move, with its reverse, and its counts over all steps, kept or not."""
         return self._joined(self._moves)
 
@@ -93,7 +116,9 @@ class RunRecord:
         n_steps = max(chain.last for chain in self.chains) - self.after
         return f"<RunRecord of {n_steps:,} steps: .steps, .components, .jumps and .moves>"
 
-    def _joined(self, table: Callable[[ChainRecord], dict[str, Any]]) -> pd.DataFrame:
+    def _joined(self, table: Callable[[ChainRecord], dict[str, Any]]) -> "pd.DataFrame":
+        import pandas as pd
+
         parts = [pd.DataFrame(table(own)).assign(chain=n) for n, own in enumerate(self.chains)]
         return pd.concat(parts, ignore_index=True)
 
@@ -107,7 +132,7 @@ class RunRecord:
         places, owners = ragged_places(record.steps["end"], rows)
         own = record.components[places]
         columns: dict[str, Any] = {"step": record.kept[rows][owners]}
-        if record.identities or not len(own):
+        if not self.is_of_any_sampler:
             name = cache(lambda number: layout.label(record.identities.objects[number]))
             columns |= {
                 layout.noun: [*map(name, own["identity"].tolist())],
@@ -125,7 +150,7 @@ class RunRecord:
             outcome = jump.accepted, jump.basis, names(jump.removed), names(jump.added)
             rows.append((*place, *outcome, *numbers, jump.n_losses, jump.obstacle))
         columns = [*BEFORE_TERMS, *record.layout.terms, *AFTER_TERMS[:-1]]
-        return dict(pd.DataFrame(rows, columns=columns))
+        return {name: [row[place] for row in rows] for place, name in enumerate(columns)}
 
     def _moves(self, record: ChainRecord) -> dict[str, Any]:
         moves, counts = record.layout.moves, record.counts(self.after)

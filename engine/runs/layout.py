@@ -38,6 +38,15 @@ class Layout:
     noun: str = "component"
     label: Callable[[Any], str] = str
     """Names a component, given its identity."""
+    size_name: str = "k"
+    n_points: int = 0
+    """Of a stored curve."""
+    bookkeeping: tuple[str, ...] = ()
+    """Numbers that are no function of the state, such as the time. No diagnosis follows them."""
+
+    @cached_property
+    def curve_row(self) -> np.dtype[np.void]:
+        return np.dtype([("step", "i8"), ("values", "f8", (self.n_points,))])
 
     @cached_property
     def step_row(self) -> np.dtype[np.void]:

@@ -9,6 +9,7 @@ import numpy as np
 from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Catalogue, Layout, Rows
+from jumpforest.engine.runs.ragged import Ragged, ragged_places
 
 WINDOW = 150
 """The last steps, which are always kept whole."""
@@ -34,13 +35,42 @@ class ChainRecord:
     """The steps after which the chain's law changed."""
     states: Mapping[int, Any] = field(default_factory=dict)
     """By step, what the sampler needs to go on from there."""
+    curves: Rows = field(default_factory=lambda: np.zeros(0, [("step", "i8")]))
+    """What some steps predict, for a sampler whose components do not tell."""
 
     @staticmethod
     def empty(layout: Layout) -> "ChainRecord":
         tables = (np.zeros(0, r) for r in (layout.step_row, layout.component_row, layout.jump_row))
         steps, components, jumps = tables
         none = np.zeros(0, np.int32)
-        return ChainRecord(layout, steps, components, jumps, none, none)
+        curves = np.zeros(0, layout.curve_row)
+        return ChainRecord(layout, steps, components, jumps, none, none, curves=curves)
+
+    @staticmethod
+    def of_draws(
+        layout: Layout, draws: Ragged, numbers: Mapping[str, Any], first: int = 1
+    ) -> "ChainRecord":
+        """Of consecutive steps, whose components have no identity."""
+        steps = np.zeros(len(draws.sizes), layout.step_row)
+        steps["step"] = first + np.arange(len(steps))
+        steps["k"], steps["end"] = draws.sizes, draws.sizes.cumsum()
+        for name, values in numbers.items():
+            steps["numbers"][name] = values
+        components = np.zeros(len(draws.values), layout.component_row)
+        components["identity"], components["weight"] = -1, np.nan
+        components["parameters"] = draws.values
+        return replace(
+            ChainRecord.empty(layout),
+            steps=steps,
+            components=components,
+            sizes=draws.sizes.astype(np.int32),
+            jumps_after=first + len(steps) - 1,
+        )
+
+    def with_curves(self, steps: Any, values: Any) -> "ChainRecord":
+        curves = np.zeros(len(steps), self.layout.curve_row)
+        curves["step"], curves["values"] = steps, np.reshape(values, curves["values"].shape)
+        return replace(self, curves=curves)
 
     @property
     def kept(self) -> Ints:
@@ -90,6 +120,7 @@ class ChainRecord:
             sizes=self.sizes[: last - self.start + 1],
             jumps_after=min(self.jumps_after, last),
             changes=tuple(change for change in self.changes if change < last),
+            curves=self.curves[: np.searchsorted(self.curves["step"], last, side="right")],
             states={at: state for at, state in self.states.items() if at <= last},
         )
 
@@ -101,7 +132,16 @@ class ChainRecord:
             tuple(map(known.objects.__getitem__, own["identity"].tolist())) if known else ()
         )
         numbers = dict(zip(self.layout.numbers.names or (), step["numbers"].item(), strict=True))
-        return Draw(int(step["step"]), identities, own["weight"], own["parameters"], numbers)
+        number, curve = int(step["step"]), None
+        if len(self.curves):
+            place = int(np.searchsorted(self.curves["step"], number, side="right")) - 1
+            curve = self.curves["values"][max(place, 0)]
+        return Draw(number, identities, own["weight"], own["parameters"], numbers, curve)
+
+    def parameters_in(self, rows: Ints) -> Ragged:
+        places, owners = ragged_places(self.steps["end"], rows)
+        sizes = np.bincount(owners, minlength=len(rows))
+        return Ragged(sizes, self.components["parameters"][places])
 
     def evenly(self, after: int, most: int) -> Ints:
         """The rows of up to `most` evenly spaced steps after a given one."""
@@ -182,19 +222,11 @@ class ChainRecord:
         steps = np.arange(first, last + 1, max(1, (last - first) // most))
         return steps, self.sizes[steps - self.start]
 
-    def size_shares(self, after: int) -> Floats:
-        """How often k was 0, 1, 2… in all the steps after a given one."""
-        counts = np.bincount(self.sizes[max(after + 1 - self.start, 0) :])
-        return counts / max(int(counts.sum()), 1)
+    def sizes_after(self, step: int) -> Ints:
+        """k in all the steps after a given one."""
+        return self.sizes[max(step + 1 - self.start, 0) :]
 
 
 def stride_for(n_steps: int, most: int) -> int:
     """The spacing that leaves at most so many steps: a power of 2, so that it only ever thins."""
     return 1 << (max(n_steps - 1, 0) // most).bit_length()
-
-
-def ragged_places(ends: Ints, rows: Ints) -> tuple[Ints, Ints]:
-    """The places of some rows' entries in a ragged array, and which of `rows` each belongs to."""
-    lengths = ends[rows] - np.where(rows > 0, ends[rows - 1], 0)
-    owners = np.repeat(np.arange(len(rows)), lengths)
-    return np.arange(len(owners)) + (ends[rows] - lengths.cumsum())[owners], owners

@@ -13,7 +13,7 @@ from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED, Catalo
 from jumpforest.engine.runs.record import ChainRecord, stride_for
 from jumpforest.engine.runs.thinning import size_in_bytes, thinned
 
-_TABLES = "steps", "components", "jumps", "involved", "sizes"
+_TABLES = "steps", "components", "jumps", "involved", "sizes", "curves"
 _CLOSEST_STATES = 64
 
 
@@ -40,6 +40,9 @@ class Recorder:
 
     def __init__(self, record: ChainRecord, most_bytes: float = math.inf) -> None:
         self._most_bytes = self._thin_at = most_bytes
+        self._begin(record)
+
+    def _begin(self, record: ChainRecord) -> None:
         self._moves = {move.label: place for place, move in enumerate(record.layout.moves)}
         self._counts = np.zeros(record.layout.step_row["counts"].shape, np.int64)
         if len(record.steps):
@@ -85,12 +88,18 @@ class Recorder:
         values = tuple([draw.numbers[name] for name in layout.numbers.names or ()])
         end = tables["components"].length
         tables["steps"].more(1)[0] = draw.number, k, end, self._counts, values
+        if draw.curve is not None:
+            tables["curves"].more(1)[0] = draw.number, draw.curve
         if proposals and layout.terms:
             self._add_jumps(proposals)
         self._record = None
         if self._thin_at < math.inf and size_in_bytes(self.record) > self._thin_at:
             self._take(thinned(self.record, self._most_bytes / 2))
             self._thin_at = max(self._most_bytes, 2 * size_in_bytes(self.record))
+
+    def relay(self, layout: Layout) -> None:
+        """Go on with more moves or terms."""
+        self._begin(relaid(self.record, layout))
 
     def mark_change(self) -> None:
         """The steps from here on follow another law, so their counts will be asked for apart."""
@@ -134,4 +143,10 @@ def relaid(record: ChainRecord, layout: Layout) -> ChainRecord:
     steps["counts"][..., : len(old.moves)] = record.steps["counts"]
     for name in {*(old.numbers.names or ())} & {*(layout.numbers.names or ())}:
         steps["numbers"][name] = record.steps["numbers"][name]
-    return replace(record, layout=layout, steps=steps)
+    if layout.terms[: len(old.terms)] != old.terms:
+        return replace(record, layout=layout, steps=steps)
+    jumps = np.zeros(len(record.jumps), layout.jump_row)
+    for name in set(layout.jump_row.names or ()) - {"terms"}:
+        jumps[name] = record.jumps[name]
+    jumps["terms"][:, : len(old.terms)] = record.jumps["terms"]
+    return replace(record, layout=layout, steps=steps, jumps=jumps)

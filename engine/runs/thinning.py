@@ -10,7 +10,8 @@ import numpy as np
 
 from jumpforest.engine.arrays import Ints
 from jumpforest.engine.runs.layout import Catalogue
-from jumpforest.engine.runs.record import WINDOW, ChainRecord, ragged_places
+from jumpforest.engine.runs.ragged import ragged_places
+from jumpforest.engine.runs.record import WINDOW, ChainRecord
 
 LARGEST_RECORD = 16 * 2**20
 """In bytes, of a run that goes on for as long as someone watches it."""
@@ -22,7 +23,7 @@ _LEAST_RESOLUTION = 16
 
 
 def size_in_bytes(record: ChainRecord) -> int:
-    tables = record.steps, record.components, record.jumps, record.involved
+    tables = record.steps, record.components, record.jumps, record.involved, record.curves
     n_objects = len(record.identities) + len(record.texts)
     return sum(table.nbytes for table in tables) + IDENTITY_BYTES * n_objects
 
@@ -59,6 +60,7 @@ def _with_rows(record: ChainRecord, rows: Ints) -> ChainRecord:
         components=components,
         jumps=jumps,
         involved=involved,
+        curves=record.curves[np.isin(record.curves["step"], steps["step"])],
         identities=_renumbered(record.identities, components["identity"], involved),
         texts=_renumbered(record.texts, jumps["basis"], jumps["obstacle"]),
     )

@@ -6,16 +6,19 @@ import json
 import os
 import secrets
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.files import RUN_HEADER
 from jumpforest.engine.tables.limits import zip_members
-from jumpforest.engine.tables.readers.formats import RUN_HEADER
 
 FORMAT = 4
+SUFFIX = ".jumpforest"
 
 _ARRAY = "$array"
 _CHECKSUM = b"sha256:"
@@ -94,3 +97,23 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except DataError:
+        raise
+    except Exception as error:  # A damaged archive can fail in any of its parts, in any way.
+        raise DataError("The saved run is damaged or cut short, and cannot be opened.") from error
+
+
+def are_within(low: float, high: float, values: Any) -> bool:
+    numbers = np.asarray(values, dtype=np.float64)
+    return bool((np.isfinite(numbers) & (low <= numbers) & (numbers <= high)).all())
+
+
+def require(is_sound: bool) -> None:
+    if not is_sound:
+        raise ValueError("Its parts do not fit together.")

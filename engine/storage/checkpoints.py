@@ -7,14 +7,15 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.selection.results.state import SelectionState
-from jumpforest.engine.storage.archive import write_atomically
+from jumpforest.engine.storage.archive import SUFFIX, write_atomically
 from jumpforest.engine.storage.records import fingerprint
-from jumpforest.engine.storage.saved import SUFFIX, checkpoint_file, read_checkpoint
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.storage.saved import checkpoint_file, read_checkpoint
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.downloads import cache_folder
-from jumpforest.engine.tables.reading import read_file
+from jumpforest.engine.tables.files import read_file
 
 _SECONDS_APART = 2.0
 

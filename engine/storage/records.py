@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.chain.events import ChainState
 from jumpforest.engine.forest.chain.occupation import OccupationStats
 from jumpforest.engine.forest.chain.progress import ChainProgress
@@ -20,8 +21,9 @@ from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.plugins.missing import Missing, MissingLikelihood, named_plugins
 from jumpforest.engine.forest.plugins.signatures import likelihood_values, same_values
+from jumpforest.engine.storage.archive import are_within, require
 from jumpforest.engine.storage.settings import read_settings, write_settings
-from jumpforest.engine.tables.dataset import DataError, Dataset, EdgeMap, Input, Origin
+from jumpforest.engine.tables.dataset import Dataset, EdgeMap, Input, Origin
 from jumpforest.engine.tables.limits import check_shape
 from jumpforest.engine.tables.time_scales import TimeScale
 
@@ -246,13 +248,3 @@ def read_tree(nested: Any, n_columns: int) -> Tree:
 
 def frozen(value: Any) -> Any:
     return tuple(map(frozen, value)) if isinstance(value, list) else value
-
-
-def are_within(low: float, high: float, values: Any) -> bool:
-    numbers = np.asarray(values, dtype=np.float64)
-    return bool((np.isfinite(numbers) & (low <= numbers) & (numbers <= high)).all())
-
-
-def require(is_sound: bool) -> None:
-    if not is_sound:
-        raise ValueError("Its parts do not fit together.")

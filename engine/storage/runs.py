@@ -3,37 +3,34 @@
 import math
 import secrets
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from jumpforest.engine.forest.chain.driver import Branch, Past
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.features.rules import tree_name
+from jumpforest.engine.forest.chain.recording import tree_layout
 from jumpforest.engine.forest.features.trees import RuleTree, Tree
 from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.forest.plugins.signatures import plugin_values, same_values
-from jumpforest.engine.runs.layout import Catalogue, Layout, MoveInfo
+from jumpforest.engine.phrases import listed
+from jumpforest.engine.runs.layout import Catalogue
 from jumpforest.engine.runs.record import ChainRecord
 from jumpforest.engine.runs.thinning import thinned
+from jumpforest.engine.storage.archive import are_within, require
+from jumpforest.engine.storage.chains import read_chain_record, write_chain_record
 from jumpforest.engine.storage.records import (
     Record,
-    are_within,
     read_chain,
     read_leaves,
     read_recipe,
     read_state,
     read_tree,
-    require,
     write_recipe,
     write_state,
     write_tree,
 )
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import listed
-
-_TABLES = "steps", "components", "jumps", "involved", "sizes"
 
 
 def write_run(run: Branch, dataset: Dataset, most_bytes: float) -> Record:
@@ -95,20 +92,14 @@ def _plugin_values(recipe: Recipe, dataset: Dataset, past: Past) -> dict[str, li
 
 def _write_record(record: ChainRecord) -> Record:
     """Trees are listed once, and so are their leaves."""
-    trees, leaves, layout = Catalogue(record.identities.objects[:]), Catalogue(), record.layout
+    trees, leaves = Catalogue(record.identities.objects[:]), Catalogue()
     states = [write_state(state, trees.__getitem__) for state in record.states.values()]
-    return {name: getattr(record, name) for name in _TABLES} | {
+    return write_chain_record(record) | {
         "trees": [
             {"leaves": [leaves[leaf] for leaf in tree.leaves]} if tree.leaves else write_tree(tree)
             for tree in trees
         ],
         "leaves": leaves.objects,
-        "texts": record.texts.objects[:],
-        "parameters": layout.parameters,
-        "moves": layout.moves,
-        "terms": layout.terms,
-        "jumps_after": record.jumps_after,
-        "changes": record.changes,
         "states": states,
     }
 
@@ -123,44 +114,10 @@ def _read_record(written: Record, dataset: Dataset) -> ChainRecord:
         first, *others = parts = [singles[place] for place in own["leaves"]]
         return RuleTree.of([part.leaves[0] for part in parts], parts) if others else first
 
-    trees = Catalogue(map(tree, written["trees"]))
-    states = (read_state(state, trees.objects.__getitem__) for state in written["states"])
-    layout = Layout(
-        written["steps"].dtype["numbers"],
-        tuple(map(str, written["parameters"])),
-        tuple(MoveInfo(*map(str, move)) for move in written["moves"]),
-        tuple(map(str, written["terms"])),
-        "tree",
-        partial(tree_name, dataset=dataset),
-    )
-    record = ChainRecord(
-        layout,
-        **{name: written[name] for name in _TABLES},
-        identities=trees,
-        texts=Catalogue(map(str, written["texts"])),
-        jumps_after=int(written["jumps_after"]),
-        changes=tuple(map(int, written["changes"])),
-        states={state.n_steps: state for state in states},
-    )
-    _check(record)
-    return record
-
-
-def _check(record: ChainRecord) -> None:
-    layout, steps, jumps = record.layout, record.steps, record.jumps
-    require((steps.dtype, jumps.dtype) == (layout.step_row, layout.jump_row))
-    require(record.components.dtype == layout.component_row)
-    require(bool((np.diff(record.kept) > 0).all() and (np.diff(jumps["step"]) >= 0).all()))
+    record = read_chain_record(written, map(tree, written["trees"]), **tree_layout(dataset))
+    states = (read_state(own, record.identities.objects.__getitem__) for own in written["states"])
+    record = replace(record, states={state.n_steps: state for state in states})
     require({record.start, record.last} <= record.states.keys() <= set(record.kept.tolist()))
-    for rows, entries in ((steps, record.components), (jumps, record.involved)):
-        require(are_within(0, math.inf, np.diff(rows["end"], prepend=0, append=len(entries))))
-    for numbers, things in (
-        (record.components["identity"], record.identities),
-        (record.involved, record.identities),
-        (jumps["basis"], record.texts),
-        (jumps["obstacle"], record.texts),
-        (jumps["move"], layout.moves),
-    ):
-        require(are_within(0, len(things) - 1, numbers))
+    require(are_within(0, len(record.identities) - 1, record.components["identity"]))
     require(are_within(0, math.inf, record.components["weight"]))
-    require(are_within(0, 2**24, record.sizes) and record.sizes.dtype.kind == "i")
+    return record

@@ -1,30 +1,26 @@
 """Saving and opening runs: a chain as it stood, a finished selection, or one in progress."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import Any
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.chain.chain import Chain
 from jumpforest.engine.forest.chain.driver import Branch, Past
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.plugins.files import gather_plugins
-from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.thinning import LARGEST_RECORD
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import SelectionState
-from jumpforest.engine.storage import records, runs
-from jumpforest.engine.storage.archive import pack, unpack
+from jumpforest.engine.storage import draws, records, runs
+from jumpforest.engine.storage.archive import pack, refusing_damage, unpack
 from jumpforest.engine.storage.old_results import migrated
 from jumpforest.engine.storage.selections import read_selection, write_selection
-from jumpforest.engine.tables.dataset import DataError, Dataset, with_columns
-from jumpforest.engine.tables.reading import FilePath, read_file
-
-SUFFIX = ".jumpforest"
-
+from jumpforest.engine.tables.dataset import Dataset, with_columns
+from jumpforest.engine.tables.files import FilePath, read_file
 
 _LARGEST_RECORDS = 256 * 2**20
 """Of all the runs in one file, in bytes."""
@@ -82,16 +78,6 @@ def _document(fingerprint: str, state: SelectionState | None) -> dict[str, Any]:
     }
 
 
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except DataError:
-        raise
-    except Exception as error:  # A damaged archive can fail in any of its parts, in any way.
-        raise DataError("The saved run is damaged or cut short, and cannot be opened.") from error
-
-
 def _selection(
     document: dict[str, Any], dataset: Dataset, plugins: Plugins = NO_PLUGINS
 ) -> SelectionState:
@@ -106,8 +92,17 @@ def _check_fingerprint(document: dict[str, Any], dataset: Dataset) -> None:
 
 
 def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
-    with _refusing_damage():
-        document = unpack(content)
+    with refusing_damage():
+        return run_in(unpack(content), plugins)
+
+
+def run_in(document: dict[str, Any], plugins: Plugins = NO_PLUGINS) -> SavedRun:
+    with refusing_damage():
+        if draws.KEY in document:
+            raise DataError(
+                "The file holds the run of another sampler, and no table or forest. Open it with "
+                "read_record, jumpforest diagnose or jumpforest serve."
+            )
         if document["data"] is None:
             raise DataError(
                 "The file is the checkpoint of an unfinished selection, and holds no data. "
@@ -140,38 +135,12 @@ def read_run(content: bytes, plugins: Plugins = NO_PLUGINS) -> SavedRun:
 def read_checkpoint(
     content: bytes, dataset: Dataset, plugins: Plugins = NO_PLUGINS
 ) -> SelectionState:
-    with _refusing_damage():
+    with refusing_damage():
         document = unpack(content)
         _check_fingerprint(document, dataset)
         if document["selection"] is None:
             raise DataError("The file holds a chain, and no selection.")
         return _selection(document, dataset, plugins)
-
-
-def read_record(path: FilePath) -> RunRecord:
-    """The record of a saved run. No step is taken, and no plug-in is needed.
-
-    A file of format 3 or earlier gives the last state, and up to 160 earlier sizes and losses.
-
-    Parameters
-    ----------
-    path : str or path
-        A file that the app or ``jumpforest select --save`` wrote.
-
-    Examples
-    --------
-    >>> from pathlib import Path
-    >>> from jumpforest.engine import load_dataset
-    >>> from jumpforest.engine.forest.chain.driver import run_of
-    >>> toy, run = run_of(Chain(load_dataset("toy"), seed=7).run(3))
-    >>> _ = Path("toy.jumpforest").write_bytes(SavedRun(toy, run, 3).to_bytes())
-    >>> read_record("toy.jumpforest").steps["step"].tolist()
-    [1, 2, 3]
-    """
-    past = read_run(read_file(path)).run.past
-    if past is None:
-        raise DataError("The run was saved before its chain had made a step.")
-    return RunRecord([past.record])
 
 
 def open_run(

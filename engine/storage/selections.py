@@ -15,15 +15,8 @@ from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.selection.posterior.products import Products
 from jumpforest.engine.selection.results.state import FoldPredictions, SelectionState
-from jumpforest.engine.storage.records import (
-    Record,
-    are_within,
-    frozen,
-    read_chain,
-    read_leaves,
-    require,
-    write_chain,
-)
+from jumpforest.engine.storage.archive import are_within, require
+from jumpforest.engine.storage.records import Record, frozen, read_chain, read_leaves, write_chain
 from jumpforest.engine.storage.settings import read_settings, write_settings
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.targets.base import NO_LIMITS

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.settings import SETTING_TYPES, Settings, field_values
-from jumpforest.engine.tables.dataset import DataError
 
 _RETIRED = frozenset({"corrected_law", "fine_thresholds", "ignore_slips"})
 """Settings that saved files hold, and `Settings` no longer has. Add any that is deleted."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import lines, listed, quoted
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.groups import (
@@ -21,8 +23,7 @@ from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
 from jumpforest.engine.tables.cleaning.roles import ROLES, read_role, with_dates_as_times
 from jumpforest.engine.tables.cleaning.treatments import Treatment, summarise, with_a_target
 from jumpforest.engine.tables.cleaning.warnings import table_warnings
-from jumpforest.engine.tables.dataset import DataError, Dataset, Origin
-from jumpforest.engine.tables.phrases import lines, listed, quoted
+from jumpforest.engine.tables.dataset import Dataset, Origin
 from jumpforest.engine.tables.readers.columns import Column, Places
 
 _ROLE_NOTES = {

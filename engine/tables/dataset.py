@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.targets.base import KINDS, Target
 from jumpforest.engine.tables.targets.error_model import ErrorModel
 from jumpforest.engine.tables.time_scales import TimeScale
@@ -18,20 +19,6 @@ from jumpforest.engine.tables.weights import are_frequencies, relative_weights
 GAP = ""
 """The category of a missing value."""
 _ONE_FOR_EACH_ROW = "groups", "weights", "exposure", "times"
-
-
-class DataError(ValueError):
-    """A table cannot be found, read or used. The message is written for the user.
-
-    Examples
-    --------
-    >>> from jumpforest.engine import DataError, read_dataset
-    >>> try:
-    ...     read_dataset("no such file.csv")
-    ... except DataError as error:
-    ...     print(error)
-    Cannot read “no such file.csv”: No such file or directory.
-    """
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import io
 import zipfile
 from types import ModuleType
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 
 LARGEST_UPLOAD = 256 * 2**20
 LARGEST_UNPACKED = 2**30

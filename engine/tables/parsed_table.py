@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.assembly import Choices, Preview, assemble, counted_rows, encoded
 from jumpforest.engine.tables.cleaning.gaps import fill_gaps
 from jumpforest.engine.tables.cleaning.labels import (
@@ -31,8 +33,7 @@ from jumpforest.engine.tables.cleaning.treatments import (
     summarise,
     treat,
 )
-from jumpforest.engine.tables.dataset import DataError, Dataset, Origin
-from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.tables.dataset import Dataset, Origin
 from jumpforest.engine.tables.readers import transposing
 from jumpforest.engine.tables.readers.columns import (
     IDENTIFIER_NAME,

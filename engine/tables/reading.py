@@ -1,31 +1,20 @@
 """Opening a user's file as a table or a data set."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from jumpforest.engine.tables.cleaning.labels import Task
-from jumpforest.engine.tables.dataset import DataError, Dataset
-from jumpforest.engine.tables.limits import check_size
+from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.tables.files import FilePath, read_file
 from jumpforest.engine.tables.parsed_table import Table
 from jumpforest.engine.tables.readers.formats import read_grid
 from jumpforest.engine.tables.readers.label_files import LabelFile
-
-FilePath = str | PathLike[str]
 
 
 def read_table(content: bytes, name: str) -> Table:
     """Read a file of any format. `name` is only shown: it is never opened."""
     return Table(name, read_grid(content))
-
-
-def read_file(path: FilePath) -> bytes:
-    try:
-        check_size(Path(path).stat().st_size)
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise DataError(f"Cannot read “{path}”: {error.strerror}.") from error
 
 
 def open_table(path: FilePath, labels: FilePath | None = None, *, transpose: bool = False) -> Table:

@@ -7,9 +7,9 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
-from jumpforest.engine.storage.saved import SUFFIX
+from jumpforest.engine.phrases import counted
+from jumpforest.engine.storage.archive import SUFFIX
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
-from jumpforest.engine.tables.phrases import counted
 from jumpforest.explorer.app.navigation import Navigator
 from jumpforest.explorer.app.scene import OPENINGS
 from jumpforest.explorer.app.upload.button import UploadButton

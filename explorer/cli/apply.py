@@ -8,7 +8,8 @@ from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.selection.results.applying import apply_result
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.engine.storage.saved import read_run
-from jumpforest.engine.tables.reading import open_table, read_file
+from jumpforest.engine.tables.files import read_file
+from jumpforest.engine.tables.reading import open_table
 from jumpforest.explorer.cli.output import check_outputs, tell, write
 
 

@@ -12,8 +12,8 @@ from jumpforest.engine import (
     ProjectionPursuitDensity,
     SupportVectorDensity,
 )
+from jumpforest.engine.phrases import counted, listed, quoted
 from jumpforest.engine.storage.exports import to_csv
-from jumpforest.engine.tables.phrases import counted, listed, quoted
 from jumpforest.engine.tables.reading import open_table
 from jumpforest.explorer.cli.output import check_outputs, tell, write
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from jumpforest.engine import DataError
 from jumpforest.engine.forest.plugins.files import gather_plugins
 from jumpforest.engine.storage.saved import read_run
-from jumpforest.engine.tables.reading import read_file
+from jumpforest.engine.tables.files import read_file
 from jumpforest.explorer.app.lessons import Lesson, read_lessons
 from jumpforest.explorer.app.scene import Scene, parse_query
 from jumpforest.explorer.app.standalone.page import index_page, standalone_page

@@ -81,6 +81,9 @@ _PLUGINS = click.option(
     help="Run this file, and use the plug-ins in it. May be repeated.",
 )
 _SEED = _whole("--seed", 0, 0, 2**32 - 1, "Fixes the result.")
+_SAMPLER_JOBS = _whole(
+    "--jobs", 1, -1, 1024, "Processes for a sampler. -1 or 0 is one for each core."
+)
 
 
 class _Commands(click.Group):
@@ -108,7 +111,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="jumpforest")
 def main() -> None:
-    """Watch a jump diffusion select features and compose them into products."""
+    """Watch, teach and debug a trans-dimensional Markov chain: ours, or your own."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -208,11 +211,43 @@ def density(**options: Any) -> None:
     type=click.Choice(["subsets", "evidence"]),
     help="By default, each that the plug-ins serve.",
 )
-@_whole("--trials", 3000, 10, 10**7, "States drawn for each test.")
+@_whole(
+    "--trials", None, 10, 10**7, "States drawn for each test.  [default: 20,000; for a move, 3,000]"
+)
 @_SEED
+@_SAMPLER_JOBS
 def check(**options: Any) -> None:
-    """Test the plug-ins in Python files. Exits with 1 if one is wrong."""
+    """Test the samplers or plug-ins in Python files. Exits with 1 if one is wrong."""
     from jumpforest.explorer.cli.check import run
+
+    sys.exit(0 if run(**options) else 1)
+
+
+@main.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=_PATH)
+@click.option("--branch", metavar="NAME", help="Which of Eryn's branches gives the components.")
+@click.option(
+    "--warm-up",
+    type=click.FloatRange(0, 0.5),
+    default=0.5,
+    metavar="SHARE",
+    show_default=True,
+    help="How much of each chain to leave out. Give 0 if that was done already.",
+)
+@_PLUGINS
+@_whole("--steps", 20_000, 1, 10**7, "Steps of each chain of a plug-in's sampler.")
+@_whole("--chains", 4, 1, 64, "How many such chains.")
+@_SEED
+@_SAMPLER_JOBS
+@click.option("--arviz", type=_PATH, help="Write the first run's quantities as netCDF, for ArviZ.")
+@click.option("--save", type=_PATH, help="Save the first run, for serve.")
+def diagnose(**options: Any) -> None:
+    """Say whether a run has converged, or two agree. Exits with 1 if not.
+
+    FILE is a saved run, Eryn's HDF5, or a long table with a row for each component and columns
+    for its chain, its draw and its parameters.
+    """
+    from jumpforest.explorer.cli.diagnose import run
 
     sys.exit(0 if run(**options) else 1)
 
@@ -282,7 +317,7 @@ def serve(
     plugin_files: tuple[Path, ...],
     **table: Any,
 ) -> None:
-    """Serve the explorer. FILE is a table or a saved run to open."""
+    """Serve the explorer. FILE is a table, a saved run or another program's run to open."""
     if file is None and any(value and value != "auto" for value in table.values()):
         raise click.UsageError("--target and the other options of a table need a FILE.")
     try:

@@ -6,25 +6,13 @@ from pathlib import Path
 
 import click
 
-from jumpforest.engine import DataError, Dataset
-from jumpforest.engine.selection.results.summary import data_summary
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.storage.archive import write_atomically
-
-_OPTIONS = "To name any of these, give --target, --task, --likelihood, --group or --time."
 
 
 def tell(*lines: str) -> None:
     for line in lines:
         click.echo(line, err=True)
-
-
-def describe(dataset: Dataset) -> None:
-    tell(
-        data_summary(dataset),
-        *dataset.notes,
-        *(f"Warning: {warning}" for warning in dataset.warnings),
-        *([_OPTIONS] if dataset.warnings or dataset.likelihood_reason else []),
-    )
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:

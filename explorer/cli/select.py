@@ -26,8 +26,8 @@ from jumpforest.engine.selection.results.summary import provenance
 from jumpforest.engine.storage.checkpoints import Checkpoint
 from jumpforest.engine.storage.exports import ranking_csv
 from jumpforest.engine.storage.saved import result_file
-from jumpforest.explorer.cli.output import check_outputs, describe, tell, write
-from jumpforest.explorer.cli.tables import TABLE_OPTIONS, read_given
+from jumpforest.explorer.cli.output import check_outputs, tell, write
+from jumpforest.explorer.cli.tables import TABLE_OPTIONS, describe, read_given
 
 _BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 

@@ -5,11 +5,10 @@ from typing import Any
 
 from jumpforest.engine import DataError
 from jumpforest.engine.forest.plugins.bundle import Plugins
-from jumpforest.engine.storage.archive import is_run
-from jumpforest.engine.storage.saved import SUFFIX, read_run
-from jumpforest.engine.tables.reading import read_file
-from jumpforest.explorer.cli.output import describe
-from jumpforest.explorer.cli.tables import read_given
+from jumpforest.engine.storage.archive import SUFFIX, is_run
+from jumpforest.engine.storage.saved import read_run
+from jumpforest.engine.tables.files import read_file
+from jumpforest.explorer.cli.tables import describe, read_given
 from jumpforest.explorer.session.project import Opening
 
 

@@ -88,7 +88,7 @@ def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
     from jumpforest.engine.forest.chain.driver import run_of
     from jumpforest.engine.runs.frames import RunRecord
     from jumpforest.engine.storage.saved import read_run
-    from jumpforest.engine.tables.reading import read_file
+    from jumpforest.engine.tables.files import read_file
     from jumpforest.explorer.session.project import Opening
 
     if isinstance(source, Dataset):

@@ -10,6 +10,7 @@ from jumpforest.engine import Dataset, load_dataset, suggest_settings
 from jumpforest.engine.forest.chain.driver import Branch, Past
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.phrases import listed
 from jumpforest.engine.runs.record import WINDOW
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
@@ -17,7 +18,6 @@ from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.engine.tables.datasets.classics import Edit, is_editable
-from jumpforest.engine.tables.phrases import listed
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.limits import FURTHEST_STEP, affordable_run, lowering
 

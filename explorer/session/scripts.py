@@ -3,7 +3,7 @@
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.settings import changed_values, field_values
-from jumpforest.engine.storage.saved import SUFFIX
+from jumpforest.engine.storage.archive import SUFFIX
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.session.captions import file_stem
 

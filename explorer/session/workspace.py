@@ -8,9 +8,9 @@ from itertools import count
 from jumpforest.engine import DataError, Settings, load_dataset
 from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
+from jumpforest.engine.phrases import listed
 from jumpforest.engine.storage.saved import SavedRun, first_chain
 from jumpforest.engine.tables.datasets.classics import with_edit, with_edits
-from jumpforest.engine.tables.phrases import listed
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.session.project import OWN, Opening, Project
 from jumpforest.explorer.session.selection import SelectionWorker

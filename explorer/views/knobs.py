@@ -9,7 +9,7 @@ from jumpforest.engine import Settings
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import MoveKind
 from jumpforest.engine.forest.subsets.losses.named import loss_types
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 
 

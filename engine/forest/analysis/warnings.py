@@ -9,9 +9,9 @@ from jumpforest.engine.arrays import Ints
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import figure
 
 _LEAST_STEPS = 100
 _STILL = 0.02

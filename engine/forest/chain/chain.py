@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import DataError, PluginError
 from jumpforest.engine.forest.chain.events import ChainState, Diffusion, Jump, Step
 from jumpforest.engine.forest.chain.jumps import JumpKernel, outcome
 from jumpforest.engine.forest.chain.local_jumps import LocalJumps
@@ -22,7 +23,6 @@ from jumpforest.engine.forest.objectives.base import Objective
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.forest.plugins.custom import CustomEnergy, CustomLoss, CustomMove
-from jumpforest.engine.forest.plugins.errors import PluginError
 from jumpforest.engine.forest.plugins.losses import PluginLoss, finite_only
 from jumpforest.engine.forest.screening.recoding import screen_for_subsets
 from jumpforest.engine.forest.screening.screen import Screen
@@ -33,7 +33,7 @@ from jumpforest.engine.forest.subsets.objective import SubsetsObjective
 from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.recorder import Recorder
 from jumpforest.engine.tables.cleaning.gaps import fill_new_rows
-from jumpforest.engine.tables.dataset import DataError, Dataset, checked_rows
+from jumpforest.engine.tables.dataset import Dataset, checked_rows
 
 
 class _Stopwatch:

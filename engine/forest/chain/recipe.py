@@ -8,13 +8,14 @@ from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.chain.chain import Chain
 from jumpforest.engine.forest.chain.events import Step
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, MoveKind, Plugins
 from jumpforest.engine.forest.plugins.missing import Missing, needs_code
 from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.forest.settings import Settings, changed_values
-from jumpforest.engine.tables.dataset import DataError, Dataset, in_name_order
+from jumpforest.engine.tables.dataset import Dataset, in_name_order
 
 
 @dataclass(frozen=True)

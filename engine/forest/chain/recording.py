@@ -64,9 +64,18 @@ def layout_of(dataset: Dataset, settings: Settings, plugins: Plugins) -> Layout:
         tuple(parameters),
         move_infos(plugins.move_types(settings.objective)),
         (*Terms._fields, *(energy.name for energy in plugins.energies)),
-        "tree",
-        partial(tree_name, dataset=dataset),
+        **tree_layout(dataset),
     )
+
+
+def tree_layout(dataset: Dataset) -> dict[str, Any]:
+    """The part of a `Layout` that no saved run holds."""
+    return {
+        "noun": "tree",
+        "label": partial(tree_name, dataset=dataset),
+        "size_name": "|F|",
+        "bookkeeping": tuple(name for name, _ in _NUMBERS if name != "loss"),
+    }
 
 
 def move_infos(kinds: Sequence[MoveKind]) -> tuple[MoveInfo, ...]:

@@ -2,28 +2,29 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from jumpforest.engine.errors import PluginError, Rejection
 from jumpforest.engine.forest.chain.events import Jump
 from jumpforest.engine.forest.chain.jumps import JumpKernel
 from jumpforest.engine.forest.chain.recipe import Recipe
-from jumpforest.engine.forest.checks.invariance import worst_imbalance
+from jumpforest.engine.forest.checks.invariance import imbalance, signs_of
 from jumpforest.engine.forest.checks.laws import GrammarLaw, KnownLaw, RuleLaw, RunStates, ToyLaw
 from jumpforest.engine.forest.checks.likelihoods import check_likelihood
 from jumpforest.engine.forest.checks.proposals import ProposalCheck
-from jumpforest.engine.forest.checks.report import TERMS, CheckReport, Counterexample, Failure
 from jumpforest.engine.forest.features.trees import Forest
 from jumpforest.engine.forest.moves import type_of
 from jumpforest.engine.forest.moves.base import Impossible, Proposal
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import Plugins
-from jumpforest.engine.forest.plugins.errors import PluginError, Rejection
 from jumpforest.engine.forest.plugins.involution import Involution, MapResult
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.forest.plugins.states import as_change, as_state, describe
 from jumpforest.engine.forest.settings import Settings
+from jumpforest.engine.samplers.invariance import ChangeSums, keeps_law
+from jumpforest.engine.samplers.report import CheckReport, Failure
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.catalogue import load_dataset
 
@@ -33,6 +34,15 @@ _LEVEL = 5e-4
 """For one pair of moves under one law."""
 _TRIAL_STEPS, _MOST_ROUNDS = 25, 4
 _DEFAULT_DATA = {"subsets": "synthetic", "evidence": "rules"}
+_TERMS = "code", "weights", "draws", "reverse", "odds", "jacobian"
+
+
+class Counterexample(NamedTuple):
+    """A proposal that shows a fault, with the table and the settings that it was made under."""
+
+    jump: Jump
+    dataset: Dataset
+    settings: Settings
 
 
 def check_chain(
@@ -189,30 +199,36 @@ class Checker:
             fault = PluginError(move.name, f"It can never be accepted: {reason}.", "reverse")
             faults.append((fault, result))
         if faults:  # A fault in the draws makes the later terms wrong too, so it is the one named.
-            fault, result = min(faults, key=lambda pair: TERMS.index(pair[0].term))
+            fault, result = min(faults, key=lambda pair: _TERMS.index(pair[0].term))
             fault.proposal = move.describe(result.state, result.draws.values)
             self._fail(_failure(fault, self._example(move, result, kernel, law)))
 
     def _check_invariance(self, names: str, kernel: JumpKernel, law: KnownLaw) -> None:
         accepted: list[Jump] = []
-        # Only accepted jumps tell anything, so a move that is seldom accepted gets more rounds.
-        for _ in range(_MOST_ROUNDS):
-            if len(accepted) < self._n_trials / _MOST_ROUNDS:
-                for state in law.states(self._n_trials, kernel.objective, self._rng):
+
+        def run_round(_: int, n_trials: int) -> ChangeSums:
+            accepted.clear()
+            n_tried = 0
+            # Only accepted jumps tell anything, so a move that is seldom accepted gets more trials.
+            while len(accepted) < n_trials / _MOST_ROUNDS and n_tried < _MOST_ROUNDS * n_trials:
+                n_tried += n_trials
+                for state in law.states(n_trials, kernel.objective, self._rng):
                     self.interrupt()
-                    jump = kernel.jump(*state, self._rng)
-                    if jump.accepted:
+                    if (jump := kernel.jump(*state, self._rng)).accepted:
                         accepted.append(jump)
+            return ChangeSums.of(n_tried, signs_of(accepted))
+
+        is_kept, sums = keeps_law(run_round, self._n_trials, _LEVEL)
         where = f"{law.title} on {law.dataset.name}" if not isinstance(law, ToyLaw) else law.title
         if not accepted:
             self._notes.append(f"{names}: never accepted under {where}, so not tested there.")
             return
         self._tested.update(type_of(jump.move).name for jump in accepted)
-        p_value, sentence, jump = worst_imbalance(accepted)
-        if p_value > _LEVEL:
+        if is_kept:
             self._notes.append(f"{names}: kept {where}, over {len(accepted):,} accepted jumps.")
             return
-        problem = f"From {where}, {sentence}. These should be equal (p = {p_value:.1g})."
+        sentence, jump = imbalance(accepted, sums.worst)
+        problem = f"From {where}, {sentence}. These should be equal (p = {sums.p_value:.1g})."
         details = f"One was from {describe(as_state(jump.forest, jump.before), law.dataset)}."
         example = Counterexample(jump, law.dataset, law.settings)
         self._fail(Failure(type_of(jump.move).name, "invariance", problem, details, example))

@@ -1,13 +1,12 @@
-"""An exact test that a pair of moves keeps a law, in the manner of Gandy and Scott (2020).
+"""What the invariance test follows in a jump of our own chain.
 
-Draw a state from the law, and try one jump. Under detailed balance the states before and after are
-exchangeable, so any statistic rises as often as it falls: a fair coin, whatever the move.
+Under detailed balance the states before and after are exchangeable, so any statistic rises as often
+as it falls. Its sign is thus a change of mean 0, whatever its scale.
 """
 
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.stats import binomtest
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.chain.events import Jump
@@ -27,18 +26,18 @@ _LEAST_CHANGES = np.array([1e-9] * 6 + [1e-3])
 """Smaller ones are rounding, or the error of a numerical Jacobian."""
 
 
-def worst_imbalance(accepted: list[Jump]) -> tuple[float, str, Jump]:
-    """Its p-value, corrected for the number of statistics, a sentence on it, and an example."""
-    changes = np.array([_changes(jump) for jump in accepted])
-    signs = np.where(np.abs(changes) > _LEAST_CHANGES, np.sign(changes), 0)
-    ups, downs = (signs > 0).sum(axis=0), (signs < 0).sum(axis=0)
-    p_values = [binomtest(u, u + d).pvalue if u + d else 1 for u, d in zip(ups, downs, strict=True)]
-    worst = int(np.argmin(p_values))
-    sentence = (
-        f"{STATISTICS[worst]} went up in {ups[worst]} accepted jumps and down in {downs[worst]}"
-    )
-    example = accepted[int(np.argmax(signs[:, worst] * np.sign(ups[worst] - downs[worst])))]
-    return len(STATISTICS) * p_values[worst], sentence, example
+def signs_of(accepted: list[Jump]) -> Floats:
+    """Shape (len(accepted), len(STATISTICS))."""
+    changes = np.reshape([_changes(jump) for jump in accepted], (-1, len(STATISTICS)))
+    return np.where(np.abs(changes) > _LEAST_CHANGES, np.sign(changes), 0)
+
+
+def imbalance(accepted: list[Jump], statistic: int) -> tuple[str, Jump]:
+    """A sentence on it, and a jump that went the commoner way."""
+    signs = signs_of(accepted)[:, statistic]
+    ups, downs = int((signs > 0).sum()), int((signs < 0).sum())
+    sentence = f"{STATISTICS[statistic]} went up in {ups} accepted jumps and down in {downs}"
+    return sentence, accepted[int(np.argmax(signs * np.sign(ups - downs)))]
 
 
 def _changes(jump: Jump) -> Iterable[float]:

@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.plugins.errors import PluginError
+from jumpforest.engine.errors import PluginError
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
 
 _N_DRAWS, _NUDGE, _MOST_ERRORS = 20_000, 1e-3, 5.0

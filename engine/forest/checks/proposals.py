@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from jumpforest.engine.errors import PluginError, Rejection
 from jumpforest.engine.forest.checks.densities import density_fault
 from jumpforest.engine.forest.plugins.custom import State
 from jumpforest.engine.forest.plugins.draws import Draws
-from jumpforest.engine.forest.plugins.errors import PluginError, Rejection
 from jumpforest.engine.forest.plugins.involution import Involution, MapResult
 from jumpforest.engine.forest.plugins.states import describe
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 
 _TOLERANCES = {"odds": 1e-6, "jacobian": 1e-3}
 """In the log. The Jacobian's is that of finite differences."""

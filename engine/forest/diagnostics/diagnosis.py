@@ -1,26 +1,27 @@
 """The diagnosis of our own chains, which also knows their settings and their times."""
 
-import io
+import json
 from collections import Counter
-from importlib.util import find_spec
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
-from jumpforest.engine.forest.diagnostics.export import to_netcdf
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.runs.diagnosis import Diagnosis
-from jumpforest.engine.tables.phrases import install_command
+from jumpforest.engine.runs.export import to_netcdf
 
 
 class ChainDiagnosis(Diagnosis):
     """What `diagnose` returns, and the Diagnostics tab shows."""
 
-    def __init__(self, ensemble: Ensemble) -> None:
-        super().__init__(ensemble.record)
+    def __init__(self, ensemble: Ensemble, warm_up: float = 0.5) -> None:
+        super().__init__(ensemble.record, warm_up)
         self.ensemble = ensemble
-        self.advice = f"Run longer, or raise {objective_of(ensemble.recipe.settings).mixing_knobs}"
+
+    @property
+    def advice(self) -> str:
+        return f"Run longer, or raise {objective_of(self.ensemble.recipe.settings).mixing_knobs}"
 
     @property
     def unexplored(self) -> str:
@@ -51,18 +52,18 @@ class ChainDiagnosis(Diagnosis):
         return pd.DataFrame(rows, columns=["seed", "move", "proposed", "acceptance"])
 
     def to_netcdf(self) -> bytes:
-        """The file that ArviZ opens."""
-        return to_netcdf(
-            self.ensemble,
-            [q.values for q in self.quantities if q not in self.tracked],
-            self.feature_names,
-        )
-
-    def to_arviz(self) -> Any:
-        """The draws as the `xarray.DataTree` that ArviZ's functions take."""
-        if not find_spec("xarray"):
-            raise ImportError(f"This needs ArviZ. Run: {install_command('arviz')}")
-        import xarray
-
-        with xarray.open_datatree(io.BytesIO(self.to_netcdf()), engine="h5netcdf") as tree:
-            return tree.load()
+        """It has `loss`, `n_trees` and `weight`, with the settings and the seeds as JSON."""
+        ensemble, recipe = self.ensemble, self.ensemble.recipe
+        loss, size, *weights = (q.values for q in self.quantities if q not in self.tracked)
+        by_feature = np.reshape(weights, (len(weights), *loss.shape)).transpose(1, 2, 0)
+        attributes = {
+            "data": ensemble.dataset.name,
+            "settings": json.dumps(recipe.settings.as_dict()),
+            "seeds": json.dumps(ensemble.seeds),
+            "plugins": json.dumps(recipe.plugins.names),
+            "steps_per_draw": ensemble.thinning,
+        }
+        if recipe.classifier is not None:
+            attributes["classifier"] = repr(recipe.classifier)
+        variables = {"loss": loss, "n_trees": size, "weight": by_feature}
+        return to_netcdf(variables, self._n_warm, attributes, self.feature_names)

@@ -16,6 +16,7 @@ from jumpforest.engine.forest.chain.scheduler import Interrupt, one_thread
 from jumpforest.engine.forest.plugins.custom import State
 from jumpforest.engine.forest.plugins.states import as_state
 from jumpforest.engine.forest.screening.problem import Problem
+from jumpforest.engine.runs.draws import LEAST_DRAWS
 from jumpforest.engine.runs.events import Draw
 from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.layout import Layout
@@ -52,8 +53,8 @@ class Ensemble:
         track: Tracked | None = None,
     ) -> None:
         """The chains follow `recipe`, with its seed and the next ones."""
-        if n_chains < 2 or n_steps < 8:
-            raise ValueError("Diagnostics need at least 2 chains, of at least 8 steps.")
+        if n_chains < 2 or n_steps < LEAST_DRAWS:
+            raise ValueError(f"Diagnostics need at least 2 chains, of {LEAST_DRAWS} steps or more.")
         self.dataset, self.recipe, self._track = dataset, recipe, dict(track or {})
         if "loss" in self._track:
             raise ValueError("The loss is always followed. Give the tracked one another name.")
@@ -64,6 +65,7 @@ class Ensemble:
             np.dtype([(name, "f8") for name in ("loss", *self._track)]),
             moves=move_infos(recipe.move_types()),
             noun="feature",
+            size_name="|F|",
             label=partial(_feature_name, dataset.feature_names),
         )
         screen = Problem.of(dataset).screen

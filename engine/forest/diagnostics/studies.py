@@ -20,58 +20,29 @@ from jumpforest.engine.runs.quantities import Quantity
 from jumpforest.engine.tables.dataset import Dataset
 
 
-def diagnose(
-    dataset: Dataset | Chain | RunRecord,
-    settings: Settings | None = None,
-    *,
-    n_chains: int = 4,
-    n_steps: int = 4000,
-    seed: int = 0,
-    moves: Iterable[Any] = (),
-    energies: Iterable[Any] = (),
-    loss: Any = None,
-    track: Tracked | None = None,
-) -> ChainDiagnosis:
-    """Run several chains, and say whether they agree, as the Diagnostics tab does.
-
-    Parameters
-    ----------
-    dataset : Dataset, Chain or RunRecord
-        A chain, or what its `run` returned, also gives its latest settings and its plug-ins.
-    settings, moves, energies, loss
-        As for `Chain`.
-    n_chains, n_steps : int
-        How many chains, and the length of each. Its first half is left out as warm-up.
-    seed : int
-        That of the first chain. The others take the next numbers.
-    track : dict, optional
-        Quantities of your own, by name. Each is a function of a state, which is a dict from each
-        tree to its weight.
-
-    Returns
-    -------
-    Diagnosis
-        It has `converged`, a `verdict` in words, a `table` of R-hat and effective sample sizes,
-        a table of `jumps` by move, the chains' `agreement`, each chain's share of accepted jumps
-        that were `unresolved`, the `seconds` spent in each move, and `to_arviz()`.
-
-    Examples
-    --------
-    >>> from jumpforest.engine import load_dataset
-    >>> diagnosis = diagnose(load_dataset("toy"), n_steps=40)
-    >>> diagnosis.converged, diagnosis.table.columns.tolist()
-    (False, ['quantity', 'mean', 'rhat', 'ess', 'stuck'])
-    """
-    if isinstance(dataset, Dataset):
-        chain = Chain(dataset, settings, seed=seed, moves=moves, energies=energies, loss=loss)
-        return _finished(dataset, Recipe.of(chain), n_chains, n_steps, track)
-    if not isinstance(dataset, Chain | RunRecord):
-        raise TypeError(f"diagnose takes a Dataset, a Chain or its record, not {dataset!r}.")
-    if moves or energies or loss is not None:
+def ensemble_of(
+    source: Dataset | Chain | RunRecord,
+    settings: Settings | None,
+    seed: int,
+    plugins: Mapping[str, Any],
+    n_chains: int,
+    n_steps: int,
+    track: Tracked | None,
+) -> Ensemble:
+    """The chains that `diagnose` runs."""
+    if isinstance(source, Dataset):
+        recipe = Recipe.of(Chain(source, settings, seed=seed, **plugins))
+        return Ensemble(source, recipe, n_chains, n_steps, track=track)
+    if not isinstance(source, Chain | RunRecord):
+        raise TypeError(
+            "diagnose takes a record, a path, a sampler, a Dataset or a Chain, and not a "
+            f"{type(source).__name__}. `read_record` and `RunRecord.from_draws` make a record."
+        )
+    if plugins["moves"] or plugins["energies"] or plugins["loss"] is not None:
         raise ValueError("A chain brings its own plug-ins. To give others, pass its data set.")
-    table, (_, recipe, last, _) = run_of(dataset)
+    table, (_, recipe, last, _) = run_of(source)
     recipe = replace(recipe.with_change(0, settings or recipe.settings_after(last)), seed=seed)
-    return _finished(table, recipe, n_chains, n_steps, track)
+    return Ensemble(table, recipe, n_chains, n_steps, track=track)
 
 
 def sweep(
@@ -173,14 +144,13 @@ def _ess_per_second(quantities: Sequence[Quantity], ensemble: Ensemble) -> tuple
     return _median_ess(quantities) / float(seconds.sum()), float(error)
 
 
-def _finished(
-    dataset: Dataset, recipe: Recipe, n_chains: int, n_steps: int, track: Tracked | None
-) -> ChainDiagnosis:
-    ensemble = Ensemble(dataset, recipe, n_chains, n_steps, track=track)
+def finished(ensemble: Ensemble, warm_up: float = 0.5) -> ChainDiagnosis:
     while not ensemble.is_finished:
         ensemble.advance()
-    return ChainDiagnosis(ensemble)
+    return ChainDiagnosis(ensemble, warm_up)
 
 
-def _row(*arguments: Any) -> dict[str, Any]:
-    return mixing(_finished(*arguments))
+def _row(
+    dataset: Dataset, recipe: Recipe, n_chains: int, n_steps: int, track: Tracked | None
+) -> dict[str, Any]:
+    return mixing(finished(Ensemble(dataset, recipe, n_chains, n_steps, track=track)))

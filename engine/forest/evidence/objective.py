@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.evidence import diffusion
 from jumpforest.engine.forest.evidence.design import CONSTANT, TOO_FEW_ROWS, Design
 from jumpforest.engine.forest.evidence.models.base import NO_SLOTS, EvidenceModel, Fit
@@ -27,7 +28,7 @@ from jumpforest.engine.forest.objectives.base import (
 )
 from jumpforest.engine.forest.screening.screen import Screen
 from jumpforest.engine.forest.settings import Settings
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.dataset import Dataset
 
 _FIRST_POWER = 0.03
 """Of the evidence, at the start of the warm-up. Only the strongest features are then accepted."""

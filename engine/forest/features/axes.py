@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.curves import Axis
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import figure
 from jumpforest.engine.tables.targets.outliers import beyond_a_gap
 from jumpforest.engine.tables.time_scales import DAY, TimeScale
 

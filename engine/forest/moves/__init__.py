@@ -6,10 +6,8 @@ list, `Recipe.move_types`, which adds the user's.
 
 from jumpforest.engine.forest.chain.events import AnyMove
 from jumpforest.engine.forest.moves.base import MoveType
-from jumpforest.engine.registry import MOVES, import_modules
+from jumpforest.engine.registry import MOVES
 from jumpforest.engine.registry import move_types as move_types
-
-import_modules(__name__)
 
 
 def type_of(move: AnyMove) -> type[MoveType]:

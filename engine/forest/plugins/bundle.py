@@ -18,14 +18,15 @@ from jumpforest.engine.forest.plugins.custom import (
     CustomLoss,
     CustomMove,
     Plugin,
-    default_name,
 )
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.base import Loss
 from jumpforest.engine.registry import MOVES
 from jumpforest.engine.runs.frames import AFTER_TERMS, BEFORE_TERMS
+from jumpforest.engine.samplers.harness import Harness
 from jumpforest.engine.tables.targets.base import KINDS
+from jumpforest.engine.user_code import default_name
 
 _COLOURS = ("#A0522D", "#17A2A2", "#7B4FC9", "#B8860B", "#E0457B", "#5C7F1E")
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
@@ -43,6 +44,8 @@ class Plugins:
     loss: CustomLoss | Loss | None = None
     likelihoods: tuple[CustomLikelihood, ...] = ()
     """On offer to data sets. A chain takes its likelihood from its data set, and not from here."""
+    samplers: tuple[Harness, ...] = ()
+    """On offer to the app. They are no part of our own chain."""
 
     @staticmethod
     def of(

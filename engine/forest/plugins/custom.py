@@ -1,7 +1,6 @@
 """The classes that a user extends."""
 
 import copy
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property, reduce
@@ -10,25 +9,21 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import Rejection, call
 from jumpforest.engine.forest.chain.events import AnyMove, NamedMove
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.forest.objectives.base import Objective, Prior
 from jumpforest.engine.forest.plugins.draws import Draws
-from jumpforest.engine.forest.plugins.errors import Rejection, call
 from jumpforest.engine.forest.plugins.leaves import LeafIndex, LeafParts
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.tables.dataset import Dataset
+from jumpforest.engine.user_code import UserCode
 
 State = dict[Tree, float]
 """Each tree of the forest with its weight, in the order of the trees."""
 
 
-def default_name(plugin: object) -> str:
-    """SwapLeaf is swap_leaf."""
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(plugin).__name__).lower().strip("_")
-
-
-class Plugin:
+class Plugin(UserCode):
     name: str
     dataset: Dataset
     settings: Settings

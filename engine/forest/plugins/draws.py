@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy.special import betaln
 
-from jumpforest.engine.forest.plugins.errors import PluginError, Rejection, call, call_for_number
+from jumpforest.engine.errors import PluginError, Rejection, call, call_for_number
 
 _Option = TypeVar("_Option")
 Sampler = Callable[[np.random.Generator], Any]

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from jumpforest.engine.errors import PluginError, call_for_number
 from jumpforest.engine.forest.plugins.custom import CustomEnergy, State
-from jumpforest.engine.forest.plugins.errors import PluginError, call_for_number
 from jumpforest.engine.forest.plugins.states import describe
 
 _LEAVING_THE_FORBIDDEN = 1e6

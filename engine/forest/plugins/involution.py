@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import PluginError, Rejection, call, call_for_number
 from jumpforest.engine.forest.chain.events import AnyMove
 from jumpforest.engine.forest.features.trees import Forest, Tree
 from jumpforest.engine.forest.moves.base import Impossible, Proposal
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.custom import CustomMove, State
 from jumpforest.engine.forest.plugins.draws import Draws
-from jumpforest.engine.forest.plugins.errors import PluginError, Rejection, call, call_for_number
 from jumpforest.engine.forest.plugins.jacobian import numerical_log_jacobian
 from jumpforest.engine.forest.plugins.states import as_change, as_state, describe, simplex_fault
 

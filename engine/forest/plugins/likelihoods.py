@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.forest.plugins.custom import Plugin, default_name
-from jumpforest.engine.forest.plugins.errors import PluginError, call
+from jumpforest.engine.errors import PluginError, call
+from jumpforest.engine.forest.plugins.custom import Plugin
+from jumpforest.engine.user_code import default_name
 
 
 class CustomLikelihood(Plugin, ABC):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import PluginError, call_for_number
 from jumpforest.engine.forest.features.table import NO_LEAF, FeatureTable
 from jumpforest.engine.forest.plugins.custom import CustomLoss
-from jumpforest.engine.forest.plugins.errors import PluginError, call_for_number
 from jumpforest.engine.forest.subsets.losses.base import Loss, MinibatchLoss
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.plugins.bundle import Plugins
 from jumpforest.engine.forest.plugins.custom import CustomEnergy, CustomLoss, CustomMove
 from jumpforest.engine.forest.plugins.likelihoods import CustomLikelihood
-from jumpforest.engine.tables.dataset import DataError
 
 
 def needs_code(names: Iterable[str]) -> str:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.forest.features.axes import ColumnAxis, crossed, input_columns
+from jumpforest.engine.phrases import listed
 from jumpforest.engine.runs.bands import BAND_ENDS
 from jumpforest.engine.selection.explanation.explainer import Explainer
-from jumpforest.engine.tables.phrases import listed
 
 
 class Explained(ABC):

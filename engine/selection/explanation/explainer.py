@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.weights import Sample
 
 _N_ORDERS, _BACKGROUND_ROWS, _AVERAGED_ROWS = 16, 2000, 100

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from jumpforest.engine.forest.chain.scheduler import Chains, Scheduler, Stop, one_thread
 from jumpforest.engine.forest.evidence.models.intercepts import intercept_groups
 from jumpforest.engine.forest.screening.problem import Problem
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.selection.evaluation.cross_validation import MOST_ROWS, exposed
 from jumpforest.engine.selection.evaluation.dependence import neighbour_warning
 from jumpforest.engine.selection.evaluation.significance import p_value
@@ -24,7 +25,6 @@ from jumpforest.engine.selection.posterior.bayes_factor import bayes_p
 from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.tables.cleaning.warnings import outlier_warning
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import figure
 
 _CHAINS_SHARE_OF_TIME = 0.7
 

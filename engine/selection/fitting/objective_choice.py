@@ -1,5 +1,6 @@
 """Which objective a fit uses when it is left open."""
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.objectives.kinds import EVIDENCE, OBJECTIVES, SUBSETS, ObjectiveKind
 from jumpforest.engine.forest.screening.problem import Problem
 from jumpforest.engine.forest.settings import ONLY_UNDER, Settings
@@ -8,7 +9,7 @@ from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.fitting.strategy import Strategy
 from jumpforest.engine.selection.fitting.subsets import SubsetsStrategy
 from jumpforest.engine.selection.fitting.trial import subsets_lead
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.dataset import Dataset
 
 _STRATEGIES: dict[ObjectiveKind, type[Strategy]] = {
     strategy.objective: strategy for strategy in (SubsetsStrategy, EvidenceStrategy)

@@ -12,6 +12,7 @@ from jumpforest.engine.forest.chain.progress import ChainProgress
 from jumpforest.engine.forest.chain.scheduler import Stop
 from jumpforest.engine.forest.features.leaves import Feature, feature_matrix, narrowed, used_columns
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, ObjectiveKind
+from jumpforest.engine.phrases import listed
 from jumpforest.engine.selection.evaluation.cross_validation import sampled_rows, single
 from jumpforest.engine.selection.evaluation.models import EffectsModel, Model
 from jumpforest.engine.selection.explanation.explainer import Explainer, ForecastExplainer
@@ -20,7 +21,6 @@ from jumpforest.engine.selection.posterior.draws import Posterior
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import listed
 from jumpforest.engine.tables.targets.base import NO_LIMITS
 
 _EFFECT_HEADINGS = "effect", "effect low", "effect high"

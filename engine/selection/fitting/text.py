@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.phrases import listed
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import listed
 
 _LEAST_LISTED, _MOST_LISTED = 0.05, 20
 

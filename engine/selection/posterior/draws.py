@@ -14,13 +14,13 @@ from jumpforest.engine.forest.evidence.rules.prior import RulePrior
 from jumpforest.engine.forest.evidence.rules.vocabulary import vocabulary_of
 from jumpforest.engine.forest.features.leaves import Feature
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.phrases import counted
 from jumpforest.engine.selection.posterior.calibration import calibrated
 from jumpforest.engine.selection.posterior.copies import near_copies
 from jumpforest.engine.selection.posterior.ensemble import DrawnFunctions
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.selection.posterior.frequencies import Frequencies, drift
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import counted
 
 InputSet = tuple[str, ...]
 """Names of input columns, in the order of the table. A category's indicators count as one."""

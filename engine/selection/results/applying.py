@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.features.leaves import narrowed
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.runs.bands import BAND
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.tables.cleaning.encoder import Encoder
 from jumpforest.engine.tables.cleaning.gaps import fill_new_rows
 from jumpforest.engine.tables.cleaning.new_rows import unfamiliar_numbers
 from jumpforest.engine.tables.cleaning.roles import read_role
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.parsed_table import Table
-from jumpforest.engine.tables.phrases import listed, quoted
 
 
 def apply_result(result: Result, table: Table) -> tuple[list[tuple[str, Any]], list[str]]:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.features.groups import row_weights
 from jumpforest.engine.runs.bands import BAND
@@ -30,7 +31,7 @@ from jumpforest.engine.selection.results.summary import (
 )
 from jumpforest.engine.tables.cleaning.gaps import fill_new_rows
 from jumpforest.engine.tables.cleaning.new_rows import encode_new_frame
-from jumpforest.engine.tables.dataset import DataError, Dataset, checked_rows
+from jumpforest.engine.tables.dataset import Dataset, checked_rows
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores
 
 _MOST_POINTS, _MOST_CURVES, _STRETCHES = 1500, 4, 20

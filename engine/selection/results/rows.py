@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.forest.features.axes import cell_text
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.selection.results.result import Result
-from jumpforest.engine.tables.phrases import figure
 
 _MOST_PARTS = 6
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.features.scores import f_test_order
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.settings import Settings
@@ -28,7 +29,7 @@ from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.state import FoldPredictions, SelectionState
 from jumpforest.engine.tables.cleaning.repeats import with_repeats_grouped
-from jumpforest.engine.tables.dataset import DataError, Dataset, in_name_order
+from jumpforest.engine.tables.dataset import Dataset, in_name_order
 
 Observer = Callable[[SelectionState], object]
 """Told of the state several times a second. It may raise, and the state can be taken up later."""

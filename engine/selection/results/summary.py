@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from jumpforest.engine.phrases import counted, quoted
 from jumpforest.engine.selection.evaluation.significance import LEVEL
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.state import SelectionState
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import counted, quoted
 from jumpforest.engine.tables.targets.held_out import HeldOut
 
 

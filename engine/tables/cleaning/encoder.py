@@ -13,15 +13,16 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import counted, listed, quoted
 from jumpforest.engine.tables.cleaning.treatments import (
     MANY_LEVELS,
     Treatment,
     ordinal_places,
     summarise,
 )
-from jumpforest.engine.tables.dataset import GAP, DataError, Dataset, Input
+from jumpforest.engine.tables.dataset import GAP, Dataset, Input
 from jumpforest.engine.tables.limits import check_shape
-from jumpforest.engine.tables.phrases import counted, listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Places, unique_names
 from jumpforest.engine.tables.readers.dates import read_times
 from jumpforest.engine.tables.time_scales import TimeScale

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from jumpforest.engine.arrays import Ints
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import counted, quoted
 from jumpforest.engine.tables.cleaning.treatments import MOST_INDICATORS, Treatment
-from jumpforest.engine.tables.dataset import DataError
-from jumpforest.engine.tables.phrases import counted, quoted
 from jumpforest.engine.tables.readers.columns import Column
 
 # An identifier with fewer values, such as a hospital's, would leave too few groups for the folds.

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import lines, listed, quoted
 from jumpforest.engine.tables.cleaning.treatments import unit_example
-from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import LARGEST_NUMBER
-from jumpforest.engine.tables.phrases import lines, listed, quoted
 from jumpforest.engine.tables.readers.columns import IDENTIFIER_NAME, Column, Places
 from jumpforest.engine.tables.readers.dates import read_times
 

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import stats
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.targets.amounts import Gamma, LogNormal, Tweedie
 from jumpforest.engine.tables.targets.base import KINDS
 from jumpforest.engine.tables.targets.counts import NegativeBinomial, Poisson

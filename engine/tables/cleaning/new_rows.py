@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import counted, figure, listed, quoted
 from jumpforest.engine.tables.cleaning.encoder import Encoder
-from jumpforest.engine.tables.dataset import DataError, Dataset
-from jumpforest.engine.tables.phrases import counted, figure, listed, quoted
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.readers.columns import Places
 from jumpforest.engine.tables.readers.frames import frame_columns, has_levels_or_codes
 

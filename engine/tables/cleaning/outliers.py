@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
-from jumpforest.engine.tables.phrases import figure, lines
+from jumpforest.engine.phrases import figure, lines
 from jumpforest.engine.tables.readers.columns import Column, Places
 from jumpforest.engine.tables.targets.outliers import LEAST_ROWS, beyond_a_gap
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError, Dataset
-from jumpforest.engine.tables.phrases import quoted
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import quoted
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.readers.columns import Column, Places
 from jumpforest.engine.tables.readers.dates import read_times
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.cleaning.gaps import has_telling_gaps
-from jumpforest.engine.tables.dataset import GAP, DataError
+from jumpforest.engine.tables.dataset import GAP
 from jumpforest.engine.tables.limits import LARGEST_NUMBER
-from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import IDENTIFIER_NAME, Categories, Column, Places
 from jumpforest.engine.tables.readers.dates import UnsettledOrderError, read_times
 from jumpforest.engine.tables.time_scales import TimeScale

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from jumpforest.engine.arrays import Bools, Floats
+from jumpforest.engine.phrases import figure, listed, quoted
 from jumpforest.engine.tables.cleaning.treatments import Treatment
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import figure, listed, quoted
 
 _LEAST_MISS = 0.1
 """In standard deviations of the target. Where the fit is exact, a smaller miss is rounding."""

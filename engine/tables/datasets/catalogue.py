@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets import classics
 from jumpforest.engine.tables.datasets.bundled import load_breast_cancer, load_digits, load_wine
 from jumpforest.engine.tables.datasets.faces import load_faces

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn import datasets
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 
 _DISASTERS = (
     "4541043406334026335453144155342522342132211113001011003103220111010100021000110233112111123300"

@@ -13,7 +13,7 @@ import numpy as np
 import pooch
 from numpy.typing import NDArray
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 
 Content = TypeVar("Content")
 

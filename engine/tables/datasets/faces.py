@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.downloads import (
     DAMAGED_ARCHIVE_ERRORS,
     RemoteFile,

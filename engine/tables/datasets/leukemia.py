@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.downloads import (
     RemoteFile,
     find_local,

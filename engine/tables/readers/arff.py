@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import counted, quoted
 from jumpforest.engine.tables.limits import check_shape
-from jumpforest.engine.tables.phrases import counted, quoted
 from jumpforest.engine.tables.readers.columns import Grid
 from jumpforest.engine.tables.readers.matrices import from_frame
 

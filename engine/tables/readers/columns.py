@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Bools, Floats, Ints
-from jumpforest.engine.tables.phrases import quoted
+from jumpforest.engine.phrases import quoted
 from jumpforest.engine.tables.readers.numerals import POINT, read_number
 
 Cell = float | str | None

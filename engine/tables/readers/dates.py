@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Floats
-from jumpforest.engine.tables.dataset import DataError
-from jumpforest.engine.tables.phrases import quoted
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import quoted
 from jumpforest.engine.tables.readers.columns import Column, Places
 from jumpforest.engine.tables.time_scales import DAY, TimeScale
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from packaging.version import Version
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.readers.columns import Grid, Places, holds_codes
 from jumpforest.engine.tables.readers.numerals import COMMA, POINT, is_number, read_number
 from jumpforest.engine.tables.readers.records import (

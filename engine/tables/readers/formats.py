@@ -11,18 +11,16 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import install_command, listed, quoted
+from jumpforest.engine.tables.files import RUN_HEADER
 from jumpforest.engine.tables.limits import check_shape, check_size, decompress, zip_members
-from jumpforest.engine.tables.phrases import install_command, listed, quoted
 from jumpforest.engine.tables.readers.arff import read_arff
 from jumpforest.engine.tables.readers.columns import Grid
 from jumpforest.engine.tables.readers.delimited import decode, parse_delimited
 from jumpforest.engine.tables.readers.genomics import read_gct, with_plink_codes
 from jumpforest.engine.tables.readers.matrices import from_frame, read_libsvm, read_matlab, read_npz
 from jumpforest.engine.tables.readers.workbooks import read_xlsx
-
-RUN_HEADER = "jumpforest.json"
-"""The member that marks an archive as a saved run."""
 
 _COMPRESSED = {gzip: rb"\x1f\x8b", bz2: rb"BZh\d1AY&SY", lzma: rb"\xfd7zXZ"}
 _ARFF = re.compile(r"(\s|%[^\n]*\n)*+@relation\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Places, cell_text, declared_column
 from jumpforest.engine.tables.readers.spellings import read_columns
 

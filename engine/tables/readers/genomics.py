@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.readers.columns import Grid, Places
 from jumpforest.engine.tables.readers.delimited import parse_delimited
 from jumpforest.engine.tables.readers.numerals import POINT

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.limits import check_shape
-from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import (
     Cell,
     Column,

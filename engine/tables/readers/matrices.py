@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.limits import check_shape, check_size
-from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import (
     Column,
     Grid,

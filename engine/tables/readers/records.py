@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import lines, quoted
 from jumpforest.engine.tables.limits import check_shape
-from jumpforest.engine.tables.phrases import lines, quoted
 from jumpforest.engine.tables.readers.columns import tidy
 from jumpforest.engine.tables.readers.numerals import is_number
 

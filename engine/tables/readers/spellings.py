@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from jumpforest.engine.arrays import Ints
-from jumpforest.engine.tables.dataset import DataError
-from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import (
     MISSING,
     Cell,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.limits import check_shape
-from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import Column, Grid, Places
 from jumpforest.engine.tables.readers.matrices import typed_column
 

@@ -10,9 +10,9 @@ from zipfile import ZipFile
 
 import python_calamine as calamine
 
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables import limits
-from jumpforest.engine.tables.dataset import DataError
-from jumpforest.engine.tables.phrases import listed, quoted
 from jumpforest.engine.tables.readers.columns import Grid
 from jumpforest.engine.tables.readers.delimited import parse_delimited
 from jumpforest.engine.tables.readers.numerals import POINT

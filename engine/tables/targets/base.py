@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.tables.phrases import quoted
+from jumpforest.engine.phrases import quoted
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores
 from jumpforest.engine.tables.weights import Sample, single_rows
 

@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import bdtr, expit, exprel, logit
 
 from jumpforest.engine.arrays import Floats, Ints
-from jumpforest.engine.tables.phrases import listed, quoted
+from jumpforest.engine.phrases import listed, quoted
 from jumpforest.engine.tables.targets import measures
 from jumpforest.engine.tables.targets.base import Target, figure
 from jumpforest.engine.tables.targets.held_out import Errors, HeldOut, Scores, fewest_as_good

@@ -1,7 +1,7 @@
 """What the preview says of a draft: a summary, and a row for each column."""
 
+from jumpforest.engine.phrases import counted
 from jumpforest.engine.tables.cleaning.treatments import Treatment, summarise
-from jumpforest.engine.tables.phrases import counted
 from jumpforest.engine.tables.readers.columns import Column
 from jumpforest.explorer.app.upload.reader import Draft
 from jumpforest.explorer.tabs.results.tables import Cell, cell

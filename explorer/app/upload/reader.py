@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.storage.archive import is_run
-from jumpforest.engine.storage.saved import SUFFIX, SavedRun, read_run
+from jumpforest.engine.storage.archive import SUFFIX, is_run
+from jumpforest.engine.storage.saved import SavedRun, read_run
 from jumpforest.engine.tables.assembly import Choices, Preview
 from jumpforest.engine.tables.cleaning.likelihoods import LIKELIHOODS
-from jumpforest.engine.tables.dataset import DataError
 from jumpforest.engine.tables.limits import LARGEST_UPLOAD
 from jumpforest.engine.tables.parsed_table import Table
 from jumpforest.engine.tables.readers.label_files import LabelFile

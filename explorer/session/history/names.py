@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 
 from jumpforest.engine.forest.features.rules import leaf_rule, tree_name
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.tables.dataset import Dataset
-from jumpforest.engine.tables.phrases import figure
 
 _SPACED_SIGN = re.compile(r" ([=≠<>≤≥]) ")
 _SYMBOLS = {

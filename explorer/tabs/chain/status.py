@@ -1,6 +1,6 @@
 """What the foot of the Chain tab says: where the run is, and anything the user should know."""
 
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 

@@ -6,7 +6,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
-from jumpforest.engine.forest.diagnostics.export import obstacle
+from jumpforest.engine.runs.export import obstacle
 from jumpforest.engine.runs.quantities import LARGEST_RHAT, LEAST_ESS
 from jumpforest.explorer.session.captions import describe_settings, file_stem
 from jumpforest.explorer.session.history.snapshot import Snapshot

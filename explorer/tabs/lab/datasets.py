@@ -9,13 +9,14 @@ from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.density.columns import independent_columns, scaled
 from jumpforest.engine.density.distant import inlying
 from jumpforest.engine.density.examples import Example
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.features.leaves import product_values
 from jumpforest.engine.forest.features.rules import tree_name
 from jumpforest.engine.forest.features.scores import f_test_order
 from jumpforest.engine.forest.features.table import FeatureTable
 from jumpforest.engine.forest.features.trees import Tree
-from jumpforest.engine.tables.dataset import DataError, Dataset
-from jumpforest.engine.tables.phrases import counted
+from jumpforest.engine.phrases import counted
+from jumpforest.engine.tables.dataset import Dataset
 
 MAX_ROWS = 5000
 MAX_COLUMNS = 40

@@ -9,7 +9,7 @@ from jumpforest.engine.arrays import Floats
 from jumpforest.engine.density.display import projections
 from jumpforest.engine.density.lattice import rule_of_thumb
 from jumpforest.engine.density.pursuit.frames import DensityScene, PursuitFrame
-from jumpforest.engine.tables.phrases import counted
+from jumpforest.engine.phrases import counted
 from jumpforest.explorer.tabs.lab.playhead import top_of_climb
 from jumpforest.explorer.tabs.lab.plots import (
     DIRECTION,

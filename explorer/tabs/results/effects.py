@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from bokeh.models import PlainText
 
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.widgets.style import GREY, PRODUCT_COLOURS, class_colour
 
 _COLOUR, _LOWER = PRODUCT_COLOURS[0], "#D9905A"

@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from jumpforest.engine.selection.fitting.request import SAVED
 from jumpforest.engine.selection.results.result import Result
-from jumpforest.engine.storage.saved import SUFFIX
+from jumpforest.engine.storage.archive import SUFFIX
 from jumpforest.explorer.session.scripts import data_source, settings_source
 
 

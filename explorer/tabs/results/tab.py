@@ -8,14 +8,14 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
+from jumpforest.engine.phrases import quoted
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.fitting.request import Request
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.summary import cautions, provenance
+from jumpforest.engine.storage.archive import SUFFIX
 from jumpforest.engine.storage.exports import ranking_csv, transformed_csv
-from jumpforest.engine.storage.saved import SUFFIX
 from jumpforest.engine.tables.dataset import in_name_order
-from jumpforest.engine.tables.phrases import quoted
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.project import Project
 from jumpforest.explorer.tabs.base import AppContext, Tab

@@ -5,6 +5,7 @@ from typing import Any
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.forest.features.leaves import Feature
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.selection.fitting.ranking import Ranking
 from jumpforest.engine.selection.fitting.text import (
     effect_text,
@@ -15,7 +16,6 @@ from jumpforest.engine.selection.fitting.text import (
 from jumpforest.engine.selection.posterior.estimates import Estimate
 from jumpforest.engine.selection.results.result import Result
 from jumpforest.engine.selection.results.rows import RowAccount
-from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.widgets.style import PRODUCT_COLOURS, SINGLE_COLOURS, percent
 
 Cell = dict[str, Any]

@@ -62,7 +62,7 @@ class CardinalityView(View[RunSnapshot]):
         set_span(self._whole.x_range, 0, round_up(max(snapshot.extent, 100)))
         tallest = max(sizes.max(), ghost.sizes.max(initial=0) if ghost else 0)
         set_span(self._whole.y_range, -0.5, round_up(1.05 * max(tallest, _LEAST_HEIGHT)))
-        shares = record.size_shares(snapshot.sampling_after)
+        shares = np.bincount(record.sizes_after(snapshot.sampling_after)) * 1.0
         prior = snapshot.size_prior()[: int(self._whole.y_range.end) + 1]
         self._visits.put(np.flatnonzero(shares), shares[shares > 0])
         self._prior.put(prior, np.arange(len(prior)))

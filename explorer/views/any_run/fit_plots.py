@@ -19,9 +19,9 @@ from bokeh.models import (
 from bokeh.palettes import viridis
 
 from jumpforest.engine.arrays import Floats
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.curves import Axis, Curves, FitSummary
 from jumpforest.engine.runs.events import Draw
-from jumpforest.engine.tables.phrases import figure
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import Layer, canvas, frame_size, set_span, text, themed
 from jumpforest.explorer.widgets.style import (

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from bokeh.models import HBar, Segment, VSpan
 
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.widgets.drawing import Layer, canvas, set_span, text, themed
 from jumpforest.explorer.widgets.style import GREY
 

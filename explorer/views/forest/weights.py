@@ -4,8 +4,8 @@ import numpy as np
 from bokeh.models import LayoutDOM, NumeralTickFormatter, Patches
 
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.phrases import counted
 from jumpforest.engine.runs.timeline import Timeline
-from jumpforest.engine.tables.phrases import counted
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.views.any_run.base import ChangeMarks, View, run_lines
 from jumpforest.explorer.views.forest.trees import tree_colour

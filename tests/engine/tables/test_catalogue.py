@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE, load_dataset
 from jumpforest.engine.tables.datasets.faces import TEST, load_faces
 from jumpforest.engine.tables.datasets.gene_names import gene_names

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.datasets import downloads as sources
 from jumpforest.engine.tables.datasets.downloads import RemoteFile, cache_folder, read_remote
 from jumpforest.engine.tables.datasets.edges import edge_features

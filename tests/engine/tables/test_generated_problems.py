@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from jumpforest.engine.tables.dataset import DataError, Dataset
+from jumpforest.engine.errors import DataError
+from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.engine.tables.datasets.generated import (
     make_friedman,
     make_rules,

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jumpforest.engine.tables.dataset import DataError
+from jumpforest.engine.errors import DataError
 from jumpforest.engine.tables.reading import read_table
 
 CLEAN = "size,colour,mass,kind\n1.5,red,1200,a\n-2.25,blue,30,b\n3,red,4500.5,a\n0.125,blue,7,b\n"

@@ -6,9 +6,7 @@ from jumpforest.engine.forest.features.table import FeatureTable
 from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.losses.base import NamedLoss
 from jumpforest.engine.forest.subsets.losses.black_box import BlackBoxLoss
-from jumpforest.engine.registry import LOSSES, import_modules
-
-import_modules(__name__.rpartition(".")[0])
+from jumpforest.engine.registry import LOSSES
 
 
 def loss_types() -> dict[str, type[NamedLoss]]:

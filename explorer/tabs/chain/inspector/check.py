@@ -1,8 +1,8 @@
 """The report of `jumpforest check`, and the page that shows a failure in a user's code."""
 
 from jumpforest.engine.forest.checks.check import Checker
-from jumpforest.engine.forest.checks.report import CheckReport
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.samplers.report import CheckReport
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot

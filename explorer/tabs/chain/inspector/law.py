@@ -8,7 +8,7 @@ from bokeh.models import FixedTicker, HBar, Line, LogScale, Scatter, Segment, VS
 
 from jumpforest.engine.forest.analysis.balance import Balance
 from jumpforest.engine.forest.features.toy import forest_trees
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.chain.controls import knob_field
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage, paragraphs, plot_pane

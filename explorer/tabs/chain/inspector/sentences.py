@@ -7,8 +7,8 @@ from jumpforest.engine import Jump, Settings, Step, Tree
 from jumpforest.engine.forest.analysis.explain import causes
 from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.events import RecordedJump
-from jumpforest.engine.tables.phrases import figure
 
 Namer = Callable[[Tree], str]
 

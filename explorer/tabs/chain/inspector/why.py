@@ -10,7 +10,7 @@ from jumpforest.engine.forest.analysis.feature_history import (
     trial_jump,
 )
 from jumpforest.engine.forest.features.typed import TypedFeature
-from jumpforest.engine.tables.phrases import counted
+from jumpforest.engine.phrases import counted
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot

@@ -3,7 +3,7 @@
 import pytest
 
 from jumpforest.engine import Chain, Settings, load_dataset
-from jumpforest.engine.tables.phrases import figure
+from jumpforest.engine.phrases import figure
 from jumpforest.explorer.views.knobs import KNOBS
 from jumpforest.explorer.widgets.drawing import assume_size
 from jumpforest.explorer.widgets.form import Form

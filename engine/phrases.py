@@ -1,4 +1,4 @@
-"""Pieces of the notes and errors about a table, kept short however large the table is."""
+"""Pieces of notes and errors, kept short however large their subject is."""
 
 import os
 import shlex

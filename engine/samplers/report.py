@@ -1,34 +1,48 @@
-"""What the checks found."""
+"""What a check found, of a user's sampler or of a plug-in."""
 
+import math
 from dataclasses import dataclass
 from textwrap import indent
+from typing import Any
 
-from jumpforest.engine.forest.chain.events import Jump
-from jumpforest.engine.forest.settings import Settings
-from jumpforest.engine.tables.dataset import Dataset
-
-TERMS = "code", "weights", "draws", "reverse", "odds", "jacobian", "invariance", "density", "mean"
+from jumpforest.engine.samplers.flows import Flows
+from jumpforest.engine.samplers.invariance import ChangeSums
 
 
 @dataclass(frozen=True, eq=False)
-class Counterexample:
-    """A proposal that shows a fault, with the table and the settings that it was made under."""
+class KernelTest:
+    """The last round of trials of one kernel, with the data off or on."""
 
-    jump: Jump
-    dataset: Dataset
-    settings: Settings
+    kernel: str
+    law: str
+    passed: bool
+    n_steps: int
+    """Of each trial."""
+    quantities: tuple[str, ...]
+    sums: ChangeSums
+    flows: Flows
 
 
 @dataclass(frozen=True, eq=False)
 class Failure:
     name: str
-    """The name of the plug-in at fault."""
+    """That of the kernel or the plug-in at fault."""
     term: str
-    """One of `TERMS`."""
+    """The part at fault, such as "code", "jacobian" or "invariance"."""
     problem: str
     details: str = ""
-    """The state and the draws that show it, and any traceback."""
-    example: Counterexample | None = None
+    """What shows it: a chart, a state and its draws, or a traceback."""
+    example: Any = None
+    """Of a move: a proposal for the inspector."""
+    quantity: str = ""
+    size: float = math.nan
+    error: float = math.nan
+    """The quantity that drifted most, its mean change in a trial, and the error of that."""
+    seed: int | None = None
+
+    @property
+    def kernel(self) -> str:
+        return self.name
 
     @property
     def headline(self) -> str:
@@ -42,6 +56,7 @@ class CheckReport:
     failures: tuple[Failure, ...]
     notes: tuple[str, ...]
     """What passed, and what could not be tested."""
+    tests: tuple[KernelTest, ...] = ()
 
     @property
     def passed(self) -> bool:

@@ -1,4 +1,4 @@
-"""How a plug-in refuses a proposal, and how a fault in its code is reported."""
+"""The errors that users see: of their files, and of their code."""
 
 import math
 import traceback
@@ -6,6 +6,20 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 _Value = TypeVar("_Value")
+
+
+class DataError(ValueError):
+    """A table or a run cannot be found, read or used. The message is written for the user.
+
+    Examples
+    --------
+    >>> from jumpforest.engine import DataError, read_dataset
+    >>> try:
+    ...     read_dataset("no such file.csv")
+    ... except DataError as error:
+    ...     print(error)
+    Cannot read “no such file.csv”: No such file or directory.
+    """
 
 
 class Rejection(Exception):

@@ -1,0 +1,43 @@
+from .density.classifier import DensityClassifier as DensityClassifier
+from .density.discriminant.estimator import (
+    ProjectionPursuitDiscriminant as ProjectionPursuitDiscriminant,
+)
+from .density.kernels.parzen import ParzenDensity as ParzenDensity
+from .density.kernels.support_vector import SupportVectorDensity as SupportVectorDensity
+from .density.pursuit.estimator import ProjectionPursuitDensity as ProjectionPursuitDensity
+from .diagnosing import compare_runs as compare_runs
+from .diagnosing import diagnose as diagnose
+from .errors import DataError as DataError
+from .errors import PluginError as PluginError
+from .forest.chain.chain import Chain as Chain
+from .forest.chain.events import Jump as Jump
+from .forest.chain.events import Move as Move
+from .forest.chain.events import Step as Step
+from .forest.checks.check import check_chain as check_chain
+from .forest.diagnostics.studies import sweep as sweep
+from .forest.features.trees import Forest as Forest
+from .forest.features.trees import Tree as Tree
+from .forest.plugins.custom import CustomEnergy as CustomEnergy
+from .forest.plugins.custom import CustomLoss as CustomLoss
+from .forest.plugins.custom import CustomMove as CustomMove
+from .forest.plugins.likelihoods import CustomLikelihood as CustomLikelihood
+from .forest.settings import Settings as Settings
+from .runs.frames import RunRecord as RunRecord
+from .samplers.check import check_sampler as check_sampler
+from .samplers.classics.change_points import ChangePointSampler as ChangePointSampler
+from .samplers.classics.mixture import MixtureSampler as MixtureSampler
+from .samplers.decisions import decide as decide
+from .samplers.running import run_sampler as run_sampler
+from .samplers.sampler import CustomSampler as CustomSampler
+from .selection.estimators.classifier import JumpDiffusionClassifier as JumpDiffusionClassifier
+from .selection.estimators.regressor import JumpDiffusionRegressor as JumpDiffusionRegressor
+from .selection.estimators.selector import JumpDiffusionSelector as JumpDiffusionSelector
+from .selection.fitting.objective_choice import suggest_settings as suggest_settings
+from .selection.results.select import select_features as select_features
+from .storage.opening import read_record as read_record
+from .storage.opening import save_record as save_record
+from .storage.saved import open_run as open_run
+from .storage.saved import resume_chain as resume_chain
+from .tables.dataset import Dataset as Dataset
+from .tables.datasets.catalogue import load_dataset as load_dataset
+from .tables.reading import read_dataset as read_dataset

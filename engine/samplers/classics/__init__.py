@@ -1,0 +1,1 @@
+"""Two published samplers, written as any user would write one."""

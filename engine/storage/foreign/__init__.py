@@ -1,0 +1,1 @@
+"""Readers of the runs that other programs keep."""
