@@ -1,6 +1,7 @@
 """Samplers with one planted fault each, and right ones, for the tests and the benchmarks."""
 
 import math
+import random
 
 import numpy as np
 
@@ -88,6 +89,29 @@ class GibbsScan(CustomSampler):
 
     def turn(self, state, data, rng):
         return [[effect, (angle + 0.0003) % 1] for effect, angle in state]
+
+
+class Wanderer(CustomSampler):
+    """It changes its state in place, with generators of its own, and can fail at a given length."""
+
+    parameters = ("place",)
+
+    def __init__(self, limit=np.inf):
+        self.rng, self.limit, self.stride = np.random.default_rng(0), limit, 1.0
+        self.kernels, self.knobs = {"walk": self.walk}, {"stride": (0.0, 2.0)}
+
+    def draw_prior(self, rng):
+        return {"places": np.zeros((1, 1)), "age": 0}
+
+    def components(self, state):
+        return state["places"]
+
+    def walk(self, state, data, rng):
+        state["age"] += 1
+        state["places"] += self.stride * (self.rng.normal() + random.random())
+        if state["age"] > self.limit:
+            raise KeyError("too old")
+        return state
 
 
 class Ladder(CustomSampler):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from jumpforest.engine.runs.comparison import RunComparison
 from jumpforest.engine.runs.diagnosis import Diagnosis
 from jumpforest.engine.runs.frames import RunRecord
-from jumpforest.engine.samplers.driver import SamplerRecipe
+from jumpforest.engine.samplers.recipe import SamplerRecipe
 from jumpforest.engine.samplers.running import run_sampler
 from jumpforest.engine.samplers.sampler import CustomSampler
 from jumpforest.engine.storage.opening import read_record

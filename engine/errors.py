@@ -87,7 +87,7 @@ def call(plugin: str, method: Callable[..., _Value], *arguments: Any) -> _Value:
     except Exception as error:
         frames = error.__traceback__ and error.__traceback__.tb_next
         trace = "".join(traceback.format_exception(type(error), error, frames))
-        problem = f"`{method.__name__}` raised {type(error).__name__}: {error}"
+        problem = f"`{getattr(method, '__name__', plugin)}` raised {type(error).__name__}: {error}"
         raise PluginError(plugin, problem, trace=trace) from error
 
 

@@ -164,8 +164,10 @@ async function open(run, isPlaying) {
   timeline.model.on("requested", () => { play(false); go(timeline.model.requested[0]) })
   views.jumps?.child_views[0].model.on_event("tap", ({x, y}) => {
     const now = run.steps[placeOf(run.steps, step)]
-    const gaps = run.jumps.map(([at, lane, accepted]) => lane === Math.round(y) && at <= now ? Math.abs(at - now - x) - accepted : Infinity)
-    if (Math.min(...gaps) < 4) inspect(gaps.indexOf(Math.min(...gaps)))
+    const {start, end} = views.jumps.child_views[0].model.x_range
+    const gap = ([at, lane, , place]) => Math.abs(lane - y) < 0.7 && at <= now ? Math.hypot(40 * (place - now - x) / (end - start), lane - y) : Infinity
+    const gaps = run.jumps.map(gap)
+    if (Math.min(...gaps) < 1) inspect(gaps.indexOf(Math.min(...gaps)))
   })
   go(step)
   if (content.opens_jump) inspect(run.jumps.findLastIndex(([at, , accepted]) => accepted && at <= step))

@@ -12,7 +12,8 @@ class Stop(NamedTuple):
     """Why a chain was paused: the jump that met a breakpoint, and the component concerned."""
 
     reason: str
-    jump: RecordedJump
+    step: int
+    jump: RecordedJump | None = None
     component: Any = None
 
 
@@ -33,23 +34,32 @@ class Breakpoints:
     """Stop when such a component enters or leaves."""
     size: int | None = None
     """Stop when k reaches or passes this, from either side."""
+    refused: frozenset[str] = frozenset()
+    """Stop when a move with one of these labels is rejected."""
 
     def stop(self, record: ChainRecord, name: Callable[[Any], str]) -> Stop | None:
         """The first reason to stop in the record's last step. `name` names a component."""
-        if not (self.moves or self.feature or self.size is not None):
+        if not (self.moves or self.refused or self.feature or self.size is not None):
             return None
-        jumps = record.proposals(record.last - 1, accepted_only=True)
-        size = int(record.sizes[-1]) - sum(len(jump.added) - len(jump.removed) for jump in jumps)
-        for jump in jumps:
+        step, reached = record.last, f"{record.layout.size_name} reached {self.size}"
+        size = int(record.sizes[-2:][0])
+        for jump in record.proposals(step - 1, accepted_only=not self.refused):
+            if not jump.accepted:
+                if jump.move.label in self.refused and jump.basis != "impossible":
+                    return Stop(f"a {jump.move.noun} was refused", step, jump)
+                continue
             for verb, components in (("entered", jump.added), ("left", jump.removed)):
                 for component in components:
                     if self.feature and self.feature.matches(component):
-                        return Stop(f"{name(component)} {verb} the forest", jump, component)
+                        return Stop(f"{name(component)} {verb} the forest", step, jump, component)
             earlier, size = size, size + len(jump.added) - len(jump.removed)
-            if self.size is not None and (
-                earlier < self.size <= size or earlier > self.size >= size
-            ):
-                return Stop(f"|F| reached {self.size}", jump)
+            if self._is_crossed(earlier, size):
+                return Stop(reached, step, jump)
             if jump.move.label in self.moves:
-                return Stop(f"a {jump.move.noun} was accepted", jump)
-        return None
+                return Stop(f"a {jump.move.noun} was accepted", step, jump)
+        # Not every sampler tells which components a jump adds.
+        return Stop(reached, step) if self._is_crossed(size, int(record.sizes[-1])) else None
+
+    def _is_crossed(self, before: int, after: int) -> bool:
+        size = self.size
+        return size is not None and (before < size <= after or before > size >= after)

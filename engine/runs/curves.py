@@ -10,9 +10,12 @@ from contourpy import contour_generator
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.runs.bands import BAND_ENDS
 from jumpforest.engine.runs.events import Draw
+from jumpforest.engine.runs.info import RunInfo
+from jumpforest.engine.runs.places import MOST_DRAWS, PlacePath
+from jumpforest.engine.runs.ragged import Ragged, spaced
 from jumpforest.engine.runs.record import ChainRecord
 
-_N_BINS = 80
+_N_BINS, _SPAN_DRAWS = 80, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +67,12 @@ class Curves:
     ) -> None:
         self.axes, self.points, self.curve = axes, points, curve
         self.title, self.class_names = title, class_names
-        self.target_span = float(points.targets.min()), float(points.targets.max())
+        targets = points.targets if len(points.targets) else np.arange(2)
+        self.target_span = float(targets.min()), float(targets.max())
         """The range that a picture should hold."""
         self._known: dict[int, tuple[bytes, Floats, list[float]]] = {}
         self._summary: FitSummary | None = None
+        self._places: dict[tuple[int, bytes], bytes] = {}
 
     def thresholds(self, draw: Draw) -> list[tuple[int, float]]:
         """Where the components are, each with its axis: by default, at their first parameter."""
@@ -96,6 +101,17 @@ class Curves:
             self._summary = self._summarise() if len(rows) else None
         return self._summary
 
+    def path(self, record: ChainRecord, after: int) -> PlacePath:
+        """The thresholds on the first axis, all through a run. Those of the last call are kept."""
+        rows, known, self._places = record.evenly(-1, MOST_DRAWS), self._places, {}
+        for row in rows.tolist():
+            key = int(record.kept[row]), record.steps["numbers"][row].tobytes()
+            if key not in known:
+                own = [place for axis, place in self.thresholds(record.draw(row)) if axis == 0]
+                known[key] = np.array(own, np.float64).tobytes()
+            self._places[key] = known[key]
+        return PlacePath(record.kept[rows], Ragged.of_bytes([*self._places.values()], 1), after)
+
     def _summarise(self) -> FitSummary:
         _, curves, places = zip(*self._known.values(), strict=True)
         span = tuple(self.axes[0].positions[[0, -1]])
@@ -121,3 +137,38 @@ class Curves:
         maps = (contour_generator(across, up, c.reshape(len(up), len(across))) for c in curves)
         lines = [np.asarray(line) for own in maps for level in levels for line in own.lines(level)]
         return [(line[:, 0], line[:, 1]) for line in lines]
+
+
+class StoredCurves(Curves):
+    """Those that a record holds. Its components may lie along another axis, so none is marked."""
+
+    is_whole_table = False
+
+    def __init__(self, info: RunInfo, chains: Sequence[ChainRecord]) -> None:
+        places, values = info.observed
+        points = Points(np.arange(len(places)), places[np.newaxis], values)
+        axis, title = Axis(info.labels[0], info.grid), info.labels[1]
+        super().__init__([axis], points, lambda draw: np.array([draw.curve]), title)
+        stored = [own.curves["values"][len(own.curves) // 2 :] for own in chains]
+        typical = np.vstack([own[spaced(len(own), _SPAN_DRAWS)] for own in stored])
+        # The median curve, since a chain starts from the prior, which may be far wider.
+        ends = np.append(values, np.median(np.nan_to_num(typical, posinf=0, neginf=0), axis=0))
+        self.target_span = float(ends.min()), float(ends.max() if np.ptp(ends) else ends[0] + 1)
+
+    def thresholds(self, draw: Draw) -> list[tuple[int, float]]:
+        return []
+
+    def sides(self, jump: tuple[Draw, Draw], now: Draw) -> tuple[Draw, Draw]:
+        return jump
+
+    def pooled(self, chains: Sequence[ChainRecord], afters: Sequence[int]) -> FitSummary | None:
+        """Of each chain's draws after a step."""
+        most, parts = -(-self.most_draws // len(chains)), []
+        for chain, after in zip(chains, afters, strict=True):
+            steps = chain.kept[chain.evenly(after, most)]
+            places = np.searchsorted(chain.curves["step"], steps, side="right") - 1
+            parts.append(chain.curves["values"][places.clip(0)])
+        if not len(curves := np.vstack(parts)[:, np.newaxis]):
+            return None
+        band = np.quantile(curves, BAND_ENDS, axis=0)
+        return FitSummary(curves.mean(axis=0), band, np.zeros(0), np.zeros(0))

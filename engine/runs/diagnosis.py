@@ -159,7 +159,7 @@ class Diagnosis:
             return "It never moved in some chain. Look for a move that is never accepted"
         least = min(quantity.ess for quantity in self.quantities if quantity.ess > 0)
         advice = f"Run at least {max(2, math.ceil(LEAST_ESS / least))} times as long"
-        if self.size.has_low_ess and not self.size.is_stuck:
+        if self.size.ess <= 2 * least:  # k is among the slowest.
             share = np.mean(np.diff(self.size.kept) != 0)
             changes = f"{self.size.name} changes in {figure(100 * share, 2)}% of the draws"
             return f"{advice}, or propose better jumps: {changes}"
@@ -287,18 +287,20 @@ class Diagnosis:
 
     def _curve_values(self) -> list[Quantity]:
         stored = [chain.curves[chain.curves["step"] > self._after] for chain in self.record.chains]
-        if (n_draws := min(map(len, stored))) < LEAST_DRAWS:
+        if min(map(len, stored)) < LEAST_DRAWS:
             return []
+        # Where a chain's curves are sparsest decides how many evenly spaced ones it has.
+        n_draws = min(np.ptp(own["step"]) // np.diff(own["step"]).max() + 1 for own in stored)
+        n_draws = max(int(n_draws), LEAST_DRAWS)
         steps = min(stored, key=lambda own: own["step"][-1])["step"]
-        goals = spaced(self.steps[-1] - self._after, n_draws) / (self.steps[-1] - self._after)
-        paths = np.array([_at_shares(own, goals, self._after) for own in stored]).transpose(2, 0, 1)
+        paths = np.array([own["values"][_evenly(own["step"], n_draws)] for own in stored])
+        paths, shown = paths.transpose(2, 0, 1), steps[_evenly(steps, n_draws)]
         scores = share_between(paths[..., int(self._warm_share * n_draws) :])
         info, quantities = self.record.info, []
         for stretch in np.array_split(np.arange(len(paths)), min(_N_CURVE_POINTS, len(paths))):
             point = stretch[np.nan_to_num(scores[stretch]).argmax()]
             name, own = f"{info.labels[1]} at {figure(info.grid[point], 4)}", paths[point]
             if np.isfinite(own).all():
-                shown = steps[spaced(len(steps), n_draws)]
                 quantities.append(self.quantity(name, own, len(paths), shown))
         return quantities
 
@@ -321,12 +323,9 @@ def _aligned_rows(chains: Sequence[ChainRecord], after: int) -> list[Ints]:
     return [own[spaced(len(own), n_draws)] for own in rows]
 
 
-def _at_shares(curves: Any, shares: Floats, after: int) -> Floats:
-    """The stored curves that are nearest to some shares of the way through a chain."""
-    steps = curves["step"]
-    return np.asarray(
-        curves["values"][np.searchsorted(steps, after + shares * (steps[-1] - after))]
-    )
+def _evenly(steps: Ints, count: int) -> Ints:
+    """The places among some steps that are nearest to being evenly spaced."""
+    return np.searchsorted(steps, np.linspace(steps[0], steps[-1], count).astype(np.int64))
 
 
 def _move_counts(chains: Sequence[ChainRecord], afters: Sequence[int]) -> tuple[list[str], Ints]:

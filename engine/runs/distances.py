@@ -33,7 +33,7 @@ class ReferencePoint(NamedTuple):
 
     def name(self, parameters: Sequence[str]) -> str:
         if len(self.axes) == 1:
-            return f"distance to {parameters[self.axes[0]]} {figure(self.place[0], 4)}"
+            return f"distance to {parameters[self.axes[0]]} = {figure(self.place[0], 4)}"
         places = [figure(place) for place in self.place[:3]] + ["…"] * (len(self.axes) > 3)
         return f"distance to ({'; '.join(places)})"
 

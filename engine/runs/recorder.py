@@ -92,6 +92,24 @@ class Recorder:
             tables["curves"].more(1)[0] = draw.number, draw.curve
         if proposals and layout.terms:
             self._add_jumps(proposals)
+        self._thin()
+
+    def extend(self, more: ChainRecord) -> None:
+        """The steps of a record that begins at our last, and has no identities and no proposals."""
+        if more.layout.moves != self._base.layout.moves:
+            self.relay(more.layout)
+        steps, tables, n_shared = more.steps[1:].copy(), self._tables, more.steps["end"][0]
+        steps["end"] += tables["components"].length - n_shared
+        steps["counts"] += self._counts
+        self._counts = steps["counts"][-1].copy()
+        curves = more.curves[more.curves["step"] > more.start]
+        new = {"steps": steps, "components": more.components[n_shared:], "curves": curves}
+        for name, rows in (new | {"sizes": more.sizes[1:]}).items():
+            tables[name].more(len(rows))[:] = rows
+        self._base = replace(self._base, jumps_after=more.last)
+        self._thin()
+
+    def _thin(self) -> None:
         self._record = None
         if self._thin_at < math.inf and size_in_bytes(self.record) > self._thin_at:
             self._take(thinned(self.record, self._most_bytes / 2))

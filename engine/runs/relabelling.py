@@ -1,8 +1,9 @@
 """A catalogue of the components that keep coming back, found by relabelling the draws.
 
-Each entry is normal, and is present with some probability. Any other component is clutter, spread
-evenly. This is the model of Roodaki, Bect and Fleury (2014), fitted by assigning each draw's
-components to entries, one to one, and estimating the entries again.
+Each entry has a law of its own, and is present with some probability. Any other component is
+clutter, spread evenly. This is the model of Roodaki, Bect and Fleury (2014), with Student's laws
+for their normal ones. It is fitted by assigning each draw's components to entries, one to one, and
+estimating the entries again.
 """
 
 from typing import NamedTuple
@@ -80,7 +81,9 @@ def _assigned(draws: Ragged, entries: Entries, clutter: float) -> Ints:
         draws.values.T, entries.centres.T, entries.spreads.T, strict=True
     ):
         distances = (values[:, np.newaxis] - centres) / spreads
-        gains -= distances**2 / 2 + np.log(spreads * np.sqrt(2 * np.pi))
+        gains += np.log(3 / 8 / spreads) - 2.5 * np.log1p(
+            distances**2 / 4
+        )  # Four degrees of freedom.
     labels, ends = np.full(len(draws.values), -1), draws.sizes.cumsum().tolist()
     for start, end in zip([0, *ends], ends, strict=False):
         rows, columns = linear_sum_assignment(gains[start:end].clip(0), maximize=True)

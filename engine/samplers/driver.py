@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,36 +12,24 @@ from jumpforest.engine.errors import PluginError
 from jumpforest.engine.runs.draws import number_row
 from jumpforest.engine.runs.driver import Driver
 from jumpforest.engine.runs.events import Draw, RecordedJump
-from jumpforest.engine.runs.layout import Layout, MoveInfo
+from jumpforest.engine.runs.info import MOST_CURVES
+from jumpforest.engine.runs.layout import Layout
 from jumpforest.engine.runs.ragged import component_bytes
-from jumpforest.engine.runs.record import ChainRecord
+from jumpforest.engine.runs.record import ChainRecord, stride_for
 from jumpforest.engine.runs.recorder import Recorder
 from jumpforest.engine.runs.thinning import LARGEST_RECORD
 from jumpforest.engine.samplers.decisions import Decision, reported
-from jumpforest.engine.samplers.harness import Harness, Values, no_state
+from jumpforest.engine.samplers.harness import Values, no_state
+from jumpforest.engine.samplers.recipe import SamplerRecipe
+from jumpforest.engine.samplers.stretches import (
+    Checkpoint,
+    StretchRecorder,
+    advance,
+    curve_of,
+    move_info,
+)
 
 _MOST_STATES = 128
-_LOOKS = {1: ("#2E9450", "triangle"), -1: ("#CC3311", "inverted_triangle")}
-_OTHER_COLOURS = "#4477AA", "#B8860B", "#7B4FC9", "#17A2A2", "#A0522D"
-
-
-@dataclass(frozen=True)
-class SamplerRecipe:
-    """All that fixes a run of a sampler."""
-
-    name: str
-    seed: int = 0
-    changes: tuple[tuple[int, Values], ...] = ()
-    """The values of the knobs after each of some steps, the first of which is 0."""
-    harness: Harness | None = None
-    """None if its code is not loaded."""
-
-    def values_after(self, step: int) -> Values:
-        return next((values for at, values in reversed(self.changes) if at <= step), {})
-
-    def with_change(self, step: int, values: Values) -> "SamplerRecipe":
-        earlier = tuple(change for change in self.changes if change[0] < step)
-        return replace(self, changes=(*earlier, (step, {**self.values_after(step), **values})))
 
 
 class SamplerDriver(Driver[list[Decision]]):
@@ -58,16 +46,35 @@ class SamplerDriver(Driver[list[Decision]]):
         assert recipe.harness
         self.recipe, self._number, self._grid = recipe, number, grid
         self._harness, self._rng = recipe.harness, np.random.default_rng([recipe.seed, number])
+        self._generators: list[Any] = []
         self._directions: dict[str, int] = {}
         super().__init__(record or self._first_record(), most_bytes=most_bytes)
 
-    def change(self, recipe: SamplerRecipe) -> None:
-        """Go on under a recipe that differs only after the last step."""
+    def follow(self, recipe: SamplerRecipe) -> None:
+        """Go on under a recipe that differs at most from the last step on."""
         self.recipe = recipe
-        self._recorder.mark_change()
+        if self.record.last in recipe.differences:
+            self._recorder.mark_change()
 
-    def restore(self, state: Any) -> None:
-        self._state, self._rng.bit_generator.state = deepcopy(state)
+    def hurry(self, last: int) -> None:
+        """Go on to step `last` quickly. The knobs must not change on the way."""
+        before, stride = self.record, stride_for(last, MOST_CURVES)
+        steps, own = range(before.last + 1, last + 1), StretchRecorder(before, stride)
+        start = before.states[before.last]
+        stretch = advance(self.recipe, self._number, start, steps, self._grid, stride)
+        if stretch.fault:  # Single steps reach it too, and keep the state before it.
+            while self.record.last < last:
+                self.lengthen()
+            return
+        own.add(stretch)
+        self._recorder.extend(own.record(own.last_step()))
+        self._recorder.keep_state(stretch.state, _MOST_STATES)
+        self._follows = None
+        self.follow(self.recipe)
+
+    def restore(self, state: Checkpoint) -> None:
+        self._state, self._generators = deepcopy(state.state), state.generators
+        self._rng.bit_generator.state = state.rng
 
     def step(self, recorder: Recorder) -> list[Decision]:
         number = recorder.record.last + 1
@@ -89,6 +96,8 @@ class SamplerDriver(Driver[list[Decision]]):
         if layout is not recorder.record.layout:
             recorder.relay(layout)
         recorder.add(draw, _proposals(decisions, number, recorder.record.layout))
+        if number in self.recipe.differences:
+            recorder.mark_change()
         recorder.keep_state(state, _MOST_STATES)
         return decisions
 
@@ -98,10 +107,13 @@ class SamplerDriver(Driver[list[Decision]]):
             return self._draw(decision.state, None, step), self._draw(decision.proposed, None, step)
 
     def _applied(self, values: Values, step: int) -> Any:
-        return self._harness.applied(values, [self.recipe.seed, self._number, step])
+        return self._harness.applied(
+            values, [self.recipe.seed, self._number, step], self._generators
+        )
 
-    def _copy(self) -> Any:
-        return deepcopy(self._state), self._rng.bit_generator.state
+    def _copy(self) -> Checkpoint:
+        self._generators = self._harness.generator_states()
+        return Checkpoint(deepcopy(self._state), self._rng.bit_generator.state, self._generators)
 
     def _first_record(self) -> ChainRecord:
         harness, values = self._harness, self.recipe.values_after(0)
@@ -136,18 +148,6 @@ class SamplerDriver(Driver[list[Decision]]):
         if (tuple(moves.values()), tuple(terms)) == (layout.moves, layout.terms):
             return layout
         return replace(layout, moves=tuple(moves.values()), terms=tuple(terms))
-
-
-def move_info(name: str, place: int, direction: int = 0) -> MoveInfo:
-    look = _LOOKS.get(direction, (_OTHER_COLOURS[place % len(_OTHER_COLOURS)], "circle"))
-    return MoveInfo(name, name, name, name, *look)
-
-
-def curve_of(harness: Harness, state: Any, grid: Floats) -> Floats:
-    curve = np.array(harness.sampler.curve(state, grid.copy()), np.float64)
-    if curve.shape not in ((), grid.shape):
-        raise ValueError(f"`curve` gave the shape {curve.shape} for {len(grid)} places")
-    return np.broadcast_to(curve, grid.shape)
 
 
 def _proposals(decisions: Sequence[Decision], step: int, layout: Layout) -> list[RecordedJump]:

@@ -48,32 +48,43 @@ def generators_of(sampler: object) -> list[Any]:
 
 
 @contextmanager
-def seeded(generators: Sequence[Any], key: Sequence[int]) -> Iterator[None]:
-    """Afterwards each is as it was, so the user's other work draws what it would have."""
-    before = list(map(_state, generators))
-    seeds = np.random.SeedSequence([*key, 1]).generate_state(len(generators)).tolist()
-    for generator, seed in zip(generators, seeds, strict=True):
-        if isinstance(generator, np.random.Generator):
-            generator.bit_generator.state = type(generator.bit_generator)(seed).state
-        else:
-            generator.seed(seed)
+def seeded(generators: Sequence[Any], key: Sequence[int], states: Sequence[Any]) -> Iterator[None]:
+    """They go on from `states`, if there are any. Afterwards each is as the user had it."""
+    before = states_of(generators)
+    if len(states) == len(generators):
+        _restore_all(generators, states)
+    else:
+        seeds = np.random.SeedSequence([*key, 1]).generate_state(len(generators)).tolist()
+        for generator, seed in zip(generators, seeds, strict=True):
+            if isinstance(generator, np.random.Generator):
+                generator.bit_generator.state = type(generator.bit_generator)(seed).state
+            else:
+                generator.seed(seed)
     try:
         yield
     finally:
-        for generator, state in zip(generators, before, strict=True):
-            _restore(generator, state)
+        _restore_all(generators, before)
+
+
+def states_of(generators: Sequence[Any]) -> list[Any]:
+    return list(map(_state, generators))
 
 
 def _state(generator: Any) -> Any:
     if isinstance(generator, np.random.Generator):
         return generator.bit_generator.state
-    return generator.getstate() if hasattr(generator, "getstate") else generator.get_state()
+    return (
+        generator.getstate()
+        if hasattr(generator, "getstate")
+        else generator.get_state(legacy=False)
+    )
 
 
-def _restore(generator: Any, state: Any) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = state
-    elif hasattr(generator, "setstate"):
-        generator.setstate(state)
-    else:
-        generator.set_state(state)
+def _restore_all(generators: Sequence[Any], states: Sequence[Any]) -> None:
+    for generator, state in zip(generators, states, strict=True):
+        if isinstance(generator, np.random.Generator):
+            generator.bit_generator.state = state
+        elif hasattr(generator, "setstate"):
+            generator.setstate(state)
+        else:
+            generator.set_state(state)

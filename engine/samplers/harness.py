@@ -5,16 +5,15 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from jumpforest.engine.errors import DataError, PluginError, call
 from jumpforest.engine.phrases import quoted
 from jumpforest.engine.runs.draws import LOG_LIKELIHOOD, first_unusable, parameter_names
 from jumpforest.engine.runs.ragged import Ragged
-from jumpforest.engine.samplers.generators import generators_of, seeded
+from jumpforest.engine.samplers.generators import generators_of, seeded, states_of
 from jumpforest.engine.samplers.sampler import CustomSampler
 
 USE_DATA = "use_data"
@@ -50,10 +49,20 @@ class Harness:
     def _generators(self) -> list[Any]:
         return generators_of(self.sampler)
 
+    def generator_states(self) -> list[Any]:
+        return states_of(self._generators)
+
     def has(self, method: str) -> bool:
         """Whether the sampler has one of the optional methods."""
         own = getattr(self.sampler, method)
         return bool(own) and getattr(own, "__func__", own) is not getattr(CustomSampler, method)
+
+    def allows(self, values: Values) -> bool:
+        """Whether each is a value that its knob offers."""
+        choices = {**self.sampler.knobs, USE_DATA: [False, True]}
+        return all(
+            name in choices and _is_offered(own, choices[name]) for name, own in values.items()
+        )
 
     def data(self, values: Values) -> Any:
         return self.sampler.data if values.get(USE_DATA, True) else None
@@ -83,13 +92,18 @@ class Harness:
         return ragged
 
     @contextmanager
-    def applied(self, values: Values, key: Sequence[int]) -> Iterator[None]:
-        """Any exception within is blamed on the sampler. `key` seeds its own generators."""
+    def applied(
+        self, values: Values, key: Sequence[int], states: Sequence[Any] = ()
+    ) -> Iterator[None]:
+        """Any exception within is blamed on the sampler.
+
+        Its own generators go on from `states`, or else are seeded by `key`.
+        """
         before = {name: getattr(self.sampler, name) for name in self.sampler.knobs}
         try:
             for name in before:
                 setattr(self.sampler, name, values.get(name, before[name]))
-            with seeded(self._generators, key):
+            with seeded(self._generators, key, states):
                 yield
         except PluginError:
             raise
@@ -118,16 +132,19 @@ def _is_ours(file: str) -> bool:
     return str(Path(file).parent) == _OURS or Path(file).name in ("contextlib.py", "ragged.py")
 
 
+def _is_offered(value: Any, choices: Sequence[Any]) -> bool:
+    if isinstance(choices, list):
+        return value in choices
+    are_numbers = all(isinstance(own, Real) for own in (value, *choices))
+    return are_numbers and len(choices) == 2 and bool(choices[0] <= value <= choices[1])
+
+
 def _check_knob(sampler: CustomSampler, name: str, choices: Any) -> None:
     if name == USE_DATA or not hasattr(sampler, name):
         raise DataError(f"The knob {quoted(name)} must be an attribute of the sampler.")
     value = getattr(sampler, name)
-    if isinstance(choices, list):
-        is_sound = value in choices and all(isinstance(c, str | int | float) for c in choices)
-    else:
-        is_pair = np.shape(choices) == (2,) and np.issubdtype(np.asarray(choices).dtype, np.number)
-        is_sound = is_pair and choices[0] <= value <= choices[1]
-    if not is_sound:
+    is_plain = isinstance(choices, list | tuple) and all(isinstance(c, str | Real) for c in choices)
+    if not (is_plain and _is_offered(value, choices)):
         raise DataError(
             f"The knob {quoted(name)} needs a tuple (low, high), or a list of words or numbers, "
             f"that holds its value {value!r}."

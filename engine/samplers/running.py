@@ -1,25 +1,20 @@
-"""Runs the chains of a user's sampler, with little cost beside the sampler's own."""
+"""Runs the chains of a user's sampler."""
 
-from copy import deepcopy
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from joblib import Parallel, delayed
 
-from jumpforest.engine.arrays import Floats, Ints
+from jumpforest.engine.arrays import Floats
 from jumpforest.engine.errors import DataError, PluginError
-from jumpforest.engine.runs.draws import first_unusable
 from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.info import MOST_CURVES
-from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, Catalogue
-from jumpforest.engine.runs.ragged import Ragged, component_bytes
 from jumpforest.engine.runs.record import WINDOW, ChainRecord, stride_for
-from jumpforest.engine.samplers.decisions import reported
 from jumpforest.engine.samplers.description import describe
-from jumpforest.engine.samplers.driver import SamplerDriver, SamplerRecipe, curve_of, move_info
-from jumpforest.engine.samplers.harness import USE_DATA, Harness, no_state
+from jumpforest.engine.samplers.driver import SamplerDriver
+from jumpforest.engine.samplers.harness import USE_DATA, Harness
 from jumpforest.engine.samplers.progress import progress_bar
+from jumpforest.engine.samplers.recipe import SamplerRecipe
+from jumpforest.engine.samplers.stretches import StretchRecorder, advance
 
 _N_STRETCHES, _LONGEST_STRETCH = 20, 20_000
 
@@ -74,7 +69,7 @@ def run_sampler(
     recipe = SamplerRecipe(harness.name, seed, ((0, values),), harness)
     info, stride = describe(harness, values), stride_for(n_steps, MOST_CURVES)
     chains = [
-        _GrowingChain(SamplerDriver(recipe, n, info.grid).record, stride) for n in range(n_chains)
+        StretchRecorder(SamplerDriver(recipe, n, info.grid).record, stride) for n in range(n_chains)
     ]
     # The last steps are taken one by one, with their proposals, for the app to show.
     n_quick = max(n_steps - WINDOW, 0)
@@ -84,7 +79,7 @@ def run_sampler(
         for first in range(1, n_quick + 1, length):
             steps = range(first, min(first + length, n_quick + 1))
             stretches = parallel(
-                delayed(_advance)(recipe, number, chain.state, steps, info.grid, stride)
+                delayed(advance)(recipe, number, chain.state, steps, info.grid, stride)
                 for number, chain in enumerate(chains)
             )
             for chain, stretch in zip(chains, stretches, strict=True):
@@ -100,126 +95,11 @@ def run_sampler(
                 for number, tail in enumerate(tails)
             )
             tails, fault = [tail for tail, _ in ends], next((f for _, f in ends if f), None)
-    records = list(map(_GrowingChain.record, chains, tails))
+    records = list(map(StretchRecorder.record, chains, tails))
     if fault:
         fault.record = RunRecord(records, info=info)
         raise fault
     return RunRecord(records, source=recipe, info=info)
-
-
-class _Stretch(NamedTuple):
-    draws: Ragged
-    numbers: Floats
-    curves: dict[int, Floats]
-    decisions: list[Any]
-    """Each move, and then whether it was accepted."""
-    ends: Ints
-    """How many entries `decisions` had after each step."""
-    state: Any
-    fault: PluginError | None
-
-
-def _advance(
-    recipe: SamplerRecipe, number: int, start: Any, steps: range, grid: Floats, stride: int
-) -> _Stretch:
-    harness = recipe.harness
-    assert harness
-    state, rng, values = start[0], np.random.default_rng(), recipe.values_after(0)
-    rng.bit_generator.state = start[1]
-    components, measure, width = (
-        harness.sampler.components,
-        harness.numbers,
-        len(harness.parameters),
-    )
-    draws: list[bytes] = []
-    numbers: list[float] = []
-    ends: list[int] = []
-    curves, fault, has_curves = {}, None, bool(len(grid))
-    with reported(whole=False) as decisions:
-        try:
-            with harness.applied(values, [recipe.seed, number, steps[0]]):
-                data, kernels = harness.data(values), list(harness.sampler.kernels.items())
-                for step in steps:
-                    for name, kernel in kernels:
-                        if (state := kernel(state, data, rng)) is None:
-                            raise no_state(name)
-                    content = component_bytes(components(state), width)
-                    if has_curves and not step % stride:
-                        curves[step] = curve_of(harness, state, grid)
-                    numbers += measure(state, data).values()
-                    draws.append(content)
-                    ends.append(len(decisions))
-        except PluginError as error:
-            fault, error.step = error, steps[0] + len(draws)
-    ragged = Ragged.of_bytes(draws, width)
-    table = np.reshape(numbers, (len(draws), len(numbers) // max(len(draws), 1)))
-    n_sound = len(draws)
-    if where := first_unusable(ragged, harness.parameters):
-        n_sound, fault = where[0], PluginError(harness.name, f"A component has {where[1]}.")
-        ragged, fault.step = ragged.take(np.arange(n_sound)), steps[n_sound]
-    end = state, rng.bit_generator.state
-    return _Stretch(
-        ragged, table[:n_sound], curves, decisions, np.array(ends[:n_sound]), end, fault
-    )
-
-
-class _GrowingChain:
-    def __init__(self, first: ChainRecord, stride: int) -> None:
-        self._first, self._stride, self.state = first, stride, deepcopy(first.states[0])
-        self._draws = [first.parameters_in(np.arange(1))]
-        self._numbers = [np.array([list(first.draw(0).numbers.values())])]
-        self._curves = dict(zip([0], first.curves["values"], strict=False))
-        self._moves, self._n_steps = Catalogue(), 0
-        self._decisions: list[Ints] = []
-        """Rows of a step, a move, and whether it was accepted."""
-
-    def add(self, stretch: _Stretch) -> None:
-        self.state = None if stretch.fault else stretch.state
-        if not (n_steps := len(stretch.ends)):
-            return
-        entries = stretch.decisions[: stretch.ends[-1]]
-        steps = self._n_steps + 1 + np.arange(n_steps)
-        moves = np.fromiter(map(self._moves.__getitem__, entries[::2]), np.int64)
-        owners = steps.repeat(np.diff(stretch.ends, prepend=0) // 2)
-        self._decisions.append(np.array([owners, moves, np.array(entries[1::2], bool)]))
-        self._n_steps += n_steps
-        self._draws.append(stretch.draws)
-        self._numbers.append(stretch.numbers)
-        self._curves |= {at: curve for at, curve in stretch.curves.items() if at <= self._n_steps}
-
-    def last_step(self) -> ChainRecord:
-        """A record of that alone, for a driver to go on from."""
-        moves = tuple(move_info(name, place) for name, place in self._moves.items())
-        layout, draws = replace(self._first.layout, moves=moves), self._draws[-1]
-        numbers = dict(zip(layout.numbers.names or (), self._numbers[-1][-1], strict=True))
-        last = draws.take(np.array([len(draws.sizes) - 1]))
-        record = ChainRecord.of_draws(layout, last, numbers, first=self._n_steps)
-        return replace(record, states={self._n_steps: self.state} if self.state else {})
-
-    def record(self, tail: ChainRecord) -> ChainRecord:
-        """All of it, given what followed `last_step`."""
-        layout, rows = tail.layout, np.arange(1, len(tail.steps))
-        columns = zip(layout.numbers.names or (), np.vstack(self._numbers).T, strict=True)
-        numbers = {name: np.append(own, tail.steps["numbers"][name][1:]) for name, own in columns}
-        draws = Ragged.joined([*self._draws, tail.parameters_in(rows)])
-        record = ChainRecord.of_draws(layout, draws, numbers, first=0)
-        counts, n_moves = record.steps["counts"], len(layout.moves)
-        if self._moves:
-            steps, places, accepted = np.hstack(self._decisions)
-            cells = steps * n_moves + places
-            for row, own in ((PROPOSED, cells), (ACCEPTED, cells[accepted > 0])):
-                each = np.bincount(own, minlength=len(counts) * n_moves).reshape(-1, n_moves)
-                counts[:, row] = each.cumsum(axis=0)
-        counts[self._n_steps :] += tail.steps["counts"]
-        curves = self._curves | {at: own for at, own in tail.curves if not at % self._stride}
-        curves |= dict(zip([tail.last], tail.curves["values"][-1:], strict=False))
-        return replace(
-            record.with_curves([*curves], [*curves.values()]),
-            jumps=tail.jumps,
-            texts=tail.texts,
-            jumps_after=self._n_steps,
-            states={**self._first.states, **tail.states},
-        )
 
 
 def _finish(

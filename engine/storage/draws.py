@@ -11,7 +11,7 @@ import numpy as np
 from jumpforest.engine.errors import DataError
 from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.runs.info import RunInfo
-from jumpforest.engine.samplers.driver import SamplerRecipe
+from jumpforest.engine.samplers.recipe import SamplerRecipe
 from jumpforest.engine.storage.archive import pack, require
 from jumpforest.engine.storage.chains import read_chain_record, write_chain_record
 

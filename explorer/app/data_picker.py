@@ -4,30 +4,34 @@ from collections.abc import Callable
 from typing import Any
 
 import panel as pn
-import panel_material_ui as pmui
 
 from jumpforest.engine import Dataset, Settings
 from jumpforest.engine.phrases import counted
+from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.storage.archive import SUFFIX
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.app.navigation import Navigator
-from jumpforest.explorer.app.scene import OPENINGS
+from jumpforest.explorer.app.scene import OPENINGS, Scene
 from jumpforest.explorer.app.upload.button import UploadButton
 from jumpforest.explorer.app.upload.dialog import PreviewDialog
 from jumpforest.explorer.app.upload.reader import Reader
 from jumpforest.explorer.session.captions import file_stem
 from jumpforest.explorer.session.limits import LARGEST_SEED
+from jumpforest.explorer.session.playback import Frame
 from jumpforest.explorer.session.project import OWN, Opening, Project
+from jumpforest.explorer.session.samplers.project import SamplerProject
 from jumpforest.explorer.session.workspace import Workspace
-from jumpforest.explorer.widgets.buttons import SMALL, Download, small_button
+from jumpforest.explorer.tabs.sampler import words
+from jumpforest.explorer.widgets.buttons import Download, small_button
 from jumpforest.explorer.widgets.components import Lines
+from jumpforest.explorer.widgets.form import FLUSH, Field, Form
 
-# They would leave room for three digits, and a seed may have ten.
-_NO_STEPPERS = {
-    "& .MuiInputAdornment-root": {"display": "none"},
-    "& input": {"paddingLeft": "10px !important", "fontSize": "13px"},
-}
 _BUNDLED = {entry.title: key for key, entry in CATALOGUE.items()}
+_SEED_NARROW = """
+.fields:not([hidden]) { display: flex; gap: 8px; padding: 0 }
+.knob-data { flex: 1 1 0 }
+.knob-seed { flex: 0 0 84px }
+"""
 
 
 class DataPicker:
@@ -35,19 +39,9 @@ class DataPicker:
         self._workspace, self._navigator = workspace, navigator
         self.reader = Reader(workspace.plugins)
         self.dialog: PreviewDialog | None = None
-        self._following = False
         self._shown: object = None
-        self.choice = pmui.Select(label="Data set", options=_BUNDLED, margin=0, **SMALL)
-        self.seed = pmui.IntInput(
-            label="Seed",
-            start=0,
-            end=LARGEST_SEED,
-            size="small",
-            width=92,
-            format="0",
-            margin=(0, 0, 0, 8),
-            sx=_NO_STEPPERS,
-        )
+        self._seed, self._seed_error = 0, ""
+        self.form = Form(self._edited, stylesheets=[FLUSH, _SEED_NARROW])
         self.about = Lines(sizing_mode="stretch_width", margin=(6, 0, 0, 0), css_classes=["about"])
         self.save = Download("Save run", f"run{SUFFIX}", workspace.save)
         flat = {"variant": "text", "margin": 0, "sizing_mode": "stretch_width"}
@@ -63,7 +57,7 @@ class DataPicker:
         self._overlay = pn.Column(height=0, margin=0)
         row = {"sizing_mode": "stretch_width", "styles": {"gap": "6px"}, "margin": (6, 0, 0, 0)}
         self.layout = pn.Column(
-            pn.Row(self.choice, self.seed, sizing_mode="stretch_width"),
+            self.form,
             self.about,
             pn.Row(UploadButton("Open a file", self.read, self._refuse), self.save, **row),
             pn.Row(self.edit, self.opening_chain, self.results_chain, **row),
@@ -71,33 +65,33 @@ class DataPicker:
             sizing_mode="stretch_width",
             margin=(14, 14, 2, 14),
         )
-        self._watch(self.choice, navigator.choose)
-        self._watch(self.seed, lambda n: workspace.player.reset(min(max(n or 0, 0), LARGEST_SEED)))
 
     @property
     def has_dialog(self) -> bool:
         return bool(self.dialog and self.dialog.layout.open)
 
-    def await_first(self, key: str) -> None:
+    def await_first(self, scene: Scene) -> None:
         """Name the first data set while it loads, and if it fails to."""
-        if key in CATALOGUE:
-            self._set(self.choice, value=key)
+        self._show_menu(scene.sampler or scene.data, None)
 
-    def show(self, project: Project) -> None:
+    def show(self, frame: Frame[Any, Any]) -> None:
         """Follow the run. After a load that failed, this puts the menu back."""
-        workspace, about = self._workspace, _describe(project)
-        name = workspace.name_of(project)
-        state = name, workspace.player.n_done, about
-        if state == self._shown:  # A seed that is being typed is left alone.
+        workspace, project = self._workspace, frame.project
+        if is_sampler := isinstance(project, SamplerProject):
+            recipe, title = frame.snapshot.recipe, frame.snapshot.info.name
+            about = [["help", line] for line in words.about(frame.snapshot)]
+            name, seed = project.name, recipe.seed if recipe and recipe.harness else None
+        else:
+            about, title = _describe(project), project.dataset.name
+            name, seed = workspace.name_of(project), min(project.seed, LARGEST_SEED)
+        if (state := (name, frame.n_commands, about)) == self._shown:
             return
-        self._shown = state
-        own = {name: name for name in sorted(workspace.projects) if name not in CATALOGUE}
-        self._set(self.choice, options=_BUNDLED | own, value=name)
-        self._set(self.seed, value=min(project.seed, LARGEST_SEED))
-        self.about.lines = about
-        self.save.filename = file_stem(project.dataset) + SUFFIX
-        self.edit.visible = project.draft is not None
-        self.opening_chain.visible = project.key != OWN
+        self._shown, self.about.lines = state, about
+        self._show_menu(name, seed)
+        self.save.filename = file_stem(title) + SUFFIX
+        self.edit.visible = not is_sampler and project.draft is not None
+        self.opening_chain.visible = not is_sampler and project.key != OWN
+        self.results_chain.visible = not is_sampler
 
     def read(self, content: bytes, name: str) -> None:
         self.reader.open(content, name)
@@ -110,21 +104,39 @@ class DataPicker:
         if run := self.reader.run:
             self.reader.run = None
             self.dialog.close()
-            self._navigator.open_own(run.dataset.name, lambda: Opening.of_saved(run))
+            if isinstance(run, RunRecord):
+                self._navigator.open_record(run)
+            else:
+                self._navigator.open_own(run.dataset.name, lambda: Opening.of_saved(run))
         self.dialog.poll()
 
     def close(self) -> None:
         self.reader.close()
 
-    def _set(self, widget: Any, **values: Any) -> None:
-        self._following = True
-        try:
-            widget.param.update(**values)
-        finally:
-            self._following = False
+    def _show_menu(self, chosen: str, seed: int | None) -> None:
+        workspace = self._workspace
+        samplers = {own.name: key for key, own in workspace.offered.items()}
+        names = sorted(
+            {*workspace.projects, *workspace.samplers.projects} - {*CATALOGUE, *samplers}
+        )
+        options = _BUNDLED | samplers | {name: name for name in names}
+        fields = [
+            Field("data", "menu", "Data set", samplers.get(chosen, chosen), [*options.items()])
+        ]
+        if seed is not None:
+            self._seed = seed
+            fields.append(Field("seed", "text", "Seed", str(seed), error=self._seed_error))
+        self.form.show({"": fields})
 
-    def _watch(self, widget: Any, act: Callable[[Any], None]) -> None:
-        widget.param.watch(lambda event: None if self._following else act(event.new), "value")
+    def _edited(self, name: str, value: str) -> None:
+        player, self._seed_error = self._workspace.playback, ""
+        if name == "data":
+            self._navigator.choose(value)
+        elif value.strip().isdecimal() and len(value) < 20 and int(value) <= LARGEST_SEED:
+            player.reset(int(value))
+        else:
+            self._seed_error = "Give a whole number."
+            player.refresh()
 
     def _restart(self, choose: Callable[[Project], Settings]) -> None:
         if project := self._workspace.project:
@@ -150,7 +162,7 @@ class DataPicker:
         self._overlay.objects = [self.dialog.layout]
 
     def _use(self, dataset: Dataset) -> None:
-        draft, seed = self.reader.draft, self.seed.value or 0
+        draft, seed = self.reader.draft, self._seed
         names = [name for name, kept in self._workspace.projects.items() if kept.draft is draft]
         if names:
             self._navigator.choose(names[0])

@@ -14,7 +14,8 @@ import panel as pn
 import panel_material_ui as pmui
 
 from jumpforest.explorer.app.scene import Scene, parse_query
-from jumpforest.explorer.session.player import Player
+from jumpforest.explorer.session.workspace import Workspace
+from jumpforest.explorer.tabs.sampler.chain import KNOB
 from jumpforest.explorer.widgets.buttons import small_button
 from jumpforest.explorer.widgets.components import Lines
 
@@ -54,7 +55,7 @@ class Lesson:
             kind, words = _KINDS.get(name, (str, "text"))
             if not isinstance(value, kind):
                 raise TypeError(f"{name} must be {words}.")
-        for query in (self.link, self.change, self.then):
+        for query in (self.link, self._change, self.then):
             if problems := parse_query(query)[1]:
                 raise ValueError(problems[0])
 
@@ -73,13 +74,27 @@ class Lesson:
         own, then = self.scene, parse_query(self.then)[0]
         return replace(then, views=then.views or own.views, controls=then.controls or own.controls)
 
-    def try_on(self, player: Player) -> None:
+    @property
+    def _change(self) -> str:
+        """The names of a sampler's knobs are known only beside the sampler."""
+        sampler = self.scene.sampler
+        return f"sampler={sampler}&{self.change}" if sampler else self.change
+
+    @property
+    def changed(self) -> Scene:
+        """Its settings are those that the button changes."""
+        return parse_query(self._change)[0]
+
+    def try_on(self, workspace: Workspace) -> None:
         """Make the change that the button promises, and play."""
-        change = parse_query(self.change)[0]
-        player.change(change.settings, at_step=self.rewind)
-        if "bandwidth=" in self.change:
-            player.set_bandwidth(change.bandwidth)
-        player.play()
+        change, player = self.changed, workspace.player
+        if workspace.shows_sampler:
+            workspace.samplers.change({n.removeprefix(KNOB): v for n, v in change.settings.items()})
+        else:
+            player.change(change.settings, at_step=self.rewind)
+            if "bandwidth=" in self.change:
+                player.set_bandwidth(change.bandwidth)
+        workspace.playback.play()
 
 
 def read_lessons(folder: Traversable | None = None) -> tuple[dict[str, Lesson], list[str]]:

@@ -3,16 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 from urllib.parse import parse_qsl
 
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
+from jumpforest.engine.runs.frames import RunRecord
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import Scene, parse_query
-from jumpforest.explorer.session.player import Frame
+from jumpforest.explorer.session.playback import Frame
 from jumpforest.explorer.session.project import OWN, Opening, Project
+from jumpforest.explorer.session.samplers.project import SamplerProject
 from jumpforest.explorer.session.store import KEPT_MINUTES, Lease
 
+_FIRST_STEPS = {"data": 400, "sampler": 200}
+"""A page with no link takes so many at once, so that every view has something to show."""
 _TABLE_IS_GONE = (
     "This address is of an uploaded table that is not here. An upload is kept for its own browser "
     f"only, for {KEPT_MINUTES} minutes after its tab closes. Open the file or a saved run again."
@@ -43,15 +48,19 @@ class Navigator:
         self.scene = scene
         given = next((project for project in projects if project.is_given), None)
         own = [project for project in projects if project.table_id == scene.table]
-        if scene.data == OWN and own:
-            self._open_on(own[-1], scene)
-        elif "data" not in pairs and scene.lesson:
+        if "data" not in pairs and not scene.sampler and scene.lesson:
             self.open_lesson(scene.lesson)
+        elif scene.sampler == OWN or not (given or scene.sampler or "data" in pairs):
+            self._open_given(scene)
+        elif scene.sampler:
+            self._open(scene)
+        elif scene.data == OWN and own:
+            self._open_on(own[-1], scene)
         elif given and (scene.data == OWN or "data" not in pairs):
             if scene.data == OWN:
                 self.problems.append(_TABLE_IS_GONE)
-            self._set(scene.afresh(OWN))
             self._workspace.show(given, scene.bandwidth)
+            self._set(scene.afresh(OWN))
         elif scene.data == OWN:
             self.problems.append(_TABLE_IS_GONE)
             self._open(replace(scene.afresh(Scene.data), seed=Scene.seed))
@@ -61,7 +70,15 @@ class Navigator:
     def choose(self, name: str) -> None:
         """Go back to the open table of this name, or else open the bundled set."""
         self.problems = []
-        if project := self._workspace.projects.get(name):
+        workspace = self._workspace
+        if harness := workspace.offered.get(name):
+            name, key = harness.name, name
+        if run := workspace.samplers.projects.get(name):
+            self.scene = self.scene.afresh(sampler=run.key)
+            workspace.show_sampler(run)
+        elif harness:
+            self._open(replace(self.scene.afresh(sampler=key), step=_FIRST_STEPS["sampler"]))
+        elif project := self._workspace.projects.get(name):
             self.scene = self.scene.afresh(project.key)
             self._workspace.show(project)
         elif name in CATALOGUE:
@@ -73,6 +90,11 @@ class Navigator:
         self.scene = self.scene.afresh(OWN)
         self._workspace.open(OWN, title, read)
 
+    def open_record(self, record: RunRecord) -> None:
+        self.problems = []
+        self.scene = self.scene.afresh(sampler=OWN)
+        self._workspace.open_record(record)
+
     def open_lesson(self, name: str, *, is_tried: bool = False) -> None:
         lesson, now = self.lessons[name], self.scene
         scene = lesson.outcome if is_tried else lesson.scene
@@ -83,14 +105,17 @@ class Navigator:
         if (lesson := self.lessons.get(self.scene.lesson)) and lesson.then:
             self.open_lesson(self.scene.lesson, is_tried=True)
         elif lesson:
-            lesson.try_on(self._workspace.player)
+            lesson.try_on(self._workspace)
 
     def end_lesson(self) -> None:
         self.scene = self.scene.without_lesson()
 
-    def address(self, frame: Frame) -> str:
+    def address(self, frame: Frame[Any, Any]) -> str:
         """The query that brings back what `frame` shows. It must reflect every command so far."""
-        self.scene = self.scene.showing(frame.project, frame.snapshot)
+        if isinstance(frame.project, SamplerProject):
+            self.scene = self.scene.showing_sampler(frame.project, frame.snapshot.recipe)
+        else:
+            self.scene = self.scene.showing(frame.project, frame.snapshot)
         address, addresses = (
             f"{self.scene.query()}&work={self._lease.name}",
             self._workspace.addresses,
@@ -104,9 +129,32 @@ class Navigator:
         self._show(scene)
 
     def _open(self, scene: Scene, *, play: bool = False) -> None:
+        workspace = self._workspace
+        if scene.sampler:
+            recipe = scene.sampler_recipe(workspace.offered[scene.sampler])
+            workspace.start_sampler(scene.sampler, recipe, scene.step, play=play)
+        else:
+            title = CATALOGUE[scene.data].title
+            workspace.open(scene.data, title, self._opening(scene), scene.bandwidth, play=play)
         self._set(scene)
-        title = CATALOGUE[scene.data].title
-        self._workspace.open(scene.data, title, self._opening(scene), scene.bandwidth, play=play)
+
+    def _open_given(self, scene: Scene) -> None:
+        """The sampler or the run that the server was started with, or else the paper's scene."""
+        workspace, given = self._workspace, self._workspace.given
+        stored = [own for own in workspace.samplers.projects.values() if own.key == OWN]
+        if scene.sampler and stored:  # A second page of the same work.
+            workspace.show_sampler(stored[-1])
+            self._set(scene)
+        elif isinstance(given, RunRecord):
+            workspace.open_record(given)
+            self._set(replace(scene, sampler=OWN, settings={}, changes=()))
+        else:
+            self.problems += [_TABLE_IS_GONE.replace("table", "run")] if scene.sampler else []
+            key = next((key for key, own in workspace.offered.items() if own is given), "")
+            scene = scene.afresh(sampler=key) if key or scene.sampler else scene
+            is_bare = not (scene.step or scene.settings or scene.changes)
+            step = _FIRST_STEPS["sampler" if key else "data"] if is_bare else scene.step
+            self._open(replace(scene, step=step))
 
     def _opening(self, scene: Scene) -> Callable[[], Opening]:
         # A lesson's words are about the built-in chain.
@@ -122,5 +170,5 @@ class Navigator:
             branches = scene.branches(project.dataset, plugins)
             return Opening(project.dataset, recipe, scene.step, branches=branches).within_limits()
 
-        self._set(scene)
         self._workspace.open(OWN, project.dataset.name, read, scene.bandwidth)
+        self._set(scene)

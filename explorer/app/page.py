@@ -25,16 +25,24 @@ from jumpforest.explorer.app.shell import (
     page_colours,
     page_style,
 )
-from jumpforest.explorer.app.standalone.page import lesson_steps, standalone_page
+from jumpforest.explorer.app.standalone.page import page_of_run
 from jumpforest.explorer.app.ticks import Ticker
 from jumpforest.explorer.session.background import Background
-from jumpforest.explorer.session.player import Frame
-from jumpforest.explorer.session.project import Opening
+from jumpforest.explorer.session.playback import Frame, Playback
 from jumpforest.explorer.session.store import WorkspaceStore
-from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES, AppContext, Tab, build_tab
-from jumpforest.explorer.tabs.chain.tab import ChainTab, PageActions
+from jumpforest.explorer.tabs.base import (
+    DIAGNOSTICS,
+    SAMPLER_TITLES,
+    TITLES,
+    AppContext,
+    Tab,
+    build_tab,
+)
+from jumpforest.explorer.tabs.chain.playing import PageActions, PlayingTab
+from jumpforest.explorer.tabs.chain.tab import ChainTab
+from jumpforest.explorer.tabs.sampler.chain import SamplerTab
 from jumpforest.explorer.views.any_run.fit import FitChoice
-from jumpforest.explorer.views.catalogue import PAPERS_VIEWS, drawable
+from jumpforest.explorer.views.catalogue import PAPERS_VIEWS, SAMPLERS_VIEWS, drawable
 from jumpforest.explorer.widgets.form import Field, Form
 from jumpforest.explorer.widgets.style import Theme
 
@@ -57,7 +65,6 @@ class Explorer:
         work = parse_qs(query).get("work", [""])[-1]
         self._store, self._lease = store, store.claim(self, visitor, work, is_reload=is_reload)
         self.workspace = self._lease.workspace
-        self.player = self.workspace.player
         self.navigator = navigator = Navigator(self._lease, self._show_scene)
         self.clock = FrameClock()
         self._theme = Theme()
@@ -67,35 +74,26 @@ class Explorer:
         self._pending: Scene | None = None
         """A scene whose tree or inspector waits for its replay to end."""
         self._tab_key, self._room_for = "chain", (False, False)
-
-        actions = (
-            self._make_room,
-            partial(self._press, "p"),
-            navigator.open_lesson,
-            self._choose_views,
-            self._choose_fit,
-            self.workspace.edit_point,
-            self._standalone_page,
-            self.workspace.run_again,
-        )
-        self._chain = ChainTab(self.player, PageActions(*actions))
+        self._titles: dict[str, str] = {}
+        self._shows_sampler: bool | None = None
+        self.tabs: dict[str, Tab] = {}
         self._strip = LessonStrip(navigator.try_lesson, navigator.open_lesson, self._end_lesson)
         firsts = {name: lesson for name, lesson in navigator.lessons.items() if not lesson.previous}
         titles = {lesson.heading: name for name, lesson in firsts.items()}
         menu = pmui.MenuButton(label="Lessons", items=[{"label": t} for t in titles], **HEADER_MENU)
         menu.on_click(lambda item: navigator.open_lesson(titles[item["label"]]) if item else None)
-        self.tabs: dict[str, Tab] = {"chain": self._chain}
-        self._tab: Tab = self._chain
         self.picker = DataPicker(self.workspace, navigator)
         self._switch = pmui.RadioButtonGroup(
-            options={t: k for k, t in TITLES.items()}, value="chain", **HEADER_TABS
+            options={"Chain": "chain"}, value="chain", **HEADER_TABS
         )
         self._subtabs = Form(lambda _, key: self.show_tab(key), visible=False)
         self.notices = Notices()
         self.link = BrowserLink(self._press, width=0, height=0, margin=0)
         room = {"flex": "1 1 0", "min-width": "0", "min-height": "0"}
-        self._stage = pn.Column(self._chain.layout, sizing_mode="stretch_both", styles=room)
-        self._controls = pn.Column(self._chain.controls, sizing_mode="stretch_width")
+        self._stage = pn.Column(sizing_mode="stretch_both", styles=room)
+        self._controls = pn.Column(sizing_mode="stretch_width")
+        self._transport = pn.Row(align="center")
+        self._side = pn.Column(sizing_mode="stretch_both")
         self._lesson_and_stage = pn.Column(
             self._strip.layout,
             self._stage,
@@ -104,19 +102,23 @@ class Explorer:
         )
         main = [self._lesson_and_stage, self.notices, self.link, self.clock.model]
         self.page = make_page(
-            header=[self._chain.transport.layout, pn.HSpacer(), self._switch, menu],
+            header=[self._transport, pn.HSpacer(), self._switch, menu],
             sidebar=[self.picker.layout, self._subtabs, self._controls],
             main=[pn.Column(*main, sizing_mode="stretch_both", margin=(8, 8, 0, 8))],
-            contextbar=[self._chain.inspector.layout],
+            contextbar=[self._side],
         )
         self._switch.param.watch(self._switched, "value")
         self.link.param.watch(self._recognise, "visitor")
         self.page.param.watch(lambda _: self._restyle(), "dark_theme")
-        if self.workspace.project:
+        if self.player.frame:
             self.player.focus(selected=None)  # The inspector that showed it went with its page.
         navigator.start(query)
-        self.picker.await_first(navigator.scene.data)
+        self.picker.await_first(navigator.scene)
         self._restyle()
+
+    @property
+    def player(self) -> Playback[Any, Any]:
+        return self.workspace.playback
 
     def attach(self, document: Document) -> None:
         """Start drawing into a served document, and let the workspace go when it is destroyed."""
@@ -136,7 +138,8 @@ class Explorer:
         document.on_session_destroyed(lambda _: self.close())
 
     def show_tab(self, key: str) -> None:
-        if key != self._tab_key:
+        is_offered = key in self._titles or (key in DIAGNOSTICS and not self._shows_sampler)
+        if (key := key if is_offered else "chain") != self._tab_key:
             self._switch_to(key)
 
     def tick(self) -> None:
@@ -148,7 +151,10 @@ class Explorer:
         self._ticked = time.monotonic()
         self.clock.nudge()
         self.picker.poll()
+        if self._shows_sampler != self.workspace.shows_sampler:
+            self._show_scene(self.navigator.scene)
         if frame := self.player.frame:
+            self._offer_tabs()
             if self._tab.is_stale(frame.snapshot):
                 is_answer = self._tab is self._chain and self._chain.is_answer()
                 self.clock.draw(partial(self._draw, frame), urgent=is_answer)
@@ -181,7 +187,7 @@ class Explorer:
             tab.close()
         self._store.release(self._lease, self)
 
-    def _draw(self, frame: Frame) -> None:
+    def _draw(self, frame: Frame[Any, Any]) -> None:
         self._tab.draw(frame.snapshot)
         # A report that is nearly due goes with this frame, and so saves a message.
         if frame.moving and time.monotonic() - self._reported > 0.8 * _REPORT_SECONDS:
@@ -190,12 +196,13 @@ class Explorer:
     def _prepare(self) -> None:
         if self._tab is self._chain and (frame := self.player.frame):
             self._arrange()
-            self._chain.live.prepare(frame.snapshot)
+            self._chain.prepare(frame)
 
     def _patience(self) -> float:
         """Only the Chain tab can tell whether it is stale without touching its models."""
         player, chain = self.player, self._chain
-        if self._tab is not chain or self.picker.has_dialog:
+        is_changing = self._shows_sampler != self.workspace.shows_sampler
+        if self._tab is not chain or self.picker.has_dialog or is_changing:
             return self._ticked + _TICK_SECONDS - time.monotonic()
         if not (frame := player.frame):
             return _TICK_SECONDS
@@ -205,22 +212,25 @@ class Explorer:
             return 0 if self.clock.has_turn(urgent=chain.is_answer()) else _BUSY_SECONDS
         return _BUSY_SECONDS if frame.moving else _IDLE_SECONDS
 
-    def _follow(self, frame: Frame, *, always: bool = False) -> None:
+    def _follow(self, frame: Frame[Any, Any], *, always: bool = False) -> None:
         """Make the widgets and the address say what the run is."""
         snapshot, navigator = frame.snapshot, self.navigator
-        state = frame.n_commands, snapshot.settings, frame.moving
+        state = frame.n_commands, snapshot.record.changes, frame.moving
         # Until the run has caught up with the widgets, following it would snap them back.
-        if frame.n_commands < self.player.n_submitted or (state == self._followed and not always):
+        is_behind = frame.n_commands < self.player.n_submitted
+        if is_behind or self._shows_sampler != self.workspace.shows_sampler:
+            return
+        if state == self._followed and not always:
             return
         self._note_view()
         with pn.io.hold():
             if state != self._followed:
                 self._followed = state
                 self._chain.follow(snapshot)
-            self.picker.show(frame.project)
+            self.picker.show(frame)
             self.link.param.update(
                 query=navigator.address(frame),
-                title=f"{snapshot.dataset.name} · jumpforest",
+                title=f"{snapshot.title} · jumpforest",
                 caption=self._tab.caption(snapshot),
             )
             self._arrange()
@@ -232,7 +242,7 @@ class Explorer:
         """Give the lesson, the views, the controls and the sidebar the room that the scene says."""
         scene = self.navigator.scene
         self._strip.show(self.navigator.lessons.get(scene.lesson))
-        is_introduced = not (scene.views or scene.lesson or scene.present)
+        is_introduced = not (scene.views or scene.lesson or scene.present or self._shows_sampler)
         views = self._views_of(scene)
         self._chain.arrange(views, scene.controls, scene.fit_options, is_introduced=is_introduced)
         if self._room_for != (room_for := (bool(scene.controls), self.link.is_narrow)):
@@ -249,29 +259,25 @@ class Explorer:
         self._arrange()
 
     def _views_of(self, scene: Scene) -> tuple[str, ...]:
-        if frame := self.player.frame:
-            keys = scene.shown_views(frame.snapshot.dataset, frame.snapshot.settings)
-            return drawable(keys, frame.snapshot)
+        frame = self.player.frame
+        if self._shows_sampler:
+            chosen = drawable(scene.views, frame.snapshot) if frame else ()
+            return chosen or (drawable(SAMPLERS_VIEWS, frame.snapshot) if frame else SAMPLERS_VIEWS)
+        if frame:
+            snapshot = frame.snapshot
+            usual = replace(scene, views=()).shown_views(snapshot.dataset, snapshot.settings)
+            return drawable(scene.views, snapshot) or drawable(usual, snapshot)
         return scene.views or PAPERS_VIEWS
 
     def _standalone_page(self, worker: Background[bytes]) -> bytes:
-        assert self.player.frame
-        snapshot, scene = self.player.frame.snapshot, self.navigator.scene
-        opening = Opening(snapshot.dataset, snapshot.recipe, snapshot.now.number)
-        opening = opening._replace(past=snapshot.run.past)
-        lesson = self.navigator.lessons.get(scene.lesson)
-        n_steps = snapshot.furthest or None
-        if lesson and (own := lesson.scene.opening())[:2] == opening[:2]:
-            scene = replace(lesson.scene, theme=scene.theme)
-            n_steps = max(snapshot.furthest, own.step or lesson_steps(scene))
-        elif lesson:  # Its button acts on the run that it begins with, and that has gone.
-            lesson = replace(lesson, change="", then="")
-
         def report(progress: str) -> None:
             worker.progress = progress
             worker.interrupt()
 
-        return standalone_page(scene, opening, lesson, n_steps, report).encode()
+        assert self.player.frame
+        scene = self.navigator.scene
+        lesson = self.navigator.lessons.get(scene.lesson)
+        return page_of_run(self.player.frame.snapshot, scene, lesson, report).encode()
 
     def _note_view(self, **parts: Any) -> None:
         """Put into the scene what the user has set on the page itself."""
@@ -284,13 +290,69 @@ class Explorer:
             **parts,
         )
 
+    def _mount(self) -> None:
+        """Our own chain and other samplers have different tabs, so these are made anew."""
+        workspace = self.workspace
+        for tab in self.tabs.values():
+            tab.close()
+        actions = PageActions(
+            self._make_room,
+            partial(self._press, "p"),
+            self._go_on,
+            self._choose_views,
+            self._choose_fit,
+            workspace.edit_point,
+            self._standalone_page,
+            workspace.run_again,
+        )
+        self._shows_sampler, self._followed, self._tab_key = workspace.shows_sampler, None, "chain"
+        self._chain: PlayingTab = (
+            SamplerTab(workspace.samplers, actions)
+            if self._shows_sampler
+            else ChainTab(workspace.player, actions)
+        )
+        self._tab: Tab = self._chain
+        self.tabs, chain = {"chain": self._chain}, self._chain
+        chain.restyle(self._theme)
+        with pn.io.hold():
+            self._stage.objects, self._controls.objects = [chain.layout], [chain.controls]
+            self._transport.objects = [chain.transport.layout]
+            self._side.objects, self._subtabs.visible = [chain.inspector.layout], False
+            self._switch.value = "chain"
+            self._offer_tabs()
+
+    def _offer_tabs(self) -> None:
+        """A run with no code cannot be checked."""
+        titles = dict(SAMPLER_TITLES if self._shows_sampler else TITLES)
+        frame = self.workspace.samplers.frame
+        is_loaded = frame and frame.n_commands == self.workspace.samplers.n_submitted
+        if self._shows_sampler and frame and not frame.project.run.has_code:
+            if not is_loaded:
+                return
+            del titles["check"]
+        if titles != self._titles:
+            self._titles = titles
+            self.show_tab(self._tab_key)
+            self._switch.options = {title: key for key, title in titles.items()}
+
+    def _go_on(self, way: str) -> None:
+        if way == "analyse":
+            self.show_tab("results")
+        else:
+            self.navigator.open_lesson(way)
+
     def _show_scene(self, scene: Scene) -> None:
+        if self._shows_sampler != self.workspace.shows_sampler:
+            self._mount()
         self._chain.transport.set_speed(scene.speed)
         self.show_tab(scene.tab)
-        self._chain.inspector.open(scene.inspect if scene.inspect in _LINKED_PAGES else "")
+        is_linked = (
+            scene.inspect in _LINKED_PAGES and scene.inspect in self._chain.inspector.builders
+        )
+        self._chain.inspector.open(scene.inspect if is_linked else "")
         self._pending = scene if scene.tree or scene.inspect in ("step", "jump") else None
         self._arrange()
-        self._make_room(bool(scene.inspect))
+        self._make_room(is_linked or scene.inspect in ("step", "jump"))
         self.page.dark_theme = scene.theme == "dark"
 
     def _end_lesson(self) -> None:
@@ -335,13 +397,15 @@ class Explorer:
             self._switch.value = "diagnostics" if key in DIAGNOSTICS else key
             options = [(title, name) for name, title in DIAGNOSTICS.items()]
             self._subtabs.show({"": [Field("subtab", "choice", "Diagnostics", key, options)]})
-            self._subtabs.visible = key in DIAGNOSTICS
+            self._subtabs.visible = key in DIAGNOSTICS and not self._shows_sampler
             self._make_room(False)
 
     def _press(self, key: str) -> None:
         if self.picker.has_dialog or self._lease.page is not self:
             return
-        if key in ("p", "escape"):
+        if key == "escape" and self._chain.inspector.showing:
+            self._chain.inspector.open("")
+        elif key in ("p", "escape"):
             self._note_view(present=key == "p" and not self.navigator.scene.present)
             self._make_room(bool(self._chain.inspector.showing))
             self._arrange()

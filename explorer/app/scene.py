@@ -6,25 +6,32 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from jumpforest.engine import DataError, Dataset, Settings, load_dataset
 from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.forest.settings import FIXED_IN_A_RUN, changed_values
+from jumpforest.engine.phrases import quoted
 from jumpforest.engine.registry import MOVES
+from jumpforest.engine.samplers.harness import USE_DATA, Harness
+from jumpforest.engine.samplers.recipe import SamplerRecipe
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.engine.tables.datasets.classics import Edit, with_edits
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.limits import FURTHEST_STEP, LARGEST, LARGEST_SEED, MOST_CHANGES
-from jumpforest.explorer.session.player import DEFAULT_SPEED, changed
+from jumpforest.explorer.session.playback import DEFAULT_SPEED
+from jumpforest.explorer.session.player import changed
 from jumpforest.explorer.session.project import OWN, Opening, Project
+from jumpforest.explorer.session.samplers.project import SamplerProject, samplers_by_key
 from jumpforest.explorer.session.snapshot import Focus
-from jumpforest.explorer.tabs.base import DIAGNOSTICS, TITLES
+from jumpforest.explorer.tabs.base import DIAGNOSTICS, SAMPLER_TITLES, TITLES
+from jumpforest.explorer.tabs.sampler.chain import KNOB
 from jumpforest.explorer.views.any_run.fit import FitChoice
 from jumpforest.explorer.views.catalogue import KEYS, usual_views
 from jumpforest.explorer.views.knobs import KNOBS
+from jumpforest.explorer.widgets.style import shorten
 
 # The settings with which each data set opens.
 # The paper's pairs come from the mutual-information term, which ignores the labels. Other
@@ -75,12 +82,16 @@ _PASSED_OVER = re.compile(
 _VIEWING = "seed", "bandwidth", "speed", "tab", "inspect", "present", "theme", "views", "controls"
 """The parts of a scene that outlast a change of data set."""
 
+_LONGEST_ECHO = 60
+
 Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Scene:
     data: str = "synthetic"
+    sampler: str = ""
+    """In place of `data`. The settings are then the sampler's knobs."""
     table: str = ""
     """Which of the user's own tables, if the data is no bundled set."""
     shuffle: bool = False
@@ -104,6 +115,9 @@ class Scene:
     fit: tuple[int, ...] = ()
     """The numbers of the Fit view's one or two columns, counting from 1."""
     surface: str = "now"
+    parameter: int = 1
+    labels: bool = False
+    """For the Components view: the parameter's number, and whether it colours by label."""
     controls: tuple[str, ...] = ()
     """Settings that are shown under the views, in place of the sidebar."""
     tree: str = ""
@@ -124,11 +138,13 @@ class Scene:
 
     @property
     def fit_options(self) -> FitChoice:
-        return FitChoice(tuple(number - 1 for number in self.fit), self.surface == "mean")
+        columns = tuple(number - 1 for number in self.fit)
+        return FitChoice(columns, self.surface == "mean", self.parameter - 1, self.labels)
 
     def with_fit(self, options: FitChoice) -> "Scene":
         numbers = tuple(place + 1 for place in options.columns)
-        return replace(self, fit=numbers, surface="mean" if options.shows_mean else "now")
+        scene = replace(self, fit=numbers, surface="mean" if options.shows_mean else "now")
+        return replace(scene, parameter=options.parameter + 1, labels=options.shows_labels)
 
     def shown_views(self, dataset: Dataset, settings: Settings) -> tuple[str, ...]:
         return self.views or usual_views(dataset, settings, is_presented=self.present)
@@ -145,6 +161,22 @@ class Scene:
         own = plugins.only(self.plugins or plugins.names)
         return Recipe(self.seed, first, plugins=own, by_name=self.by_name).with_changes(changes)
 
+    def sampler_recipe(self, harness: Harness) -> SamplerRecipe:
+        recipe = SamplerRecipe(harness.name, self.seed, ((0, harness.defaults),), harness)
+        for step, values in ((0, self.settings), *self.changes):
+            recipe = recipe.with_change(step, {n.removeprefix(KNOB): v for n, v in values.items()})
+        return recipe
+
+    def showing_sampler(self, project: SamplerProject, recipe: SamplerRecipe | None) -> "Scene":
+        """This scene, with the project's run. A link cannot bring back a stored one."""
+        if not (recipe and recipe.harness) or project.key == OWN:
+            return replace(self, sampler=OWN, settings={}, changes=(), step=project.step)
+        usual = recipe.harness.defaults
+        first = {name: own for name, own in recipe.values_after(0).items() if own != usual[name]}
+        changes = tuple((step, _as_knobs(own)) for step, own in recipe.differences.items() if own)
+        run: dict[str, Any] = {"seed": recipe.seed, "step": project.step, "changes": changes}
+        return replace(self, sampler=project.key, settings=_as_knobs(first), **run)
+
     def branches(self, dataset: Dataset, plugins: Plugins) -> tuple[Branch, ...]:
         if not self.versus:
             return ()
@@ -159,13 +191,16 @@ class Scene:
             dataset, recipe, self.step, branches=branches, edits=self.edits
         ).within_limits()
 
-    def afresh(self, data: str) -> "Scene":
-        """Another data set with its opening settings, and the same choice of views."""
-        return Scene(data, **{name: getattr(self.without_lesson(), name) for name in _VIEWING})
+    def afresh(self, data: str = "synthetic", sampler: str = "") -> "Scene":
+        """Another data set or sampler with its opening settings, and the same choice of views."""
+        kept = {name: getattr(self.without_lesson(), name) for name in _VIEWING}
+        if bool(sampler) != bool(self.sampler):
+            kept |= {"views": (), "controls": (), "inspect": "", "tab": "chain"}
+        return Scene(data, sampler, **kept)
 
     def without_lesson(self) -> "Scene":
         usual: dict[str, Any] = {"views": (), "controls": (), "tree": "", "fit": ()}
-        usual["surface"] = Scene.surface
+        usual |= {"surface": Scene.surface, "labels": False}
         return replace(self, lesson="", **usual) if self.lesson else self
 
     def showing(self, project: Project, snapshot: Snapshot) -> "Scene":
@@ -197,9 +232,13 @@ class Scene:
 
     def query(self) -> str:
         usual = Scene()
-        pairs = {"data": self.data, "seed": self.seed, **self.settings}
+        subject = {"sampler": self.sampler} if self.sampler else {"data": self.data}
+        pairs = {**subject, "seed": self.seed, **self.settings}
         pairs["changes"] = ";".join(
-            f"{step}:" + ",".join(f"{name}:{_written(value)}" for name, value in values.items())
+            f"{step}:"
+            + ",".join(
+                f"{name}:{quote(_written(value), safe=' +')}" for name, value in values.items()
+            )
             for step, values in self.changes
         )
         for name in _PARTS:
@@ -218,6 +257,11 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
     moves = [*MOVES, *(move.name for move in plugins.moves)]
     defaults = Settings().as_dict() | {f"p_{move}": 0.0 for move in moves}
     read_setting = partial(_read_setting, defaults)
+    pairs_given = parse_qsl(query.lstrip("?"))
+    samplers = samplers_by_key(plugins.samplers)
+    if harness := samplers.get(dict(pairs_given).get("sampler", "")):
+        defaults = _as_knobs(harness.defaults) | dict.fromkeys(("chain", "parameter", "labels"))
+        read_setting = partial(_read_knob, harness)
 
     def read_change(name: str, text: str) -> Any:
         if name in ("objective", *FIXED_IN_A_RUN):
@@ -230,9 +274,10 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
         try:
             into[name] = read(name, text)
         except ValueError as error:
-            problems.append(f"The link's {name}={text} was ignored: {error}")
+            shown = shorten(f"{name}={text}", _LONGEST_ECHO)
+            problems.append(f"The link's {shown} was ignored: {error}")
 
-    for name, text in parse_qsl(query.lstrip("?")):
+    for name, text in pairs_given:
         if name == "changes":
             listed = list(filter(None, text.split(";")))
             if len(listed) > MOST_CHANGES:
@@ -245,7 +290,14 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
                 attempt(when, "step", step, _read_part)
                 for pair in pairs.split(",") if when else ():
                     key, _, value = pair.partition(":")
-                    attempt(changes.setdefault(when["step"], {}), key, value, read_change)
+                    attempt(changes.setdefault(when["step"], {}), key, unquote(value), read_change)
+        elif name == "sampler" and not (harness or text == OWN):
+            problems.append(
+                f"The link's sampler {quoted(text)} is not loaded. Start the app with "
+                f"--plugin FILE.py, or choose from {', '.join(samplers)}."
+            )
+        elif name == "versus" and "versus=" in text:
+            problems.append("The link's versus was ignored: it has a versus of its own.")
         elif name in _PARTS:
             attempt(given, name, text, _read_part)
         elif not _PASSED_OVER.fullmatch(name):
@@ -260,12 +312,15 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
 
 _PARTS: dict[str, tuple[type, Any]] = {
     "data": (str, [*CATALOGUE, OWN]),
+    "sampler": (str, None),
     "table": (str, None),
+    "parameter": (int, (1, 10_000)),
+    "labels": (bool, None),
     "seed": (int, (0, LARGEST_SEED)),
     "step": (int, (0, FURTHEST_STEP)),
     "bandwidth": (float, (0.03, 1.5)),
     "speed": (float, (0.1, float("inf"))),
-    "tab": (str, TITLES | DIAGNOSTICS),
+    "tab": (str, TITLES | DIAGNOSTICS | SAMPLER_TITLES),
     "lesson": (str, None),
     "inspect": (str, ("law", "step", "jump", "why", "check", "help")),
     "shuffle": (bool, None),
@@ -316,6 +371,23 @@ def _read_setting(defaults: Values, name: str, text: str) -> Any:
     if name in LARGEST and value > LARGEST[name]:
         raise ValueError(f"the app allows at most {LARGEST[name]:,}.")
     return value
+
+
+def _read_knob(harness: Harness, name: str, text: str) -> Any:
+    if name not in (usual := _as_knobs(harness.defaults)):
+        raise ValueError(f"{harness.name} has no such knob.")
+    choices = harness.sampler.knobs.get(own := name.removeprefix(KNOB))
+    if isinstance(choices, list):
+        value = next((choice for choice in choices if _written(choice) == text), None)
+    else:
+        value = _read(type(usual[name]) if isinstance(usual[name], int) else float, text)
+    if not harness.allows({own: value}):
+        raise ValueError(f"it must be within {choices}.")
+    return value
+
+
+def _as_knobs(values: Values) -> dict[str, Any]:
+    return {name if name == USE_DATA else KNOB + name: value for name, value in values.items()}
 
 
 def _read(kind: Any, text: str) -> Any:

@@ -7,9 +7,10 @@ from jumpforest.explorer.session.workspace import Workspace
 
 def general_notices(workspace: Workspace, problems: list[str]) -> list[list[str]]:
     """(kind, text) lines that hold for every tab."""
-    player = workspace.player
+    player = workspace.playback
     lines = [["error", text] for text in (player.error, *problems) if text]
-    lines += [["warning", text] for text in _warnings(workspace)]
+    if not workspace.shows_sampler:
+        lines += [["warning", text] for text in _warnings(workspace)]
     if is_compiling():
         lines.append(
             ["busy", "Compiling the kernels. This happens once, and takes up to a minute."]

@@ -80,6 +80,9 @@ _PLUGINS = click.option(
     metavar="FILE.py",
     help="Run this file, and use the plug-ins in it. May be repeated.",
 )
+_BRANCH = click.option(
+    "--branch", metavar="NAME", help="Which of Eryn's branches gives the components."
+)
 _SEED = _whole("--seed", 0, 0, 2**32 - 1, "Fixes the result.")
 _SAMPLER_JOBS = _whole(
     "--jobs", 1, -1, 1024, "Processes for a sampler. -1 or 0 is one for each core."
@@ -225,7 +228,7 @@ def check(**options: Any) -> None:
 
 @main.command()
 @click.argument("files", metavar="[FILE]...", nargs=-1, type=_PATH)
-@click.option("--branch", metavar="NAME", help="Which of Eryn's branches gives the components.")
+@_BRANCH
 @click.option(
     "--warm-up",
     type=click.FloatRange(0, 0.5),
@@ -305,6 +308,7 @@ def lessons(**options: Any) -> None:
 @click.option("--prefix", default="", metavar="PATH", help="Serve under this path of the address.")
 @_whole("--processes", 1, 0, 256, "Processes, on the ports after --port. 0 is one for each core.")
 @_PLUGINS
+@_BRANCH
 @click.option("--show", is_flag=True, help="Open the app in a browser.")
 def serve(
     file: Path | None,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +12,10 @@ from jumpforest.explorer.serving.running import RunningExplorer
 # The engine and Panel take seconds to import, which `jumpforest --help` should not wait for.
 if TYPE_CHECKING:
     from jumpforest.engine.forest.plugins.bundle import Plugins
-    from jumpforest.explorer.session.project import Opening
+    from jumpforest.explorer.session.workspace import Given
 
 
-def start_explorer(
-    given: "Opening | None", plugins: "Plugins", options: ServerOptions
-) -> RunningExplorer:
+def start_explorer(given: "Given", plugins: "Plugins", options: ServerOptions) -> RunningExplorer:
     if options.processes == 1:
         from jumpforest.explorer.serving.server import start_server
 
@@ -36,15 +35,18 @@ def explore(
     prefix: str = "",
     processes: int = 1,
     plugins: Sequence[Any] = (),
+    curve: Any = None,
+    x: Any = None,
+    y: Any = None,
 ) -> RunningExplorer:
     """Serve the explorer from a background thread. In a notebook, the result shows the app.
 
     Parameters
     ----------
-    source : Dataset, Chain, RunRecord, fitted estimator or path, optional
-        What every visitor sees first: a table, a `Chain` with its plug-ins at its present step,
-        what `Chain.run` returned, a chain of a fitted estimator, or a saved run. By default, the
-        paper's synthetic example.
+    source : CustomSampler, RunRecord, Dataset, Chain, fitted estimator or path, optional
+        What every visitor sees first: a sampler, any record, a table, a `Chain` with its plug-ins
+        at its present step, a chain of a fitted estimator, or a file that holds a run. By default,
+        the paper's synthetic example.
     chain : int, default=0
         Which of an estimator's chains is replayed.
     port : int, default=0
@@ -60,8 +62,12 @@ def explore(
         Server processes, between which the visitors are shared. 0 starts one for each core. If
         there are several, they listen on the ports after `port`, which redirects to them.
     plugins : list
-        Moves, energies and a loss for every run that is started in the app: classes, instances,
-        or the paths of files that define them.
+        Moves, energies and a loss for every run that is started in the app, and samplers for its
+        menu: classes, instances, or the paths of files that define them.
+    curve : callable, optional
+        For another program's record: what a draw's components predict, as ``curve(components, x)``.
+    x, y : array, optional
+        The places of the data, or just the two ends of the axis; and the data, to draw beneath.
 
     Returns
     -------
@@ -78,19 +84,34 @@ def explore(
     >>> app.stop()
     """
     from jumpforest.engine.forest.plugins.files import gather_plugins
+    from jumpforest.engine.runs.frames import RunRecord
+    from jumpforest.engine.runs.predictions import with_fit
+    from jumpforest.engine.samplers.harness import Harness
 
     options, own = ServerOptions(address, port, origins, prefix, processes), gather_plugins(plugins)
-    return start_explorer(None if source is None else _opening(source, chain, own), own, options)
+    given = None if source is None else _opening(source, chain, own)
+    if isinstance(given, Harness):
+        own = replace(own, samplers=(given, *own.samplers))
+    if not (curve is None and x is None and y is None):
+        if not isinstance(given, RunRecord):
+            raise TypeError("`curve`, `x` and `y` are for the record of another program's run.")
+        given = with_fit(given, curve, x, y)
+    return start_explorer(given, own, options)
 
 
-def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
-    from jumpforest.engine import Chain, Dataset
+def _opening(source: Any, chain: int, plugins: "Plugins") -> "Given":
+    from jumpforest.engine import Chain, CustomSampler, Dataset, RunRecord, read_record
     from jumpforest.engine.forest.chain.driver import run_of
-    from jumpforest.engine.runs.frames import RunRecord
-    from jumpforest.engine.storage.saved import read_run
-    from jumpforest.engine.tables.files import read_file
+    from jumpforest.engine.samplers.harness import Harness
+    from jumpforest.engine.storage.opening import open_path
+    from jumpforest.engine.storage.saved import SavedRun
+    from jumpforest.engine.user_code import of_kind
     from jumpforest.explorer.session.project import Opening
 
+    if of_kind([source], CustomSampler):
+        return Harness(source)
+    if isinstance(source, RunRecord) and source.is_of_any_sampler:
+        return source
     if isinstance(source, Dataset):
         return Opening.of(source, plugins=plugins)
     if isinstance(source, Chain | RunRecord):
@@ -99,11 +120,14 @@ def _opening(source: Any, chain: int, plugins: "Plugins") -> "Opening":
             return Opening(dataset, run.recipe, run.n_steps, expected=run)
         return Opening(dataset, run.recipe, run.n_steps, past=run.past)
     if isinstance(source, str | os.PathLike):
-        return Opening.of_saved(read_run(read_file(source), plugins))
+        found = open_path(source, plugins)
+        if isinstance(found, SavedRun):
+            return Opening.of_saved(found)
+        return found if isinstance(found, RunRecord) else read_record(source)
     if not hasattr(source, "recipes_"):
         raise TypeError(
-            "explore takes a Dataset, a Chain or its record, a fitted estimator of jumpforest's, "
-            f"or the path of a saved run. This {type(source).__name__} is none of them."
+            "explore takes a sampler, a record, a Dataset, a Chain, a fitted estimator of "
+            f"jumpforest's, or the path of a run. This {type(source).__name__} is none of them."
         )
     if not 0 <= chain < len(source.recipes_):
         raise ValueError(f"chain must be from 0 to {len(source.recipes_) - 1}, not {chain}.")

@@ -29,7 +29,7 @@ from jumpforest.explorer.serving.running import SWITCH_SECONDS, RunningExplorer
 
 if TYPE_CHECKING:
     from jumpforest.engine.forest.plugins.bundle import Plugins
-    from jumpforest.explorer.session.project import Opening
+    from jumpforest.explorer.session.workspace import Given
 
 # Browsers refuse these ports: the Fetch standard's list, above 1024.
 _BAD_PORTS = {1719, 1720, 1723, 2049, 3659, 4045, 4190, 5060, 5061, 6000, 6566, 6679, 6697, 10080}
@@ -82,7 +82,7 @@ class ServerProcess:
 
 
 def start_processes(
-    given: "Opening | None", plugins: "Plugins", options: ServerOptions
+    given: "Given", plugins: "Plugins", options: ServerOptions
 ) -> tuple[int, Callable[[], None]]:
     """As `start_server`. The processes end when their input closes, even if this one is killed."""
     workers: list[ServerProcess] = []

@@ -19,6 +19,7 @@ from jumpforest.explorer.serving.redirect import Redirect
 from jumpforest.explorer.session.compiling import compile_ahead
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
+from jumpforest.explorer.session.workspace import Given
 
 
 class _OthersLink(PathMatches):
@@ -37,7 +38,7 @@ class _OthersLink(PathMatches):
 
 
 def start_server(
-    given: Opening | None, plugins: Plugins, options: ServerOptions, front_port: int | None = None
+    given: Given, plugins: Plugins, options: ServerOptions, front_port: int | None = None
 ) -> tuple[int, Callable[[], None]]:
     """Listen on this thread's event loop. Gives the port, and what to call when the loop ends.
 
@@ -45,7 +46,8 @@ def start_server(
     link would bring the whole class to one process.
     """
     store = WorkspaceStore(given, plugins)
-    compile_ahead()
+    if isinstance(given, Opening) or not (given or plugins.samplers):
+        compile_ahead()
     server = pn.io.server.get_server(
         {"/": lambda: start_session(store)},
         address=options.address,

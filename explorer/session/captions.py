@@ -45,6 +45,6 @@ def _listed(values: Mapping[str, Any]) -> str:
     )
 
 
-def file_stem(dataset: Dataset) -> str:
-    """The data's name, fit to begin the name of a file."""
-    return re.sub(r"\W+", "-", dataset.name.split(".")[0]).strip("-")[:60] or "table"
+def file_stem(name: str) -> str:
+    """A table's or a run's name, fit to begin the name of a file."""
+    return re.sub(r"\W+", "-", name.split(".")[0]).strip("-")[:60] or "table"

@@ -1,9 +1,9 @@
-"""Plays one tab's chain on its worker thread, and publishes snapshots for the page to pull."""
+"""Plays our own chain: its settings, its trees, and its steps in full."""
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Concatenate, ParamSpec
+from dataclasses import replace
+from typing import Any
 
 from jumpforest.engine import Settings, Step, Tree
 from jumpforest.engine.forest.chain.driver import Branch
@@ -16,87 +16,23 @@ from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.history.watcher import Watcher
 from jumpforest.explorer.session.limits import affordable, lowering
-from jumpforest.explorer.session.modes import FindingJump, Mode, Paused, Playing, Replaying
+from jumpforest.explorer.session.modes import FindingJump, Paused, Playing, Replaying
+from jumpforest.explorer.session.playback import LONGEST_WAIT_FOR_A_JUMP, Playback, command
 from jumpforest.explorer.session.project import Project
 from jumpforest.explorer.session.snapshot import Focus
-from jumpforest.explorer.session.turns import SLICE_SECONDS
-from jumpforest.explorer.session.worker import Worker
-
-DEFAULT_SPEED = 60.0
 
 _PURSUIT_SECONDS = 0.2
-_LONGEST_WAIT_FOR_A_JUMP = 5000
-_STOPPING = {"play", "pause", "reset", "seek", "suspend"}
-"""The commands that abandon a long step, even one that was asked for."""
 
 
-Arguments = ParamSpec("Arguments")
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    project: Project
-    snapshot: Snapshot
-    moving: bool
-    n_commands: int
-    """How many commands the snapshot reflects."""
-
-
-def _command(
-    method: Callable[Concatenate["Player", Arguments], None],
-) -> Callable[Concatenate["Player", Arguments], None]:
-    """Calling the method queues it for the player's thread. Before the first load it is dropped."""
-
-    def queue(player: "Player", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
-        def job() -> None:
-            player.remark = ""
-            if player.frame:
-                method(player, *args, **kwargs)
-
-        player.submit(job, stops=method.__name__ in _STOPPING)
-
-    return queue
-
-
-class Player(Worker):
-    """Its public methods return at once: they queue a command for the thread."""
-
+class Player(Playback[Project, Snapshot]):
     _project: Project
     _watcher: Watcher
 
     def __init__(self) -> None:
-        self.speed = DEFAULT_SPEED
-        """Steps a second."""
-        self.breakpoints = Breakpoints()
-        self.mode: Mode = Paused()
-        self.remark = ""
-        self.frame: Frame | None = None
         self.recalled: tuple[Step, int | None] | None = None
         """The step on screen in full, if that was asked for, and the number of a jump in it."""
-        self._loading = ""
-        self._due = self._pursued = 0.0
-        self._wanted = self._is_watched = True
+        self._pursued = 0.0
         super().__init__("chain")
-
-    @property
-    def playing(self) -> bool:
-        """Whether the chain moves on screen, or will when a rewind ends."""
-        mode = self.mode
-        return not isinstance(
-            mode.then if isinstance(mode, Replaying) and self._is_rewinding else mode, Paused
-        )
-
-    @property
-    def activity(self) -> str:
-        """What the user is waiting for, if anything."""
-        if isinstance(mode := self.mode, Replaying) and not mode.is_hidden:
-            return f"Replaying to step {mode.goal:,}…"
-        return self._loading and f"Loading {self._loading}…"
-
-    def take(self) -> Frame | None:
-        """The latest frame. While the chain moves, the next is made only once this is taken."""
-        self._wanted = True
-        return self.frame
 
     def load(
         self,
@@ -126,59 +62,22 @@ class Player(Worker):
 
         self.submit(job, stops=True)
 
-    def set_watched(self, is_watched: bool) -> None:
-        """A page has come or gone. Play stops, and a replay waits while there is no page."""
-        self._is_watched = is_watched
-        self.submit(self._suspend, stops=True)
-
-    @_command
+    @command
     def reset(self, seed: int | None = None, settings: Settings | None = None) -> None:
         """Start again, by default with the present seed and settings."""
         self._reset(seed, settings or self._settings)
 
-    @_command
-    def play(self) -> None:
-        self._go_to(self._project.step, Playing())
-
-    @_command
-    def pause(self) -> None:
-        """Stop where the chain is seen to be."""
-        if isinstance(self.mode, Replaying) and not self._is_rewinding:
-            self.remark = f"The replay to step {self.mode.goal:,} was stopped."
-            self.mode = Playing()
-        self._suspend()
-
-    @_command
-    def suspend(self) -> None:
-        """Stop playing, but let a replay reach its goal."""
-        self._suspend()
-
-    @_command
-    def step(self) -> None:
-        if isinstance(self.mode, Replaying):
-            self.mode = Replaying(self.mode.goal + 1, is_hidden=self.mode.is_hidden)
-        else:
-            self.mode = Paused()
-            self._project.run.advance()
-            self._watcher.settle()
-
-    @_command
+    @command
     def step_to_jump(self) -> None:
-        """Run on to the end of the next step in which a jump is accepted."""
         step, settings = self._project.step, self._settings
         if settings.has_jumps:
             start = max(step, settings.first_jump_step)
-            self._go_to(step, FindingJump(start + _LONGEST_WAIT_FOR_A_JUMP))
+            self._go_to(step, FindingJump(start + LONGEST_WAIT_FOR_A_JUMP))
         else:
             self._suspend()
             self.remark = "Jumps are off, so there is no next jump."
 
-    @_command
-    def seek(self, step: int) -> None:
-        goal = self._project.run.approach(step)
-        self.mode = Replaying(goal, is_hidden=goal <= self._project.run.furthest)
-
-    @_command
+    @command
     def change(self, values: Mapping[str, Any], at_step: int | None = None) -> None:
         """Change settings from the present step on, or after going back to `at_step`."""
         run, step = self._project.run, self._project.step if at_step is None else at_step
@@ -200,27 +99,27 @@ class Player(Worker):
         is_hidden = start <= before.n_steps
         self.mode = then if start == run.n_steps else Replaying(start, then, is_hidden)
 
-    @_command
+    @command
     def focus(self, /, **values: Any) -> None:
         self._watcher.look(**values)
 
-    @_command
+    @command
     def set_bandwidth(self, bandwidth: float) -> None:
         steps = *self._watcher.focus.bandwidth_changes, self._project.step
         self._watcher.look(bandwidth=bandwidth, bandwidth_changes=steps)
 
-    @_command
+    @command
     def toggle_pin(self, tree: Tree) -> None:
         pinned = self._watcher.focus.pinned
         others = tuple(other for other in pinned if other != tree)
         self._watcher.look(pinned=others if tree in pinned else (*others, tree)[-3:])
 
-    @_command
+    @command
     def recall(self, step: int | None = None, jump: int | None = None) -> None:
         """Pause at a step, by default the present one, and fetch it or one of its jumps in full."""
         self._recall(step or self._project.step, jump)
 
-    @_command
+    @command
     def browse(self, by: int, *, jumps: bool) -> None:
         """Recall the step, or the jump, that is before or after the one last recalled."""
         run, jump = self._project.run, self._watcher.focus.inspected
@@ -229,7 +128,7 @@ class Player(Worker):
         elif jump and (next_one := run.jump_beside(jump, by)):
             self._recall(*next_one)
 
-    @_command
+    @command
     def forget(self) -> None:
         """The inspector has closed."""
         self.recalled = None
@@ -249,12 +148,6 @@ class Player(Worker):
     @property
     def _settings(self) -> Settings:
         return self._project.recipe.settings_after(self._project.step)
-
-    @property
-    def _is_rewinding(self) -> bool:
-        """Steps that were seen before are replayed out of sight."""
-        mode = self.mode
-        return isinstance(mode, Replaying) and mode.is_hidden
 
     def _show(self, project: Project, focus: Focus) -> None:
         project.run.driver.interrupt = self.interrupt
@@ -282,81 +175,41 @@ class Player(Worker):
             warm_up(settings, self._end_if_closed)
         self._loading = ""
 
-    def _go_to(self, step: int, then: Paused | Playing | FindingJump) -> None:
-        run = self._project.run
-        is_hidden = step <= run.furthest or self._is_rewinding
-        self.mode = then if step == run.n_steps else Replaying(step, then, is_hidden)
-        self._due = time.monotonic()
+    @property
+    def _run(self) -> Run:
+        return self._project.run
 
-    def _suspend(self) -> None:
-        if isinstance(self.mode, Replaying):
-            self.mode = replace(self.mode, then=Paused())
-        elif self.playing:
-            self.mode = Paused()
-            self._watcher.settle()  # The marginals may be of an earlier forest.
+    def _take_step(self) -> None:
+        self._run.advance()
 
-    def failed(self) -> None:
-        self.mode, self._loading = Paused(), ""
+    def _settle(self) -> None:
+        self._watcher.settle()  # The marginals may be of an earlier forest.
 
-    def patience(self) -> float | None:
-        if isinstance(self.mode, Paused) or not self._is_watched:
-            return None
-        wait = min(self._due - time.monotonic(), 1 / self.speed)
-        return max(0.0, wait) if isinstance(self.mode, Playing) else 0
+    def _keep_up(self) -> None:
+        if time.monotonic() - self._pursued > _PURSUIT_SECONDS:
+            self._pursued = time.monotonic()
+            self._watcher.pursue()
 
-    def work(self) -> None:
-        with self.turn:
-            end = time.monotonic() + SLICE_SECONDS
-            if isinstance(self.mode, Replaying):
-                self._replay(self._watcher, self.mode, end)
-                return
-            # A chain that cannot keep pace forgets its debt, instead of racing later.
-            self._due = min(max(self._due, end - 0.25), time.monotonic())
-            while self.playing and self._due <= (now := time.monotonic()) < end:
-                self._advance(self._watcher.run)
-                if isinstance(self.mode, Playing):
-                    self._due += 1 / self.speed
-            if not self.playing:
-                self._watcher.settle()
-            elif self._wanted and now - self._pursued > _PURSUIT_SECONDS:
-                self._pursued = now
-                self._watcher.pursue()
-
-    def _replay(self, watcher: Watcher, mode: Replaying, end: float) -> None:
-        run = watcher.run
-        while run.n_steps < mode.goal and time.monotonic() < end:
-            run.advance()
-        if run.n_steps >= mode.goal:
-            self.mode, self._due = mode.then, time.monotonic()
-            watcher.settle()
-
-    def _advance(self, run: Run) -> None:
-        run.advance()
-        mode, stops = self.mode, self.breakpoints
-        if isinstance(mode, FindingJump):
-            stops = Breakpoints(frozenset(move.label for move in run.record.layout.moves))
-        if stop := stops.stop(run.record, self._watcher.name):
-            self.mode, self.remark = Paused(), f"Paused at step {run.n_steps:,}: {stop.reason}."
+    def _stop_at(self, stops: Breakpoints, *, any_jump: bool) -> str:
+        record = self._run.record
+        if any_jump:
+            stops = Breakpoints(frozenset(move.label for move in record.layout.moves))
+        if stop := stops.stop(record, self._watcher.name):
             self._watcher.look(stop=stop)
-        elif isinstance(mode, FindingJump) and run.n_steps >= mode.last_step:
-            self.mode = Paused()
-            self.remark = f"No jump was accepted in {_LONGEST_WAIT_FOR_A_JUMP:,} steps."
+        return stop.reason if stop else ""
 
-    def after(self, *, was_job: bool) -> None:
-        if not self.frame:
-            return
-        mode, project = self.mode, self._project
-        project.step = mode.goal if isinstance(mode, Replaying) else project.run.n_steps
-        project.follow_run()
-        if not self._is_rewinding and (was_job or self._wanted or isinstance(mode, Paused)):
-            self._publish()
+    def _note_goal(self) -> None:
+        self._project.step = self._goal
+        self._project.follow_run()
+
+    def _picture(self) -> tuple[Project, Snapshot]:
+        return self._project, self._watcher.snapshot()
 
     def _publish(self) -> None:
-        self._wanted, moving = False, not isinstance(self.mode, Paused)
         try:
             self._follow_with_recall()
         finally:
-            self.frame = Frame(self._project, self._watcher.snapshot(), moving, self.n_done)
+            super()._publish()
 
     def _follow_with_recall(self) -> None:
         """A recalled step is always the one on screen. A recalled jump goes when its step does."""

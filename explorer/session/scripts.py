@@ -38,7 +38,10 @@ def settings_source(settings: Settings) -> str:
 
 
 def run_script(dataset: Dataset, key: str, is_shuffled: bool, recipe: Recipe, n_steps: int) -> str:
-    saved_name, own = file_stem(dataset) + SUFFIX, recipe.plugins.under(recipe.settings.objective)
+    saved_name, own = (
+        file_stem(dataset.name) + SUFFIX,
+        recipe.plugins.under(recipe.settings.objective),
+    )
     if recipe.by_name:
         return (
             "# Save the run. It takes the file's columns in the order of their names.\n"

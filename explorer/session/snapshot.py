@@ -9,9 +9,12 @@ import numpy as np
 
 from jumpforest.engine.arrays import Floats
 from jumpforest.engine.runs.breakpoints import Stop
-from jumpforest.engine.runs.curves import Curves
+from jumpforest.engine.runs.curves import Curves, FitSummary
 from jumpforest.engine.runs.events import Draw, RecordedJump
+from jumpforest.engine.runs.layout import MoveInfo
+from jumpforest.engine.runs.places import ComponentPlaces
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
+from jumpforest.engine.runs.sizes import SizeLaw, size_law
 from jumpforest.engine.runs.timeline import Timeline
 
 
@@ -57,7 +60,7 @@ class RunSnapshot:
     def stop(self) -> Stop | None:
         """The breakpoint that paused the run at this step, if one did."""
         stop = self.focus.stop
-        return stop if stop and stop.jump.step == self.record.last else None
+        return stop if stop and stop.step == self.record.last else None
 
     @property
     def inspected(self) -> RecordedJump | None:
@@ -95,9 +98,28 @@ class RunSnapshot:
         return [(step, ()) for step in self.record.changes]
 
     @property
-    def jumps_a_step(self) -> float:
-        recent = self.record.jumps_in(self.record.last - WINDOW, self.record.last)
-        return len(recent) / max(min(self.record.last, WINDOW), 1)
+    def number(self) -> int:
+        """That of the chain on screen."""
+        return 0
+
+    @property
+    def others(self) -> list[tuple[int, ChainRecord]]:
+        """A few more chains of the same run, with their numbers."""
+        return []
+
+    @property
+    def lanes(self) -> tuple[MoveInfo, ...]:
+        """The moves that the run can make, in their order on screen."""
+        return self.record.layout.moves
+
+    @property
+    def is_about_sizes(self) -> bool:
+        """Whether p(k) is an answer, and not only a measure of the search."""
+        return False
+
+    @cached_property
+    def size_law(self) -> SizeLaw:
+        return size_law([self.record.sizes_after(self.sampling_after)])
 
     @property
     def why_no_jumps(self) -> str:
@@ -119,3 +141,18 @@ class RunSnapshot:
     def curves(self, columns: tuple[int, ...]) -> Curves | str:
         """The fit along the chosen columns, or why there is none."""
         return self.fit or "The run has no fit to draw"
+
+    def published_sizes(self) -> Floats:
+        """Someone else's p(k), with NaN for a k that has none."""
+        return np.zeros(0)
+
+    def fit_summary(self, fit: Curves) -> FitSummary | None:
+        return fit.summary(self.record, self.sampling_after)
+
+    def places(self, columns: tuple[int, ...]) -> ComponentPlaces | str:
+        """The thresholds along the first of the chosen columns, or why there are none."""
+        if isinstance(fit := self.curves(columns), str):
+            return fit
+        axis, path = fit.axes[0], fit.path(self.record, self.sampling_after)
+        ends = float(axis.positions[0]), float(axis.positions[-1])
+        return ComponentPlaces((f"threshold on {axis.name}",), [path], ends)

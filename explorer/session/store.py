@@ -5,8 +5,8 @@ import threading
 from dataclasses import dataclass, field
 
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.explorer.session.project import Opening
-from jumpforest.explorer.session.workspace import Workspace
+from jumpforest.engine.runs.thinning import size_in_bytes
+from jumpforest.explorer.session.workspace import Given, Workspace
 
 KEPT_MINUTES = 30
 MOST_KEPT = 60
@@ -28,13 +28,15 @@ class Lease:
 
     @property
     def n_cells(self) -> int:
-        return sum(p.dataset.X.size for p in self.workspace.projects.values() if p.is_uploaded)
+        tables = sum(p.dataset.X.size for p in self.workspace.projects.values() if p.is_uploaded)
+        runs = (own.record for own in self.workspace.samplers.projects.values())
+        return tables + sum(size_in_bytes(chain) for run in runs for chain in run.chains) // 8
 
 
 class WorkspaceStore:
     """The workspaces of one server. `given`, if any, is a table that each of them starts with."""
 
-    def __init__(self, given: Opening | None = None, plugins: Plugins = NO_PLUGINS) -> None:
+    def __init__(self, given: Given = None, plugins: Plugins = NO_PLUGINS) -> None:
         self._given, self._plugins = given, plugins
         self._leases: dict[str, Lease] = {}
         """Those without a page are in the order in which they lost it."""
@@ -59,7 +61,7 @@ class WorkspaceStore:
             else:
                 lease, kept.page = kept, page
                 _cancel_expiry(lease)
-                lease.workspace.player.set_watched(True)
+                lease.workspace.playback.set_watched(True)
             self._leases[lease.name] = lease
             return lease
 
@@ -72,7 +74,7 @@ class WorkspaceStore:
             if not lease.visitor:  # Nobody could claim it.
                 self._discard(lease)
                 return
-            lease.workspace.player.set_watched(False)
+            lease.workspace.playback.set_watched(False)
             self._leases[lease.name] = self._leases.pop(lease.name)
             lease.expiry = threading.Timer(60 * KEPT_MINUTES, self._discard, [lease])
             lease.expiry.daemon = True

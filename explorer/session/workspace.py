@@ -4,26 +4,40 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import count
+from typing import Any, TypeVar
 
 from jumpforest.engine import DataError, Settings, load_dataset
 from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.phrases import listed
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.samplers.harness import Harness
+from jumpforest.engine.samplers.live import LiveRun
+from jumpforest.engine.samplers.recipe import SamplerRecipe
+from jumpforest.engine.storage.draws import record_file
 from jumpforest.engine.storage.saved import SavedRun, first_chain
 from jumpforest.engine.tables.datasets.classics import with_edit, with_edits
+from jumpforest.explorer.session.playback import Playback
 from jumpforest.explorer.session.player import Player
 from jumpforest.explorer.session.project import OWN, Opening, Project
+from jumpforest.explorer.session.samplers.player import SamplerPlayer
+from jumpforest.explorer.session.samplers.project import SamplerProject, samplers_by_key, with_code
 from jumpforest.explorer.session.selection import SelectionWorker
 
 MOST_UPLOADS = 4
 
 _RECENT_ADDRESSES, _MOST_STEPS_AFTER_AN_EDIT = 4, 500
 
+_Player = TypeVar("_Player", Player, SamplerPlayer)
+
+Given = Opening | RunRecord | Harness | None
+"""What a server was started with."""
+
 
 class Workspace:
     """The tables that were opened, the player of their chains, and the worker that selects."""
 
-    def __init__(self, given: Opening | None = None, plugins: Plugins = NO_PLUGINS) -> None:
+    def __init__(self, given: Given = None, plugins: Plugins = NO_PLUGINS) -> None:
         self.plugins = plugins
         """For every run that is started here. They come from the command line or Python alone."""
         self.player = Player()
@@ -32,8 +46,49 @@ class Workspace:
         """By name, the last shown last. It is only ever replaced, so any thread may read it."""
         self.addresses: deque[str] = deque(maxlen=_RECENT_ADDRESSES)
         """The last that a page gave to this work."""
-        if given:
+        self.samplers, self.shows_sampler = SamplerPlayer(), False
+        """The player of other samplers' runs, and whether that is the one on screen."""
+        self.offered = samplers_by_key(plugins.samplers)
+        self.given = given or next(iter(plugins.samplers), None)
+        if isinstance(given, Opening):
             self._add(Project(OWN, given, is_given=True))
+
+    @property
+    def playback(self) -> Playback[Any, Any]:
+        return self.samplers if self.shows_sampler else self.player
+
+    def start_sampler(
+        self, key: str, recipe: SamplerRecipe, step: int = 0, *, play: bool = False
+    ) -> None:
+        """One of those that are `offered`."""
+
+        def prepare() -> SamplerProject:
+            for kept in self.samplers.projects.values():
+                if kept.name == recipe.name and kept.run.recipe == recipe and step and not play:
+                    kept.step = step  # Its record saves a replay from the start.
+                    return kept
+            return SamplerProject(key, recipe.name, LiveRun.start(recipe), step)
+
+        self._turn_to(self.samplers).load(recipe.name, prepare, play=play)
+
+    def open_record(self, record: RunRecord) -> None:
+        def prepare() -> SamplerProject:
+            run, name = LiveRun(with_code(record, self.offered)), f"Yours: {record.info.name}"
+            names = (f"{name} ({number})" if number > 1 else name for number in count(1))
+            name = next(own for own in names if own not in self.samplers.projects)
+            return SamplerProject(OWN, name, run, run.furthest)
+
+        self._turn_to(self.samplers).load(record.info.name, prepare)
+
+    def show_sampler(self, project: SamplerProject) -> None:
+        self._turn_to(self.samplers).load(project.name, lambda: project)
+
+    def _turn_to(self, player: _Player) -> _Player:
+        """The other one stops."""
+        if player is not self.playback:
+            self.playback.suspend()
+            self.shows_sampler = not self.shows_sampler
+        return player
 
     @property
     def project(self) -> Project | None:
@@ -81,11 +136,11 @@ class Workspace:
             project.add_branches(opening.branches)
             return self._add(project)
 
-        self.player.load(title, prepare, bandwidth, play=play)
+        self._turn_to(self.player).load(title, prepare, bandwidth, play=play)
 
     def show(self, project: Project, bandwidth: float | None = None) -> None:
         """Go back to a table, with its run where it was left."""
-        self.player.load(project.dataset.name, lambda: self._add(project), bandwidth)
+        self._turn_to(self.player).load(project.dataset.name, lambda: self._add(project), bandwidth)
 
     def restart(self, project: Project, choose: Callable[[], Settings]) -> None:
         """Start the project's chain again, with the settings that `choose` gives."""
@@ -160,6 +215,8 @@ class Workspace:
 
     def save(self) -> bytes:
         """One file with the table, the chain and the result on screen."""
+        if self.shows_sampler:
+            return record_file(own.snapshot.run) if (own := self.samplers.frame) else b""
         if (frame := self.player.frame) is None:
             return b""
         project, run = frame.project, frame.snapshot.run
@@ -174,10 +231,13 @@ class Workspace:
         """The same work for a second page, which changes nothing in the first."""
         twin = Workspace(plugins=self.plugins)
         twin.projects = {name: project.copy() for name, project in self.projects.items()}
+        twin.samplers.projects = {name: own.copy() for name, own in self.samplers.projects.items()}
+        twin.given = self.given
         return twin
 
     def close(self) -> None:
         self.player.close()
+        self.samplers.close()
         self.selection.close()
 
     def _alike(self, project: Project) -> Iterator[Project]:

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import Any
 
 from jumpforest.explorer.session.captions import describe_run
-from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.workspace import Workspace
 from jumpforest.explorer.widgets.style import Theme
 
@@ -17,6 +16,8 @@ TITLES = {
     "density": "Density lab",
     "results": "Results",
 }
+SAMPLER_TITLES = {"chain": "Chain", "check": "Check", "diagnostics": "Diagnostics"}
+"""For a user's sampler, or another program's run."""
 
 DIAGNOSTICS = {"diagnostics": "Converged?", "sweep": "Sweep", "compare": "Compare"}
 """These share one place in the header."""
@@ -28,6 +29,10 @@ _CLASSES = {
     "compare": ("jumpforest.explorer.tabs.diagnostics.compare", "CompareTab"),
     "density": ("jumpforest.explorer.tabs.lab.tab", "LabTab"),
     "results": ("jumpforest.explorer.tabs.results.tab", "ResultsTab"),
+}
+_SAMPLER_CLASSES = {
+    "check": ("jumpforest.explorer.tabs.sampler.check", "CheckTab"),
+    "diagnostics": ("jumpforest.explorer.tabs.sampler.diagnostics", "RecordDiagnosticsTab"),
 }
 
 
@@ -47,11 +52,11 @@ class Tab(ABC):
     """Sits in the sidebar, under the choice of data."""
 
     @abstractmethod
-    def is_stale(self, snapshot: Snapshot) -> bool:
+    def is_stale(self, snapshot: Any) -> bool:
         """Whether there is something new to draw. Asked many times a second while shown."""
 
     @abstractmethod
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, snapshot: Any) -> None:
         """Called under back-pressure, with all changes sent as one message."""
 
     @abstractmethod
@@ -69,7 +74,7 @@ class Tab(ABC):
     def pause(self) -> None:
         """The tab was left, or the browser has gone."""
 
-    def caption(self, snapshot: Snapshot) -> str:
+    def caption(self, snapshot: Any) -> str:
         """For the foot of its saved pictures."""
         return describe_run(snapshot.dataset, snapshot.recipe, snapshot.now.number)
 
@@ -78,6 +83,6 @@ class Tab(ABC):
 
 
 def build_tab(key: str, host: AppContext) -> Tab:
-    module, name = _CLASSES[key]
+    module, name = (_SAMPLER_CLASSES if host.workspace.shows_sampler else _CLASSES)[key]
     tab: Tab = getattr(import_module(module), name)(host)
     return tab

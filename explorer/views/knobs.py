@@ -28,6 +28,9 @@ class Knob:
     """Why the setting has no effect on this run; empty if it has one."""
     narrow: bool = False
 
+    def acts_on(self, snapshot: Snapshot) -> bool:
+        return not (self.name in snapshot.settings.unused or self.obstacle(snapshot))
+
     def stops(self, settings: Settings) -> list[Any]:
         if objective_of(settings).has_posterior:
             return list(self.posterior_values or self.values)

@@ -1,6 +1,7 @@
 """Cards: a plot under its title and legend, in a grid that can give one card all the room."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import panel as pn
@@ -87,34 +88,39 @@ class Arrangement(NamedTuple):
     def template(self) -> str:
         """For CSS's grid-template, with areas named c0, c1 and so on."""
         heights = [*self.heights, *["minmax(0, 1fr)"] * len(self.cells)]
-        areas = (" ".join(f"c{number}" for number in row) for row in self.cells)
+        # The grid has a gap after each column, so equal neighbours are joined into a wider one.
+        columns = [(own, len(list(same))) for own, same in groupby(zip(*self.cells, strict=True))]
+        cells = zip(*(own for own, _ in columns), strict=True)
+        areas = (" ".join(f"c{number}" for number in row) for row in cells)
         rows = " ".join(f'"{row}" {height}' for row, height in zip(areas, heights, strict=False))
-        return f"{rows} / {'minmax(0, 1fr) ' * len(self.cells[0])}"
+        return f"{rows} / {' '.join(f'minmax(0, {width}fr)' for _, width in columns)}"
 
 
 class CardGrid:
-    def __init__(self, cards: Sequence[Card], n_columns: int, extras: Sequence[Any] = ()) -> None:
+    def __init__(self, cards: Sequence[Card], n_columns: int) -> None:
         self._arrangement = Arrangement.in_rows(len(cards) or 1, n_columns)
         self._grid = pn.Column(sizing_mode="stretch_both", styles=_FILLING)
         waiting = Lines(lines=[["waiting", "Drawing the views…"]], sizing_mode="stretch_width")
         # The grid's own `display` would override `visible`, so a plain column holds it.
         self.layout = pn.Column(waiting, sizing_mode="stretch_both", styles=_FILLING)
-        self.fill(cards, extras)
+        self._cards: dict[int, Card] = {}
+        self._parts: dict[int, Any] = {}
+        self.add(dict(enumerate(cards)))
 
-    def fill(self, cards: Sequence[Card], extras: Sequence[Any]) -> None:
-        """`extras` are other things that take a cell. Their numbers follow the cards'."""
-        self._cards, self._parts = cards, [*(card.layout for card in cards), *extras]
-        for number, part in enumerate(self._parts):
-            part.styles = part.styles | {"grid-area": f"c{number}"}
-        self._grid.objects = []
-        for card in cards:
-            card.header.param.watch(self._update, "enlarged")
+    def add(self, parts: Mapping[int, Any]) -> None:
+        """Cards, or other things that take a cell, by their numbers in an arrangement."""
+        for number, part in parts.items():
+            if isinstance(part, Card):
+                self._cards[number] = part
+                part.header.param.watch(self._update, "enlarged")
+            self._parts[number] = layout = part.layout if isinstance(part, Card) else part
+            layout.styles = layout.styles | {"grid-area": f"c{number}"}
         self._update()
 
     def arrange(self, arrangement: Arrangement) -> None:
         if arrangement != self._arrangement:
             self._arrangement = arrangement
-            for card in self._cards:
+            for card in self._cards.values():
                 card.header.enlarged = False
             self._update()
 
@@ -127,12 +133,13 @@ class CardGrid:
             self.layout.objects = [self._grid]
 
     def _update(self, *_: Any) -> None:
-        enlarged = [number for number, card in enumerate(self._cards) if card.header.enlarged]
+        enlarged = [number for number, card in self._cards.items() if card.header.enlarged]
         arrangement = Arrangement([enlarged]) if enlarged else self._arrangement
         with pn.io.hold():
-            for number, part in enumerate(self._parts):
+            for number, part in self._parts.items():
                 part.visible = number in arrangement.shown
             # The browser builds even a hidden plot, so each is added when it is first shown.
-            if new := [p for p in self._parts if p.visible and p not in self._grid.objects]:
+            shown = [part for part in self._parts.values() if part.visible]
+            if new := [part for part in shown if part not in self._grid.objects]:
                 self._grid.extend(new)
             self._grid.stylesheets = [_GRID.format(template=arrangement.template)]

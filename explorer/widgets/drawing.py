@@ -72,6 +72,13 @@ def canvas(
     return plot
 
 
+def set_share(plot: Plot, share: float) -> None:
+    """With none, the plot is hidden."""
+    if share and plot.styles["flex"] != (flex := f"{share} 1 0"):
+        plot.styles = plot.styles | {"flex": flex}
+    plot.visible = bool(share)
+
+
 def stacked(*plots: LayoutDOM) -> Column:
     return Column(children=list(plots), sizing_mode="stretch_both", styles={"min-height": "0"})
 
@@ -208,7 +215,8 @@ def assume_size(model: LayoutDOM, width: float, height: float) -> None:
             model.set_from_json(name, round(size))
         return
     shares = np.array([float(child.styles["flex"].split()[0]) for child in model.children])
-    for child, share in zip(model.children, shares / shares.sum(), strict=True):
+    total = shares @ [child.visible for child in model.children] or shares.sum()
+    for child, share in zip(model.children, shares / total, strict=True):
         assume_size(
             child,
             *((width, height * share) if isinstance(model, Column) else (width * share, height)),
@@ -219,7 +227,8 @@ def outer_size(model: LayoutDOM) -> tuple[int, int]:
     """The pixels that a plot, or a row or column of plots, takes in the browser."""
     if isinstance(model, Plot):
         return _measured(model, "outer")
-    widths, heights = zip(*map(outer_size, model.children), strict=True)
+    shown = [child for child in model.children if child.visible] or model.children
+    widths, heights = zip(*map(outer_size, shown), strict=True)
     return (max(widths), sum(heights)) if isinstance(model, Column) else (sum(widths), max(heights))
 
 

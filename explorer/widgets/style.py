@@ -19,6 +19,17 @@ CLASS_COLOURS = (
 )  # fmt: skip
 PRODUCT_COLOURS = ("#7462D6", "#9B8EE6")
 SINGLE_COLOURS = ("#BD9A48", "#D5BC80")
+CHAIN_STYLES = (
+    ("●", "#4477AA", "circle"),
+    ("■", "#EE6677", "square"),
+    ("▲", "#228833", "triangle"),
+    ("◆", "#CCBB44", "diamond"),
+    ("⬢", "#66CCEE", "hex"),
+    ("▼", "#AA3377", "inverted_triangle"),
+    ("★", "#BBBBBB", "star"),
+    ("✚", "#EE7733", "plus"),
+)
+"""Each chain's symbol in a legend, its colour, and its marker."""
 THEMED = "themed"
 GREY = "#8D939C"
 ALARM = "#D55E00"
@@ -29,6 +40,10 @@ _CONDITION = re.compile(r" ?[=≠<>≤≥] ?[^ =≠<>≤≥]+$")
 
 def class_colour(label: int) -> str:
     return CLASS_COLOURS[label % len(CLASS_COLOURS)]
+
+
+def chain_colour(number: int) -> str:
+    return CHAIN_STYLES[number % len(CHAIN_STYLES)][1]
 
 
 def percent(share: float) -> str:

@@ -14,9 +14,12 @@ class LocalMove(MoveType):
     is_local = True
     number: ClassVar[int]
     """Its number in `layout`."""
+    needs_products = False
 
     @classmethod
     def obstacle(cls, settings: Settings) -> str:
+        if cls.needs_products and settings.max_leaves == 1:
+            return "Trees are capped at one leaf: see Energy"
         return "" if settings.local_ratio else "local jumps are off"
 
     def propose(self, *_: object) -> NoReturn:
@@ -39,12 +42,14 @@ class AddLeaf(LocalMove):
     name, noun, reverse, number, order = "local_add", "added leaf", "local_drop", layout.ADD, 12
     colour, marker, symbol, formula = "#009E73", "triangle", "▲", "A → A·a"
     odds = {"evidence": 0.1}
+    needs_products = True
 
 
 class DropLeaf(LocalMove):
     name, noun, reverse, number, order = "local_drop", "dropped leaf", "local_add", layout.DROP, 13
     colour, marker, symbol, formula = "#A0522D", "inverted_triangle", "▼", "A·a → A"
     odds = AddLeaf.odds
+    needs_products = True
 
 
 class BlindBirth(LocalMove):
@@ -69,9 +74,11 @@ class BlindMerge(LocalMove):
     name, noun, reverse, number = "local_merge", "blind merge", "local_split", layout.MERGE
     colour, marker, symbol, formula, order = "#8877DD", "plus", "✚", "A, A·¬b → A·b", 17
     odds = {"evidence": 0.02}
+    needs_products = True
 
 
 class BlindSplit(LocalMove):
     name, noun, reverse, number = "local_split", "blind split", "local_merge", layout.SPLIT
     colour, marker, symbol, formula, order = "#999933", "star", "★", "A·b → A, A·¬b", 18
     odds = BlindMerge.odds
+    needs_products = True

@@ -13,6 +13,7 @@ from jumpforest.engine.samplers.decisions import decide
 from jumpforest.engine.samplers.sampler import CustomSampler
 
 _SHAPE, _SHAPE_OF_BETA = 2.0, 0.2
+_REDRAWS = 10
 _FROM_THREE = 0.061, 0.128, 0.182, 0.199, 0.160, 0.109, 0.071, 0.040, 0.023, 0.013, 0.006, 0.003
 """The paper's p(k), as quoted in the vignette of the R package sBIC."""
 
@@ -120,8 +121,9 @@ class MixtureSampler(CustomSampler):
             move, j = "split", rng.integers(k)
             whole, rest = parts[j], np.delete(parts, j, axis=0)
             pair = _halves(whole, rng)
-            while self.mistake == "redraw" and _has_between(pair, rest):
-                pair = _halves(whole, rng)
+            for _ in range(_REDRAWS if self.mistake == "redraw" else 0):
+                if _has_between(pair, rest):
+                    pair = _halves(whole, rng)
             if _has_between(pair, rest) or pair[0, 0] == pair[1, 0]:
                 return decide(move, state, None, rng)  # No combine could undo it.
             new = Normals(np.vstack([parts[:j], pair, parts[j + 1 :]]), state.beta)

@@ -14,14 +14,21 @@ from jinja2 import Environment
 from jumpforest.engine import DataError
 from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.screening.screen import product_tree
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.samplers.harness import Harness
+from jumpforest.engine.samplers.live import LiveRun
 from jumpforest.explorer.app.lessons import Lesson
-from jumpforest.explorer.app.scene import Scene, parse_query
+from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.shell import page_colours
-from jumpforest.explorer.app.standalone.recording import SLOW_EVERY, STAGE, Report, RunRecorder
+from jumpforest.explorer.app.standalone.forest import ForestRecorder
+from jumpforest.explorer.app.standalone.recording import SLOW_EVERY, STAGE, Report
+from jumpforest.explorer.app.standalone.sampler import SamplerRecorder
 from jumpforest.explorer.session.history.run import Run
+from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.limits import affordable_run
 from jumpforest.explorer.session.player import changed
 from jumpforest.explorer.session.project import ANOTHER_DRAW, Opening
+from jumpforest.explorer.session.samplers.snapshot import SamplerSnapshot
 from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.widgets.components import asset
 from jumpforest.explorer.widgets.glossary import TERMS
@@ -34,6 +41,63 @@ _COMPONENTS = "lines", "scrubber", "card_header"
 
 def lesson_steps(scene: Scene) -> int:
     return int(min(_LESSON_SECONDS * scene.speed, _MOST_LESSON_STEPS))
+
+
+def page_of_run(
+    snapshot: Snapshot | SamplerSnapshot, scene: Scene, lesson: Lesson | None, report: Report
+) -> str:
+    """Of what is on screen. A lesson keeps its button only while it is on the run it began with."""
+    if isinstance(snapshot, SamplerSnapshot):
+        lesson = lesson and replace(lesson, change="", then="")
+        scene = replace(scene, step=snapshot.record.last)
+        return sampler_page(scene, snapshot.run, lesson, snapshot.furthest or None, report)
+    opening = Opening(snapshot.dataset, snapshot.recipe, snapshot.now.number)
+    opening, n_steps = opening._replace(past=snapshot.run.past), snapshot.furthest or None
+    if lesson and (own := lesson.scene.opening())[:2] == opening[:2]:
+        scene = replace(lesson.scene, theme=scene.theme, surface=scene.surface, fit=scene.fit)
+        n_steps = max(snapshot.furthest, own.step or lesson_steps(scene))
+    elif lesson:
+        lesson = replace(lesson, change="", then="")
+    return standalone_page(scene, opening, lesson, n_steps, report)
+
+
+def sampler_page(
+    scene: Scene,
+    source: RunRecord | Harness,
+    lesson: Lesson | None,
+    n_steps: int | None,
+    report: Report,
+    *,
+    is_site: bool = False,
+) -> str:
+    """Of a stored run, or of the run that the scene gives a sampler."""
+    usual = lesson_steps(scene) if lesson else USUAL_STEPS
+
+    def recorded(own: Scene, start: int, length: int | None) -> dict[str, Any]:
+        is_stored = isinstance(source, RunRecord)
+        run = (
+            LiveRun(source)
+            if isinstance(source, RunRecord)
+            else LiveRun.start(own.sampler_recipe(source))
+        )
+        length = length or (run.furthest if is_stored else own.step) or usual
+        while run.has_code and run.furthest < length:
+            report(f"Taking step {run.furthest:,} of {length:,}…")
+            run.advance()
+        length = min(length, run.furthest)
+        return SamplerRecorder(own, run).record(length, min(start, length), report)
+
+    runs = [recorded(scene, scene.step, n_steps)]
+    if lesson and lesson.then:
+        runs.append(
+            recorded(replace(lesson.outcome, theme=scene.theme), lesson.outcome.step, n_steps)
+        )
+    elif lesson and lesson.change:
+        length = n_steps or scene.step + usual
+        at = min(scene.step, length // 2) or length // 3
+        runs.append(recorded(replace(scene, changes=((at, lesson.changed.settings),)), at, length))
+    name = source.info.name if isinstance(source, RunRecord) else source.name
+    return _page(name, runs, scene, lesson, is_site)
 
 
 def standalone_page(
@@ -50,11 +114,17 @@ def standalone_page(
     length = n_steps or opening.run.n_steps or usual
     run = _run_of(opening)
     start = min(opening.step, length)
-    runs = [RunRecorder(scene, run, _focus(scene, run)).record(length, start, report)]
+    runs = [ForestRecorder(scene, run, _focus(scene, run)).record(length, start, report)]
     if run.is_another_draw:
         runs[0]["note"] = ANOTHER_DRAW
     if lesson and (lesson.then or lesson.change):
         runs.append(_outcome(scene, run, lesson, n_steps or max(length, usual), report))
+    return _page(opening.dataset.name, runs, scene, lesson, is_site)
+
+
+def _page(
+    name: str, runs: list[dict[str, Any]], scene: Scene, lesson: Lesson | None, is_site: bool
+) -> str:
     content = {
         "runs": runs,
         "lesson": lesson and asdict(lesson) | {"place": None},
@@ -68,7 +138,7 @@ def standalone_page(
     return _render(
         "standalone.html",
         scene,
-        title=lesson.title if lesson else opening.dataset.name,
+        title=lesson.title if lesson else name,
         stage=STAGE,
         bokeh=files("bokeh").joinpath("server/static/js/bokeh.min.js").read_text("utf-8"),
         shared=asset("dom.js") + asset("pictures.js"),
@@ -101,10 +171,10 @@ def _outcome(scene: Scene, run: Run, lesson: Lesson, length: int, report: Report
         other = replace(lesson.outcome, theme=scene.theme)
         opening = other.opening()
         run = Run(opening.dataset, opening.recipe)
-        return RunRecorder(other, run, _focus(other, run)).record(
+        return ForestRecorder(other, run, _focus(other, run)).record(
             opening.step or length, opening.step, report
         )
-    change = parse_query(lesson.change)[0]
+    change = lesson.changed
     at = min(length // 3 if lesson.rewind is None else lesson.rewind, run.furthest)
     if lesson.rewind is None:  # Then the first run is no rival, and leaves no dashed line.
         run = Run(run.dataset, run.recipe)
@@ -113,7 +183,7 @@ def _outcome(scene: Scene, run: Run, lesson: Lesson, length: int, report: Report
     focus = _focus(scene, run)
     if "bandwidth=" in lesson.change:
         focus = replace(focus, bandwidth=change.bandwidth)
-    return RunRecorder(scene, run, focus).record(length, at, report)
+    return ForestRecorder(scene, run, focus).record(length, at, report)
 
 
 def _focus(scene: Scene, run: Run) -> Focus:

@@ -1,30 +1,25 @@
 """Draws the app's views and inspector at each step of a run, and keeps what they show."""
 
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from bokeh.document import Document
 from bokeh.models import LayoutDOM, Plot
 
-from jumpforest.engine.forest.features.axes import input_columns
-from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.runs.cursor import Cursor
 from jumpforest.engine.runs.events import RecordedJump
 from jumpforest.explorer.app.scene import Scene
 from jumpforest.explorer.app.standalone.tracks import Tracks
-from jumpforest.explorer.session.captions import describe_run
-from jumpforest.explorer.session.history.run import Run
-from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.history.watcher import Watcher
-from jumpforest.explorer.session.snapshot import Focus
-from jumpforest.explorer.tabs.chain import status
+from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.tabs.chain.inspector.base import InspectorPage
-from jumpforest.explorer.tabs.chain.inspector.jump import JumpPage
-from jumpforest.explorer.tabs.chain.inspector.law import LawPage
-from jumpforest.explorer.tabs.chain.inspector.step import StepPage
 from jumpforest.explorer.views.any_run.base import Actions
+from jumpforest.explorer.views.any_run.cardinality import CardinalityView
+from jumpforest.explorer.views.any_run.components import ComponentsView
 from jumpforest.explorer.views.any_run.fit import FitView
-from jumpforest.explorer.views.any_run.jumps import lane_groups
+from jumpforest.explorer.views.any_run.jumps import heights_of
 from jumpforest.explorer.views.catalogue import (
     FIT_SHARE,
     KEYS,
@@ -45,53 +40,69 @@ SLOW_EVERY = 10
 """Frames between drawings of the views that cover the whole run, the marginals and a surface."""
 STAGE = 1240, 530
 """The pixels of the grid of views. The page shows it at this size, or a larger one."""
-_TIMELINES = {"cardinality", "weights"}
+_TIMELINES = {"cardinality", "weights", "components", "rates"}
 _INSPECTOR, _HEADER, _GAP = (380, 230), 48, 8
 
 Report = Callable[[str], None]
 
 
-class RunRecorder:
-    def __init__(self, scene: Scene, run: Run, focus: Focus) -> None:
-        self._run, self._watcher = run, Watcher(run, focus)
-        self._theme = Theme(scene.theme == "dark")
-        self._arrangement = arrange(scene.shown_views(run.dataset, run.settings))
+Moment = TypeVar("Moment", bound=RunSnapshot)
+
+
+class RunRecorder(ABC, Generic[Moment]):
+    """`slow` names the views, beside the timelines, that are too costly for every frame."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        cursor: Cursor,
+        keys: Sequence[str],
+        slow: set[str],
+        jump_page: InspectorPage,
+        side: InspectorPage | None,
+    ) -> None:
+        self._cursor, self._jump_page, self._side = cursor, jump_page, side
+        self._theme, self._arrangement = Theme(scene.theme == "dark"), arrange(keys)
         self._views = {
             number: VIEWS[number](Actions.none()) for number in sorted(self._arrangement.shown)
         }
-        self._slow_views = _TIMELINES | {"marginals"}
         for view in self._views.values():
-            if isinstance(view, FitView):
+            if isinstance(view, FitView | ComponentsView):
                 view.options = scene.fit_options
-                is_curve = len(scene.fit or input_columns(run.dataset)) == 1
-                if objective_of(run.settings).uses_loss or not is_curve:
-                    self._slow_views.add(view.key)
-        self._dated_views = self._slow_views - _TIMELINES
-        self._jump_page = JumpPage(lambda: None)
-        self._jump_page.offers_motion = False
+        self._slow_views, self._dated_views = _TIMELINES | slow, slow
         self._opens_jump = scene.inspect == "jump"
-        self._side: InspectorPage | None = None
-        if scene.inspect == "law":
-            self._side = LawPage(lambda _: None, lambda: None)
-            self._watcher.look(checks_balance=True)
-        elif scene.inspect == "step":
-            self._side = StepPage(lambda: None, None)
         self._frames, self._jumps = Tracks(), Tracks()
         self._documents: list[Document] = []
         self._place_views()
 
+    @abstractmethod
+    def _advance(self) -> None: ...
+
+    @abstractmethod
+    def _snapshot(self, *, is_whole: bool) -> Moment: ...
+
+    @abstractmethod
+    def _words(self, snapshot: Moment) -> tuple[str, str]:
+        """The status and the caption."""
+
+    @abstractmethod
+    def _draw_jump(self, jump: RecordedJump, snapshot: Moment) -> None: ...
+
+    def _draw_side(self, snapshot: Moment, is_whole: bool) -> None:
+        pass
+
     def record(self, n_steps: int, start: int, report: Report) -> dict[str, Any]:
         """All that the page needs to play the run. It opens at step `start`."""
-        run, stride = self._run, -(-n_steps // MOST_FRAMES) or 1
+        run, stride = self._cursor, -(-n_steps // MOST_FRAMES) or 1
         roots = [view.model for view in self._views.values()]
         side = self._side.plots if self._side else ()
         items = self._embed([*roots, *side], self._frames) | self._embed(
             self._jump_page.plots[:2], self._jumps
         )
-        marks = _inspectable(self._all_jumps(n_steps, report))
+        every = self._all_jumps(n_steps, report)
+        marks, end = _inspectable(every), self._snapshot(is_whole=False)
         numbers = {(mark.step, mark.number): number for number, mark in enumerate(marks)}
         run.seek(0)
-        self._watcher.settle()
         steps: list[int] = []
         while True:
             is_end = run.n_steps in (start, n_steps)
@@ -101,10 +112,13 @@ class RunRecorder:
                 steps.append(run.n_steps)
             if run.n_steps >= n_steps:
                 break
-            run.advance()
+            self._advance()
             self._draw_jumps(numbers)
-        groups = lane_groups(run.record.layout.moves)
-        lanes = {move: lane for lane, (_, moves) in enumerate(groups) for move in moves}
+        moves = end.record.layout.moves
+        heights = dict(
+            zip((move.label for move in moves), heights_of(moves, end.lanes), strict=True)
+        )
+        counts = Counter(jump.step for jump in every)
         return {
             "steps": steps,
             "start": start,
@@ -122,16 +136,25 @@ class RunRecorder:
             "items": items,
             "frames": self._frames.as_list(),
             "side": _parts(self._side) if self._side else [],
-            "jumps": [[mark.step, lanes[mark.move], mark.accepted] for mark in marks],
-            "n_jumps": self._n_jumps,
+            "jumps": [
+                [
+                    mark.step,
+                    float(np.nan_to_num(heights[mark.move.label], nan=-9)),
+                    mark.accepted,
+                    round(mark.step - 1 + (mark.number + 1) / counts[mark.step], 3),
+                ]
+                for mark in marks
+            ],
+            "n_jumps": len(every),
             "inspector_place": self._inspector_place(),
             "inspector": _parts(self._jump_page),
             "verdicts": self._jumps.as_list(),
         }
 
     def _inspector_place(self) -> str:
-        """Its classes in the style sheet. It has room of its own, or lies away from the Forest."""
-        columns = np.nonzero(np.array(self._arrangement.cells) == KEYS.index("forest"))[1]
+        """Its classes in the style sheet. It has room of its own, or spares the Fit or Forest."""
+        spared = "fit" if KEYS.index("fit") in self._views else "forest"
+        columns = np.nonzero(np.array(self._arrangement.cells) == KEYS.index(spared))[1]
         if self._opens_jump:
             return ""
         return "over left" if columns.size and columns.min() else "over"
@@ -149,6 +172,8 @@ class RunRecorder:
             rows, columns = (cells == number).any(axis=1), (cells == number).any(axis=0).sum()
             is_strip = has_strip and cells[0, -1] == number
             height = STRIP_PIXELS - _HEADER * 0.6 if is_strip else lines @ rows - _HEADER - _GAP
+            if isinstance(view, CardinalityView):
+                view.share_room(self._snapshot(is_whole=False))
             assume_size(view.model, width * columns / cells.shape[1] - 2 * _GAP, height)
             view.is_interactive = False
             view.fit_type(self._theme)
@@ -168,24 +193,21 @@ class RunRecorder:
         return items
 
     def _all_jumps(self, n_steps: int, report: Report) -> list[RecordedJump]:
-        run, marks = self._run, list[RecordedJump]()
+        run, marks = self._cursor, list[RecordedJump]()
         run.seek(0)
         while run.n_steps < n_steps:
             report(f"Reading step {run.n_steps:,} of {n_steps:,}…")
-            run.advance()
+            self._advance()
             marks += run.record.proposals(run.n_steps - 1)
-        self._n_jumps = len(marks)
         return marks
 
     def _draw_frame(self, is_whole: bool) -> None:
-        frames, run = self._frames, self._run
-        frames.moment = run.n_steps
-        if is_whole and any(view.key == "marginals" for view in self._views.values()):
-            self._watcher.settle()
-        snapshot = self._watcher.snapshot()
+        frames, run = self._frames, self._cursor
+        frames.moment, snapshot = run.n_steps, self._snapshot(is_whole=is_whole)
         with recording(frames):
             for view in self._views.values():
-                if is_whole or view.key not in self._slow_views:
+                is_due = is_whole or view.key not in self._slow_views
+                if is_due and view.needs <= snapshot.tables:
                     view.draw(snapshot)
                     # It stays on screen at later steps, and must not pass for a picture of those.
                     keys = list(view.legend(snapshot))
@@ -193,28 +215,21 @@ class RunRecorder:
                         keys.insert(0, Key("", "", f"step {run.n_steps:,}:"))
                     frames.set(view.key, "keys", keys)
             self._draw_side(snapshot, is_whole)
-        frames.set("page", "status", status.position(snapshot))
-        frames.set("page", "caption", describe_run(run.dataset, run.recipe, run.n_steps))
-
-    def _draw_side(self, snapshot: Snapshot, is_whole: bool) -> None:
-        if isinstance(self._side, StepPage):
-            if step := self._run.driver.recall(snapshot.now.number):
-                self._side.show(step, snapshot, -1)
-        elif isinstance(self._side, LawPage) and is_whole:
-            self._side.draw(snapshot)
-        if self._side:
-            _keep_words(self._side, self._frames)
+            if self._side:
+                _keep_words(self._side, frames)
+        for name, text in zip(("status", "caption"), self._words(snapshot), strict=True):
+            frames.set("page", name, text)
 
     def _draw_jumps(self, numbers: dict[tuple[int, int], int]) -> None:
-        run = self._run
+        run = self._cursor
         jumps = [jump for jump in run.record.proposals(run.n_steps - 1) if jump[:2] in numbers]
         if not jumps:
             return
-        step, snapshot = run.driver.recall(run.n_steps), self._watcher.snapshot()
+        snapshot = self._snapshot(is_whole=False)
         for jump in jumps:
             self._jumps.moment = numbers[jump.step, jump.number]
             with recording(self._jumps):
-                self._jump_page.show_of(jump, step, snapshot)
+                self._draw_jump(jump, snapshot)
             _keep_words(self._jump_page, self._jumps)
 
 

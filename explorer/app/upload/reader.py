@@ -6,14 +6,15 @@ from typing import Any
 
 from jumpforest.engine.errors import DataError
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
-from jumpforest.engine.storage.archive import SUFFIX, is_run
-from jumpforest.engine.storage.saved import SavedRun, read_run
+from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.storage.opening import open_content
+from jumpforest.engine.storage.saved import SavedRun
 from jumpforest.engine.tables.assembly import Choices, Preview
 from jumpforest.engine.tables.cleaning.likelihoods import LIKELIHOODS
 from jumpforest.engine.tables.limits import LARGEST_UPLOAD
 from jumpforest.engine.tables.parsed_table import Table
+from jumpforest.engine.tables.readers.columns import Grid
 from jumpforest.engine.tables.readers.label_files import LabelFile
-from jumpforest.engine.tables.reading import read_table
 from jumpforest.explorer.session.worker import Worker
 
 _MOST_OFFERED = 100
@@ -66,8 +67,8 @@ class Reader(Worker):
         self.likelihoods: dict[str, Any] = {name: name for name in ("auto", *LIKELIHOODS)}
         self.likelihoods |= {law.name: law for law in plugins.likelihoods}
         self.draft: Draft | None = None
-        self.run: SavedRun | None = None
-        """A saved run that was uploaded, until the page takes it."""
+        self.run: SavedRun | RunRecord | None = None
+        """A run that was uploaded, until the page takes it."""
         super().__init__("upload")
 
     @property
@@ -78,10 +79,11 @@ class Reader(Worker):
         def job() -> None:
             self.draft = None
             _check_upload(content)
-            if is_run(content) or name.endswith(SUFFIX):
-                self.run = read_run(content, self._plugins)
+            found = open_content(content, name, self._plugins)
+            if isinstance(found, Grid):
+                self.draft = _first_draft(Table(name, found))
             else:
-                self.draft = _first_draft(read_table(content, name))
+                self.run = found
 
         self.submit(job)
 

@@ -25,6 +25,7 @@ from jumpforest.engine.forest.settings import Settings
 from jumpforest.engine.forest.subsets.diffusion import longest_step
 from jumpforest.engine.runs.curves import Curves
 from jumpforest.engine.runs.events import RecordedJump
+from jumpforest.engine.runs.layout import MoveInfo
 from jumpforest.engine.tables.dataset import Dataset
 from jumpforest.explorer.session.history.names import Names, symbol_of
 from jumpforest.explorer.session.history.standings import N_RANKED, Standings
@@ -60,7 +61,12 @@ class Snapshot(RunSnapshot):
 
     @property
     def tables(self) -> frozenset[str]:
-        return self.record.tables | {"curves", "forest"}
+        places = {"places"} if objective_of(self.settings).has_rules else set()
+        return self.record.tables | {"curves", "forest"} | places
+
+    @property
+    def title(self) -> str:
+        return self.dataset.name
 
     @property
     def recipe(self) -> Recipe:
@@ -127,8 +133,19 @@ class Snapshot(RunSnapshot):
         return tuple(item for item in sorted(names.items()) if item[0] <= self.record.last)
 
     @property
-    def jumps_a_step(self) -> float:
-        return self.settings.jump_rate * self.settings.step_size
+    def is_about_sizes(self) -> bool:
+        return objective_of(self.settings).has_posterior
+
+    @property
+    def lanes(self) -> tuple[MoveInfo, ...]:
+        settings, odds = self.settings, self.settings.odds_by_move
+        idle = {
+            kind.name
+            for kind in self.moves
+            if not odds.get(kind.name, 1) or (isinstance(kind, type) and kind.obstacle(settings))
+        }
+        moves = self.record.layout.moves
+        return tuple(move for move in moves if move.name not in idle) or moves
 
     @property
     def why_no_jumps(self) -> str:

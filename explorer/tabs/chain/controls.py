@@ -2,20 +2,24 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from jumpforest.engine import Dataset, Settings, suggest_settings
 from jumpforest.engine.forest.features.axes import input_columns
+from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.objectives.kinds import OBJECTIVES, objective_of
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
+from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.tabs.chain.breakpoints import BreakpointFields
+from jumpforest.explorer.views.any_run.components import ComponentsView
 from jumpforest.explorer.views.any_run.fit import FitChoice, FitView
-from jumpforest.explorer.views.catalogue import KEYS, PAPERS_VIEWS, VIEWS
+from jumpforest.explorer.views.catalogue import VIEWS
+from jumpforest.explorer.views.forest.marginals import MarginalsView
 from jumpforest.explorer.views.knobs import BANDWIDTH, FOLDED, MAIN, Knob, odds_knob
-from jumpforest.explorer.widgets.form import IN_A_ROW, Field, Form
+from jumpforest.explorer.widgets.form import Field
 from jumpforest.explorer.widgets.glossary import EXPLANATIONS
 
 _FIT_AXES, _MOST_LISTED = ("fit_across", "fit_up"), 200
@@ -30,56 +34,45 @@ _EXPLANATIONS = {
 
 
 class SettingsPanel:
-    def __init__(
-        self,
-        player: Player,
-        on_views: Callable[[tuple[str, ...]], None],
-        on_fit: Callable[[FitChoice], None],
-    ) -> None:
-        self._player, self._on_views, self._on_fit = player, on_views, on_fit
-        self.views: tuple[str, ...] = PAPERS_VIEWS
+    def __init__(self, player: Player, on_fit: Callable[[FitChoice], None]) -> None:
+        self._player, self._on_fit = player, on_fit
         self.fit = FitChoice()
-        self.chosen: tuple[str, ...] = ()
-        """The settings that a link or a lesson puts under the views, in `bar`."""
-        self.bar = Form(self._edited, stylesheets=[IN_A_ROW], visible=False, css_classes=["bar"])
-        self.breakpoints = BreakpointFields(player)
-        self.form = Form(self._edited)
+        self.breakpoints = BreakpointFields(player, self._read_feature)
         self._dataset: Dataset | None = None
         self._left: dict[str, Settings] = {}
 
-    def show(self, snapshot: Snapshot) -> None:
-        settings = snapshot.settings
+    def sections(
+        self, snapshot: Snapshot, views: Sequence[str], fit: FitChoice
+    ) -> dict[str, list[Field]]:
+        """Only the controls that do something for the run and the views on screen."""
+        self.fit = fit
         local = [move for move in snapshot.moves if move.name.startswith("local_")]
-        main = *MAIN, *(odds_knob(move) for move in snapshot.moves if move not in local), BANDWIDTH
+        main = [*MAIN, *(odds_knob(move) for move in snapshot.moves if move not in local)]
+        main += [BANDWIDTH] if MarginalsView.key in views else []
         folded = FOLDED | {"Jumps": (*FOLDED["Jumps"], *map(odds_knob, local))}
         sections = {
-            title: [knob_field(knob, snapshot) for knob in knobs]
+            title: [knob_field(knob, snapshot) for knob in knobs if knob.acts_on(snapshot)]
             for title, knobs in {"": main, **folded}.items()
         }
-        sections[""].insert(0, _objective_field(snapshot))
-        reason = "" if objective_of(settings).uses_loss else _unused(settings)
-        sections["The paper's choices"] = [
-            Field(name, "button", name, reason=reason, narrow=True) for name in _PRESETS
-        ]
-        sections["Breakpoints"] = self.breakpoints.fields(snapshot)
-        sections["Views"] = [
-            Field(f"view_{v.key}", "switch", v.title, v.key in self.views) for v in VIEWS
-        ]
-        sections["Fit"] = _fit_fields(self.fit, snapshot, is_shown=FitView.key in self.views)
-        self.form.show(sections)
-        fields = [self.form.fields[name] for name in self.chosen if name in self.form.fields]
-        self.bar.show({"": fields})
-        self.bar.visible = bool(fields)
+        if len(snapshot.dataset.target.objectives) > 1:
+            sections[""].insert(0, _objective_field(snapshot))
+        if objective_of(snapshot.settings).uses_loss:
+            presets = [Field(name, "button", name, narrow=True) for name in _PRESETS]
+            sections["The paper's choices"] = presets
+        example = "*".join(snapshot.dataset.feature_names[:2])
+        sections["Breakpoints"] = self.breakpoints.fields(snapshot, example)
+        sections["Views"] = view_fields(snapshot, views)
+        if {FitView.key, ComponentsView.key} & set(views):
+            sections["Fit"] = _fit_fields(fit, snapshot)
+        return sections
 
-    def _edited(self, name: str, value: Any) -> None:
+    def edit(self, name: str, value: Any) -> None:
         player = self._player
         if name in self.breakpoints.entries:
             self.breakpoints.edit(name, value)
-        elif (key := name.removeprefix("view_")) in KEYS:
-            others = tuple(other for other in self.views if other != key)
-            self._on_views((*others, key) if value or not others else others)
         elif name in _FIT_AXES:
-            places = [value if axis == name else self.form.fields[axis].value for axis in _FIT_AXES]
+            places = [*self.fit.columns, -1, -1][:2]
+            places[_FIT_AXES.index(name)] = value
             columns = tuple(place for place in places if place >= 0) if places[0] >= 0 else ()
             self._on_fit(replace(self.fit, columns=columns))
         elif name == "surface":
@@ -93,6 +86,10 @@ class SettingsPanel:
         elif player.frame:
             chosen = _PRESETS[name](player.frame.snapshot.settings, completely=True)
             player.change(chosen.as_dict())
+
+    def _read_feature(self, text: str) -> TypedFeature:
+        assert self._player.frame
+        return TypedFeature.of(text, self._player.frame.snapshot.dataset)
 
     def _start_with(self, objective: str) -> None:
         """Start a new run. Coming back to an objective brings back the settings that it had."""
@@ -109,36 +106,34 @@ class SettingsPanel:
         )
 
 
-def _fit_fields(options: FitChoice, snapshot: Snapshot, *, is_shown: bool) -> list[Field]:
+def _fit_fields(options: FitChoice, snapshot: Snapshot) -> list[Field]:
     names, inputs = input_columns(snapshot.dataset), snapshot.dataset.inputs
     across, up = [*(place for place in options.columns if place < len(names)), -1, -1][:2]
-    listed = set(range(len(names)) if is_shown else ())
+    listed = set(range(len(names)))
     if len(listed) > _MOST_LISTED:  # Of a wide table, the columns that the heaviest trees use.
         used = {inputs[column].column for tree in snapshot.ranking for column in tree.columns}
         listed = {place for place, name in enumerate(names) if name in used}
     columns = [(names[place], place) for place in sorted((listed | {across, up}) - {-1})]
-    hidden = "" if is_shown else "Switch Fit on, under Views"
     fields = [
         Field("fit_across", "menu", "Across", across, [("The leading columns", -1), *columns]),
         Field("fit_up", "menu", "Up", up, [("The target", -1), *columns]),
         Field("surface", "choice", "Surface", options.shows_mean, [("Now", False), ("Mean", True)]),
     ]
-    reasons = hidden, hidden or ("Choose a column across first" if across < 0 else ""), hidden
-    return [field._replace(reason=why) for field, why in zip(fields, reasons, strict=True)]
+    if across < 0:
+        fields[1] = fields[1]._replace(reason="Choose a column across first")
+    return fields if len(names) > 1 else []
 
 
-def _unused(settings: Settings) -> str:
-    others = (kind.noun for name, kind in OBJECTIVES.items() if name != settings.objective)
-    return f"Only {' or '.join(others)} uses this"
+def view_fields(snapshot: RunSnapshot, shown: Sequence[str]) -> list[Field]:
+    views = (view for view in VIEWS if view.needs <= snapshot.tables)
+    return [Field(f"view_{view.key}", "switch", view.title, view.key in shown) for view in views]
 
 
 def _objective_field(snapshot: Snapshot) -> Field:
     objective = snapshot.settings.objective
     options = [(kind.label, name) for name, kind in OBJECTIVES.items()]
-    has_choice = len(snapshot.dataset.target.objectives) > 1
-    reason = "" if has_choice else "A numeric target needs the evidence"
     help_line = OBJECTIVES[objective].energy
-    field = Field("objective", "choice", "Objective", objective, options, help_line, reason)
+    field = Field("objective", "choice", "Objective", objective, options, help_line)
     return field._replace(explanation=_EXPLANATIONS["objective"])
 
 
@@ -147,9 +142,7 @@ def knob_field(knob: Knob, snapshot: Snapshot) -> Field:
     value = snapshot.focus.bandwidth if knob is BANDWIDTH else settings.as_dict()[knob.name]
     help_line = knob.help(snapshot) if callable(knob.help) else knob.help
     field = Field(knob.name, "switch", knob.label, value, help=help_line, narrow=knob.narrow)
-    reason = _unused(settings) if knob.name in settings.unused else ""
-    explanation = _EXPLANATIONS.get(knob.name, "")
-    field = field._replace(reason=reason or knob.obstacle(snapshot), explanation=explanation)
+    field = field._replace(explanation=_EXPLANATIONS.get(knob.name, ""))
     if isinstance(knob.values, Mapping):
         return field._replace(kind="menu", options=list(knob.values.items()))
     if isinstance(value, bool):

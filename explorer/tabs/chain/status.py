@@ -4,9 +4,12 @@ from jumpforest.engine.phrases import figure
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.player import Player
 
-_HINT = (
+HINT = (
     "Space plays · S steps · J finds the next jump · R resets · P presents · "
     "Click a jump or a tree to inspect it"
+)
+_WHAT_RUNS = (
+    "A Markov chain that jumps between sets of features, seeking those that predict the {target}."
 )
 _NO_PAST = "The trees are known from step {:,} on. Run again takes all the steps from the seed."
 
@@ -31,4 +34,10 @@ def chain_notices(player: Player, snapshot: Snapshot | None) -> list[list[str]]:
                 ["note", f"Warming up: the evidence has its full power from step {end:,}."]
             )
     lines += [["warning", warning.text] for warning in snapshot.warnings] if snapshot else []
-    return lines or [["note", _HINT]]
+    return lines or [["note", HINT]]
+
+
+def introduction(snapshot: Snapshot) -> list[list[str]]:
+    what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
+    ways = "Learn", "0-start", "Debug your sampler", "debug", "Analyse a table", "analyse"
+    return [["plain", what, "Help", "help"], ["ways", "", *ways]]

@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 import param
 
-from jumpforest.explorer.session.player import Player
+from jumpforest.explorer.session.playback import Playback
 from jumpforest.explorer.widgets.components import Component, script
 from jumpforest.explorer.widgets.form import Field, Form
 
@@ -18,7 +18,7 @@ class TransportButtons(Component):
     state = param.List(default=[False, 0], doc="Whether it plays, after how many presses.")
     _esm = script("transport.js")
 
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Playback[Any, Any]) -> None:
         super().__init__(margin=(0, 6), align="center")
         self._player, self._n_presses = player, 0
 
@@ -36,7 +36,7 @@ class TransportButtons(Component):
 
 
 class Transport:
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Playback[Any, Any]) -> None:
         self._player, self._speeds = player, set(_SPEEDS)
         self.buttons = TransportButtons(player)
         self.speed = Form(

@@ -9,7 +9,6 @@ from jumpforest.explorer.session.captions import describe_differences
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.pair import Pair, PairWorker
 from jumpforest.explorer.tabs.base import AppContext, Tab
-from jumpforest.explorer.tabs.diagnostics.plots import CHAIN_STYLES
 from jumpforest.explorer.views.any_run.base import Actions
 from jumpforest.explorer.views.any_run.timelines import Timelines
 from jumpforest.explorer.views.forest.forest import ForestView
@@ -19,7 +18,7 @@ from jumpforest.explorer.widgets.drawing import (
     on_resize,
 )
 from jumpforest.explorer.widgets.form import Field, Form
-from jumpforest.explorer.widgets.style import Theme, shorten
+from jumpforest.explorer.widgets.style import CHAIN_STYLES, Theme, shorten
 
 _COLOURS = [colour for _, colour, _ in CHAIN_STYLES[:2]]
 _ABOUT = (

@@ -23,7 +23,7 @@ from jumpforest.explorer.widgets.cards import CARD_STYLE, Arrangement, Card, Car
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import canvas
 from jumpforest.explorer.widgets.form import Field, Form
-from jumpforest.explorer.widgets.style import Theme
+from jumpforest.explorer.widgets.style import CHAIN_STYLES, Theme
 
 _MEASURES = {"ess_per_second": "ESS a second", "rhat": "Largest R-hat", "loss": "Mean loss"}
 _N_CHAINS, _MOST_VALUES = 4, 8
@@ -66,7 +66,8 @@ class SweepTab(Tab):
         styles = CARD_STYLE | {"padding": "6px 12px", "overflow-y": "auto"}
         self.table = Lines(self._adopt, sizing_mode="stretch_both", margin=0, styles=styles)
         self._cards = [Card(title, canvas()) for title in _MEASURES.values()]
-        self._grid = CardGrid(self._cards, n_columns=2, extras=[self.table])
+        self._grid = CardGrid(self._cards, n_columns=2)
+        self._grid.add({len(self._cards): self.table})
         self._grid.arrange(Arrangement.in_rows(4, 2))
         self.layout = self._grid.layout
 
@@ -90,7 +91,7 @@ class SweepTab(Tab):
         self.table.lines = _table(result, snapshot)
         if self._plotted is not result:
             self._plotted = result
-            self._export.filename = f"{file_stem(snapshot.dataset)}-sweep.csv"
+            self._export.filename = f"{file_stem(snapshot.dataset.name)}-sweep.csv"
             self._models = [
                 plots.swept(
                     result.grid,
@@ -102,7 +103,7 @@ class SweepTab(Tab):
                 for name in _MEASURES
             ]
             second = list(result.grid.items())[1:] if result else []
-            styles = [zip(plots.CHAIN_STYLES, values, strict=False) for _, values in second]
+            styles = [zip(CHAIN_STYLES, values, strict=False) for _, values in second]
             keys = [("", "", f"{name}:") for name, _ in second]
             keys += [
                 (symbol, colour, f"{v:g}") for pairs in styles for (symbol, colour, _), v in pairs

@@ -1,6 +1,7 @@
 """The base class of the live views, and the layers that their timelines share."""
 
 import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -48,12 +49,14 @@ class View(ABC, Generic[Shown]):
     """The tables that it reads. It is shown only if the snapshot has them."""
     in_every_frame = False
     """While the chain plays, the views that are not drawn in every frame take turns."""
+    share_of_time = 1.0
+    """While the chain plays, a costly view waits until its last drawing took only this share."""
     theme = Theme()
     is_interactive = True
     """Whether to hint at what a click or a drag would do."""
 
     def __init__(self, actions: Actions) -> None:
-        self.actions = actions
+        self.actions, self._due = actions, 0.0
         self.model = self.build()
 
     def fit_type(self, theme: Theme) -> None:
@@ -67,8 +70,12 @@ class View(ABC, Generic[Shown]):
             theme.apply(self.model)
 
     def is_ready(self) -> bool:
-        """While the chain plays, a costly view may let frames go by."""
-        return True
+        return time.monotonic() >= self._due
+
+    def draw_and_rest(self, snapshot: Shown) -> None:
+        began = time.monotonic()
+        self.draw(snapshot)
+        self._due = began + (time.monotonic() - began) / self.share_of_time
 
     @abstractmethod
     def build(self) -> LayoutDOM:

@@ -1,31 +1,31 @@
-"""|F| over the whole run, and a zoom on part of it: the paper's Figures 5 and 6."""
+"""k over the whole run, a zoom on part of it (the paper's Figures 5 and 6), and p(k)."""
 
-import numpy as np
 from bokeh.events import DoubleTap, SelectionGeometry
-from bokeh.models import BoxSelectTool, HBar, LayoutDOM, Line, Step, VStrip
+from bokeh.models import BoxSelectTool, LayoutDOM, MultiLine, Step, VStrip
 
 from jumpforest.engine.runs.record import WINDOW
 from jumpforest.engine.runs.timeline import Timeline
 from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.views.any_run.base import ChangeMarks, View, run_lines
+from jumpforest.explorer.views.any_run.size_bars import SizeBars
 from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import (
     Layer,
     canvas,
     keep_in_view,
     round_up,
+    set_share,
     set_span,
-    side_by_side,
     stacked,
     themed,
 )
-from jumpforest.explorer.widgets.style import ALARM, GREY, PRODUCT_COLOURS
+from jumpforest.explorer.widgets.style import GREY, chain_colour
 
-_SCROLL_STEPS, _LEAST_HEIGHT, _ZOOM_POINTS = WINDOW // 2, 5, 600
+_SCROLL_STEPS, _LEAST_HEIGHT, _ZOOM_POINTS, _OTHERS_POINTS = WINDOW // 2, 5, 600, 100
 
 
 class CardinalityView(View[RunSnapshot]):
-    key, title = "cardinality", "Cardinality |F|"
+    key, title = "cardinality", "Cardinality"
     needs = frozenset({"steps"})
 
     def build(self) -> LayoutDOM:
@@ -40,35 +40,47 @@ class CardinalityView(View[RunSnapshot]):
 
         shade = VStrip(x0="first", x1="last", fill_color=GREY, fill_alpha=0.16, line_color=None)
         self._shade = Layer(whole, "first last", shade)
+        faint = MultiLine(line_color="colour", line_alpha=0.75)
+        self._others = Layer(whole, "xs ys colour", faint, name="other sizes")
         self._ghost, self._sizes = run_lines(whole, "size", "sizes")
         stairs = themed(Step(x="step", y="size", mode="after", line_width=1.5), line_color="ink")
         self._zoomed = Layer(part, "step size", stairs, name="zoomed sizes")
         self._changes = ChangeMarks(whole, "size changes"), ChangeMarks(part)
-        self._law = law = canvas(x_label="", share=0.3, name="size law")
-        law.y_range, law.min_border_bottom = whole.y_range, 6
-        law.below[0].update(major_label_text_alpha=0, major_tick_line_alpha=0)
-        bar = HBar(height=0.85, fill_color=PRODUCT_COLOURS[1], line_color=None)
-        self._visits = Layer(law, "y right", bar, name="size visits")
-        self._prior = Layer(law, "x y", Line(line_color=ALARM, line_width=2), name="size prior")
-        whole.min_border_right = 10
-        return stacked(side_by_side(whole, law), part)
+        self._law = SizeBars()
+        return stacked(self._law.plot, whole, part)
 
     def draw(self, snapshot: RunSnapshot) -> None:
         record, sizes = snapshot.record, snapshot.timeline.sizes
         self._sizes.put(snapshot.timeline.steps, sizes)
-        self._whole.left[0].axis_label = f"{record.layout.noun}s"
+        self._whole.left[0].axis_label = record.layout.size_name
+        others = [
+            (*own.sizes_in(0, own.last, _OTHERS_POINTS), chain_colour(number))
+            for number, own in snapshot.others
+        ]
+        self._others.put_rows(others)
         ghost = Timeline(snapshot.ghost) if snapshot.ghost else None
         self._ghost.put(*((ghost.steps, ghost.sizes) if ghost else ([], [])))
         set_span(self._whole.x_range, 0, round_up(max(snapshot.extent, 100)))
         tallest = max(sizes.max(), ghost.sizes.max(initial=0) if ghost else 0)
+        tallest = max((tallest, *(own.max() for _, own, _ in others)))
         set_span(self._whole.y_range, -0.5, round_up(1.05 * max(tallest, _LEAST_HEIGHT)))
-        shares = np.bincount(record.sizes_after(snapshot.sampling_after)) * 1.0
-        prior = snapshot.size_prior()[: int(self._whole.y_range.end) + 1]
-        self._visits.put(np.flatnonzero(shares), shares[shares > 0])
-        self._prior.put(prior, np.arange(len(prior)))
-        widest = max(shares.max(initial=0), prior.max(initial=0), 0.02)
-        keep_in_view(self._law.x_range, 0, widest, 0)
+        self.share_room(snapshot)
+        self._changes[0].draw(snapshot)
+        if self._law.plot.visible:
+            self._shade.put([], [])
+            prior, published = snapshot.size_prior(), snapshot.published_sizes()
+            self._law.draw(snapshot.size_law, record.layout.size_name, prior, published)
+        else:
+            self._draw_zoom(snapshot)
 
+    def share_room(self, snapshot: RunSnapshot) -> None:
+        """Two of the three plots fit. A zoom that is asked for takes the place of p(k)."""
+        shows_law = snapshot.is_about_sizes and snapshot.focus.zoom is None
+        set_share(self._law.plot, 1.9 * shows_law)
+        set_share(self._part, 1.05 * (not shows_law))
+
+    def _draw_zoom(self, snapshot: RunSnapshot) -> None:
+        record = snapshot.record
         end = max(-(-record.last // _SCROLL_STEPS), 2) * _SCROLL_STEPS
         first, last = snapshot.focus.zoom or (max(end - 2 * WINDOW, 0), end)
         set_span(self._part.x_range, first, last)
@@ -77,14 +89,11 @@ class CardinalityView(View[RunSnapshot]):
         self._zoomed.put(steps, sizes)
         if len(sizes):
             keep_in_view(self._part.y_range, sizes.min() - 1.0, sizes.max() + 1.0, 2)
-        for marks in self._changes:
-            marks.draw(snapshot)
+        self._changes[1].draw(snapshot)
 
     def legend(self, snapshot: RunSnapshot) -> list[Key]:
-        keys = [Key("■", PRODUCT_COLOURS[1], "visits")]
-        if len(snapshot.size_prior()):
-            keys.append(Key("─", ALARM, "prior"))
-        if self.is_interactive:
+        keys = list(self._law.keys) if self._law.plot.visible else []
+        if self.is_interactive and not keys:
             is_zoomed = snapshot.focus.zoom is not None
             hint = "Double-click to follow the run" if is_zoomed else "Drag across to zoom"
             keys.append(Key(HINT, "", hint))

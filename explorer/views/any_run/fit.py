@@ -1,6 +1,5 @@
 """The function that the chain is fitting, along one or two columns, over the rows."""
 
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,9 +14,6 @@ from jumpforest.explorer.widgets.cards import HINT, Key
 from jumpforest.explorer.widgets.drawing import Layer, stacked
 from jumpforest.explorer.widgets.style import HIGHLIGHT, shorten
 
-_SHARE_OF_TIME = 0.05
-"""While the chain plays, the view waits until its last drawing took no more than this."""
-
 
 @dataclass(frozen=True)
 class FitChoice:
@@ -25,11 +21,15 @@ class FitChoice:
     """Places among the input columns. With none, the view follows the leading ones."""
     shows_mean: bool = False
     """Whether a surface is the mean so far, or the present fit."""
+    parameter: int = 0
+    shows_labels: bool = False
+    """For the Components view: which parameter it draws, and whether by the sampler's own order."""
 
 
 class FitView(View[RunSnapshot]):
     key, title = "fit", "Fit"
     needs = frozenset({"curves"})
+    share_of_time = 0.05
 
     def build(self) -> LayoutDOM:
         self.options = FitChoice()
@@ -39,7 +39,6 @@ class FitView(View[RunSnapshot]):
         self._fit: Curves | None = None
         self._keys: list[Key] = []
         self._held: int | None = None
-        self._due = 0.0
         self._frame = frame = FitFrame()
         self._surface, self._curve = SurfaceLayers(frame.plot), CurveLayers(frame.plot)
         frame.add_points()
@@ -54,18 +53,14 @@ class FitView(View[RunSnapshot]):
             frame.plot.on_event(kind, handler)
         return stacked(frame.plot)
 
-    def is_ready(self) -> bool:
-        return time.monotonic() >= self._due
-
     def draw(self, snapshot: RunSnapshot) -> None:
-        began = time.monotonic()
         if isinstance(fit := snapshot.curves(self.options.columns), str):
             self._fit, self._keys = None, [Key("", "", fit)]
             self._frame.plot.visible = False
             return
         self._fit, self._frame.plot.visible = fit, True
         self._frame.show(fit, self.theme)
-        summary, draw = fit.summary(snapshot.record, snapshot.sampling_after), snapshot.now
+        summary, draw = snapshot.fit_summary(fit), snapshot.now
         proposed = None
         if self.proposal:
             draw, proposed = fit.sides(self.proposal, draw)
@@ -80,7 +75,8 @@ class FitView(View[RunSnapshot]):
             self._keys = self._surface.draw(fit, mean, draw, proposed, tree)
         if tree:
             self._keys = [Key("━", HIGHLIGHT, f"{shorten(snapshot.name(tree), 44)}, alone")]
-        self._due = began + (time.monotonic() - began) / _SHARE_OF_TIME
+        elif not len(fit.points.rows):
+            self._keys.append(Key("", "", "the data is not known"))
 
     def legend(self, snapshot: RunSnapshot) -> list[Key]:
         if not (self._fit and self._can_edit) or self.proposal:

@@ -85,7 +85,7 @@ class FitFrame:
             colours = [_NUMBERS[place] for place in (shares * len(_NUMBERS)).astype(int).tolist()]
         else:
             colours = [GREY] * len(ys)
-        size = np.clip(np.sqrt(np.prod(frame_size(plot)) / len(ys)) / 3.6, 3, 9)
+        size = np.clip(np.sqrt(np.prod(frame_size(plot)) / max(len(ys), 1)) / 3.6, 3, 9)
         self._points.put(places[0], ys, np.full(len(ys), size), colours)
 
         (left, right), (bottom, top) = extent(across), span
@@ -121,11 +121,19 @@ class CurveLayers:
         bar = VBar(width="width", bottom="bottom", fill_color=_MEAN, line_color=None)
         line = MultiLine(line_color="colour", line_width="width")
         dashed = MultiLine(line_color="colour", line_width=2.5, line_dash="dashed")
+        knot = VSpan(line_color=ALARM, line_width=2, line_dash="dotted")
         self._layers = {
             "band": Layer(plot, "xs ys colour", band, name="fit band"),
             "thresholds": Layer(plot, "x width bottom top", bar, name="fit thresholds"),
             "curves": Layer(plot, "xs ys colour width", line, name="fit curves"),
             "proposal": Layer(plot, "xs ys colour", dashed, name="fit proposal"),
+            "knots": Layer(plot, "x", knot, name="fit proposed knots"),
+            "scale": Layer(
+                plot,
+                "x y text",
+                text("center", size=10.5, text_baseline="bottom"),
+                name="fit scale",
+            ),
         }
 
     def clear(self) -> None:
@@ -153,15 +161,9 @@ class CurveLayers:
         if summary:
             edges = np.hstack([summary.band[0], summary.band[1][:, ::-1]])
             bands = [(np.append(xs, xs[::-1]), *rest) for _, *rest in lines(edges, _MEAN)]
-            bottom, top = self._plot.y_range.start, self._plot.y_range.end
-            heights = 0.1 * (top - bottom) * summary.counts / max(summary.counts.max(), 0.2)
-            same = np.ones(len(heights))
-            width = summary.places[1] - summary.places[0]
-            self._layers["thresholds"].put(
-                summary.places, width * same, bottom * same, bottom + heights
-            )
-        else:
-            self._layers["thresholds"].put_rows([])
+        self._draw_thresholds(summary)
+        changed = set(fit.thresholds(proposed)) ^ set(fit.thresholds(draw)) if proposed else ()
+        self._layers["knots"].put([place for axis, place in changed if axis == 0])
         if summary and not proposed:
             curves[:0] = lines(summary.mean, _MEAN, 3)
             keys.append(Key("━", "" if own else _MEAN, "mean, 90% band"))
@@ -172,7 +174,23 @@ class CurveLayers:
         self._layers["band"].put_rows(bands)
         self._layers["curves"].put_rows(curves)
         self._layers["proposal"].put_rows(lines(fit.curve(proposed), ALARM) if proposed else [])
+        if changed:
+            keys.append(Key("┊", ALARM, "knot"))
         return [*keys, Key("╌", ALARM, "proposed")] if proposed else keys
+
+    def _draw_thresholds(self, summary: FitSummary | None) -> None:
+        """Bars at the foot. The tallest says how many a draw has there on average."""
+        bars, scale = self._layers["thresholds"], self._layers["scale"]
+        if not (summary and summary.counts.any()):
+            bars.put_rows([])
+            scale.put_rows([])
+            return
+        bottom, top = self._plot.y_range.start, self._plot.y_range.end
+        places, counts = summary.places, summary.counts
+        heights = bottom + 0.1 * (top - bottom) * counts / max(counts.max(), 0.2)
+        same, width, tallest = np.ones(len(places)), places[1] - places[0], counts.argmax()
+        bars.put(places, width * same, bottom * same, heights)
+        scale.put([places[tallest]], [heights[tallest]], [f"{counts[tallest]:.2f} a draw"])
 
 
 class SurfaceLayers:

@@ -7,7 +7,8 @@ from bokeh.core.properties import field
 from bokeh.events import Tap
 from bokeh.models import Dodge, FixedTicker, HStrip, LayoutDOM, LinearColorMapper, Scatter, Segment
 
-from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED, MoveInfo
+from jumpforest.engine.arrays import Floats
+from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED, MoveInfo, Rows
 from jumpforest.engine.runs.record import WINDOW
 from jumpforest.explorer.session.snapshot import RunSnapshot
 from jumpforest.explorer.views.any_run.base import ChangeMarks, View
@@ -20,9 +21,11 @@ from jumpforest.explorer.widgets.style import (
 
 _NAME_PIXELS, _LETTER_PIXELS, _RATE_PIXELS = 60, 5.6, 76
 _MOST_LANES = 14
-_BUSY_RATE, _BUSY_STEPS = 10, 30
-"""With more jumps a step than this, the lanes hold so many steps, or they would be solid."""
-_CLICK_PIXELS = 6
+_WINDOWS, _EVENT_PIXELS = (WINDOW, 60, 30, 15, 6, 3, 1), 3.5
+"""The lanes hold the most steps that leave each event of the busiest lane so much room."""
+_APART = 0.2
+"""In a shared lane, a move lies so far above the middle, and its reverse below."""
+_CLICK_PIXELS = 8
 
 
 class JumpsView(View[RunSnapshot]):
@@ -36,17 +39,18 @@ class JumpsView(View[RunSnapshot]):
         plot.below[0].ticker = FixedTicker()
         self._n_steps, self._font = 0, ""
         self._layout: object = None
+        self._events: tuple[Floats, Floats, Rows]
         plot.on_event(Tap, self._tapped)
 
         strip = HStrip(y0="top", y1="bottom", fill_color="colour", fill_alpha=0.1, line_color=None)
         names = text(size=None, x_offset=3)
         self._lanes = Layer(plot, "top bottom colour x y text font", strip, names, name="lanes")
 
+        top, bottom = (field("lane", Dodge(value=offset)) for offset in (-0.18, 0.18))
         self._colours = LinearColorMapper([GREY], low=-0.5, high=0.5)
-        by_lane = field("lane", self._colours)
-        top, bottom = (field("lane", Dodge(value=offset)) for offset in (-0.22, 0.22))
-        tick = Segment(x0="x", x1="x", y0=top, y1=bottom, line_color=by_lane, line_alpha=0.6)
-        self._rejected = Layer(plot, "x lane", tick, name="rejected")
+        by_move = field("move", self._colours)
+        tick = Segment(x0="x", x1="x", y0=top, y1=bottom, line_color=by_move, line_alpha=0.75)
+        self._rejected = Layer(plot, "x lane move", tick, name="rejected")
         mark = Scatter(
             y="lane",
             marker="marker",
@@ -66,49 +70,60 @@ class JumpsView(View[RunSnapshot]):
     def draw(self, snapshot: RunSnapshot) -> None:
         self._snapshot = snapshot
         record, now = snapshot.record, snapshot.record.last
-        n_steps = _BUSY_STEPS if snapshot.jumps_a_step > _BUSY_RATE else WINDOW
-        moves = record.layout.moves
-        if (layout := (moves, n_steps, frame_size(self._plot), self.theme)) != self._layout:
-            groups = lane_groups(moves)
-            self._lane_of = {move: lane for lane, (_, own) in enumerate(groups) for move in own}
+        moves, counts = record.layout.moves, record.counts(snapshot.settled_at)
+        groups = lane_groups(snapshot.lanes)
+        lane_of = {move: lane for lane, (_, own) in enumerate(groups) for move in own}
+        lanes = np.array([lane_of.get(move, len(groups)) for move in moves])
+        taken, made = (np.bincount(lanes, counts[row], len(groups)) for row in (ACCEPTED, PROPOSED))
+        n_steps = self._window(made[: len(groups)].max() / max(now - snapshot.settled_at, 1))
+        if (layout := (moves, groups, n_steps, frame_size(self._plot), self.theme)) != self._layout:
             labels = {own[0]: label for label, own in groups}
             self._layout, self._font = layout, self._draw_lanes(labels, n_steps)
-        lanes, font = np.array([self._lane_of[move] for move in moves]), self._font
+            self._heights = np.array(heights_of(moves, snapshot.lanes))
+            self._colours.update(palette=[m.colour for m in moves], high=len(moves) - 0.5)
+        font = self._font
 
         recent = record.jumps_in(now - n_steps, now)
-        ages, is_accepted = now - recent["step"], recent["accepted"]
-        cells = np.unique((ages * len(moves) + lanes[recent["move"]])[~is_accepted])
-        self._rejected.put(-(cells // len(moves)), cells % len(moves))
-        cells = np.unique((ages * len(moves) + recent["move"])[is_accepted])
-        chosen = self._chosen(snapshot, now - n_steps)
-        rows = []
-        for age, place in (divmod(cell, len(moves)) for cell in cells.tolist()):
-            move = moves[place]
-            look = (14, HIGHLIGHT) if (now - age, move) in chosen else (9, None)
-            rows.append((-age, self._lane_of[move], move.marker, move.colour, *look))
+        xs, ys = places_of(recent) - now, self._heights[recent["move"]]
+        self._events = xs, ys, recent
+        is_shown, is_accepted = np.isfinite(ys), recent["accepted"]
+        refused = is_shown & ~is_accepted
+        self._rejected.put(xs[refused], ys[refused], recent["move"][refused])
+        chosen, rows = self._chosen(snapshot, now - n_steps), []
+        for place in np.flatnonzero(is_shown & is_accepted).tolist():
+            step, number, move = recent[["step", "number", "move"]][place].item()
+            look = (14, HIGHLIGHT) if (step, number) in chosen else (8, None)
+            rows.append((xs[place], ys[place], moves[move].marker, moves[move].colour, *look))
+        if jump := snapshot.inspected:
+            place = np.flatnonzero((recent["step"] == now) & (recent["number"] == jump.number))[0]
+            if is_shown[place]:
+                rows.append((xs[place], ys[place], "circle", None, 18, HIGHLIGHT))
         self._accepted.put_rows(rows)
 
-        counts, right = record.counts(snapshot.settled_at), self._plot.x_range.end
-        taken, made = (np.bincount(lanes, counts[row]).astype(int) for row in (ACCEPTED, PROPOSED))
-        pairs = zip(taken.tolist(), made.tolist(), strict=True)
-        rates = [(right, lane, _rate(*pair), font) for lane, pair in enumerate(pairs)]
+        right = self._plot.x_range.end
+        rates = [(right, n, _rate(int(taken[n]), int(made[n])), font) for n in range(len(groups))]
         self._rates.put_rows([(right, -1, "accepted", font), *rates])
         why = "" if len(recent) else snapshot.why_no_jumps
         self._waiting.put([self._plot.x_range.start], [-1], [why])
         self._changes.draw(snapshot, origin=now)
 
-    def _chosen(self, snapshot: RunSnapshot, after: int) -> set[tuple[int, MoveInfo]]:
+    def _window(self, a_step: float) -> int:
+        """A window stays until it is far from fitting, or the lanes would flicker between two."""
+        room = max(frame_size(self._plot)[0] - _NAME_PIXELS - _RATE_PIXELS, 40) / _EVENT_PIXELS
+        slack = dict.fromkeys(_WINDOWS, 1.0) | {self._n_steps: 1.3}
+        return next((n for n in _WINDOWS if n * a_step <= room * slack[n]), _WINDOWS[-1])
+
+    def _chosen(self, snapshot: RunSnapshot, after: int) -> set[tuple[int, int]]:
         """The accepted jumps that add or remove the selected component."""
         if snapshot.selected is None:
             return set()
-        jumps = snapshot.record.accepted_with(snapshot.selected, after)
-        return {(jump.step, jump.move) for jump in jumps}
+        return {jump[:2] for jump in snapshot.record.accepted_with(snapshot.selected, after)}
 
     def _draw_lanes(self, labels: dict[MoveInfo, str], n_steps: int) -> str:
         """Lay the lanes out between their names and their rates, and give the size of type."""
         plot, (width, height) = self._plot, frame_size(self._plot)
         if n_steps != self._n_steps:
-            self._n_steps, ticks = n_steps, list(range(-n_steps, 1, n_steps // 3))
+            self._n_steps, ticks = n_steps, list(range(-n_steps, 1, n_steps // 3 or 1))
             plot.below[0].ticker.ticks = ticks
             overrides = {tick: str(-tick) for tick in ticks}
             plot.below[0].update(bounds=(-n_steps, 0), major_label_overrides=overrides)
@@ -122,8 +137,6 @@ class JumpsView(View[RunSnapshot]):
         lanes, colours = np.arange(len(labels)), [move.colour for move in labels]
         starts, fonts = [plot.x_range.start] * len(lanes), [font] * len(lanes)
         self._lanes.put(lanes - 0.44, lanes + 0.44, colours, starts, lanes, labels.values(), fonts)
-        if self._colours.palette != colours:
-            self._colours.update(palette=colours, high=len(lanes) - 0.5)
         return font
 
     def legend(self, snapshot: RunSnapshot) -> list[Key]:
@@ -137,15 +150,35 @@ class JumpsView(View[RunSnapshot]):
     def _tapped(self, event: Tap) -> None:
         if self._snapshot is None or event.x is None or event.y is None:
             return
-        step = self._snapshot.now.number + event.x
-        # An accepted jump is drawn wider, so it wins a click that lands on it.
-        gaps = {
-            mark: abs(mark.step - step) / self._pixel - 3 * mark.accepted
-            for mark in self._snapshot.proposals
-            if self._lane_of[mark.move] == round(event.y)
-        }
-        if gaps and min(gaps.values()) <= _CLICK_PIXELS:
-            self.actions.inspect_jump(min(gaps, key=gaps.__getitem__))
+        xs, ys, jumps = self._events
+        lane = frame_size(self._plot)[1] / (self._plot.y_range.start - self._plot.y_range.end)
+        # A lane is wide to click on, and its two halves are still told apart.
+        gaps = np.hypot((xs - event.x) / self._pixel, (ys - event.y) * min(lane, 12))
+        gaps[~(np.abs(ys - event.y) <= 0.5 + _APART)] = np.inf
+        if len(gaps) and gaps.min() <= _CLICK_PIXELS:
+            key = jumps[["step", "number"]][gaps.argmin()].item()
+            self.actions.inspect_jump(next(j for j in self._snapshot.proposals if j[:2] == key))
+
+
+def places_of(jumps: Rows) -> Floats:
+    """Along the axis of steps. Those of one step share the way from the step before."""
+    steps = jumps["step"]
+    counts = np.searchsorted(steps, steps, side="right") - np.searchsorted(steps, steps)
+    return np.asarray(steps - 1 + (jumps["number"] + 1) / counts)
+
+
+def heights_of(moves: Sequence[MoveInfo], lanes: Sequence[MoveInfo]) -> list[float]:
+    groups = lane_groups(lanes)
+    return [_height(move, groups) for move in moves]
+
+
+def _height(move: MoveInfo, groups: Sequence[tuple[str, list[MoveInfo]]]) -> float:
+    """NaN for a move that has no lane."""
+    for lane, (_, own) in enumerate(groups):
+        if move in own:
+            is_shared = own[0].name != own[-1].name
+            return lane + is_shared * (-_APART if move.name == own[0].name else _APART)
+    return np.nan
 
 
 def lane_groups(moves: Sequence[MoveInfo]) -> list[tuple[str, list[MoveInfo]]]:

@@ -288,7 +288,7 @@ def _add_picture(
 def _latest_jumps(snapshot: Snapshot) -> Latest:
     """Two jumps, each with its largest tree: any that is inspected, and the last accepted."""
     stop = snapshot.stop
-    chosen = {stop.jump: stop.component} if stop else {}
+    chosen = {stop.jump: stop.component} if stop and stop.jump else {}
     if snapshot.inspected:
         chosen = {snapshot.inspected: None} | chosen
     return [

@@ -9,7 +9,6 @@ from bokeh.models import Plot
 
 from jumpforest.engine import Jump, Settings, Step
 from jumpforest.explorer.session.history.names import Names
-from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import pane
 from jumpforest.explorer.widgets.style import Theme
@@ -27,9 +26,9 @@ class InspectorPage(ABC):
     theme = Theme()
 
     @abstractmethod
-    def draw(self, snapshot: Snapshot) -> None: ...
+    def draw(self, snapshot: Any) -> None: ...
 
-    def has_subject(self, snapshot: Snapshot) -> bool:
+    def has_subject(self, snapshot: Any) -> bool:
         """False once what the page explains has left the run. The inspector then closes."""
         return True
 
@@ -54,7 +53,7 @@ class TextPage(InspectorPage):
         self._drawn: object = None
 
     @abstractmethod
-    def lines(self, snapshot: Snapshot) -> list[list[str]]: ...
+    def lines(self, snapshot: Any) -> list[list[str]]: ...
 
     def follow(self, link: str) -> None:
         pass
@@ -65,7 +64,7 @@ class TextPage(InspectorPage):
     def is_animating(self) -> bool:
         return self._drawn != self.state()
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, snapshot: Any) -> None:
         self._drawn = self.state()
         self.text.lines = self.lines(snapshot)
 

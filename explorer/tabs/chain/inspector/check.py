@@ -6,7 +6,8 @@ from jumpforest.engine.samplers.report import CheckReport
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.names import Names
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.player import Player
+from jumpforest.explorer.session.snapshot import RunSnapshot
+from jumpforest.explorer.session.worker import Worker
 from jumpforest.explorer.tabs.chain.inspector.base import ShowExample, TextPage
 
 
@@ -57,14 +58,14 @@ class CheckPage(TextPage):
 
 
 class FaultPage(TextPage):
-    def __init__(self, player: Player) -> None:
+    def __init__(self, player: Worker) -> None:
         super().__init__()
         self._player = player
 
-    def has_subject(self, snapshot: Snapshot) -> bool:
+    def has_subject(self, snapshot: RunSnapshot) -> bool:
         return self._player.fault is not None
 
-    def lines(self, snapshot: Snapshot) -> list[list[str]]:
+    def lines(self, snapshot: RunSnapshot) -> list[list[str]]:
         if (fault := self._player.fault) is None:
             return []
         kept = "The run is kept as it was before that step. You can rewind it, or save it."
