@@ -1,6 +1,8 @@
 // Fields as the browser's own inputs; form.py describes them. An edit is sent as the value itself,
 // never as a position among the options, so that what is shown and what is used cannot part.
 
+const REST_MILLISECONDS = 350
+
 // Each gives an input, and a function that sets it to a field.
 const INPUTS = {
   slider(edit, showValue) {
@@ -11,8 +13,23 @@ const INPUTS = {
       input.ariaValueText = label
       showValue(label)
     }
-    input.oninput = () => { showLabel(); edit(options[input.valueAsNumber][1]) }
+    // A setting is sent when the hand rests or lets go, or each stop on the way would be a change.
+    let waits = false, timer = null
+    const send = () => {
+      clearTimeout(timer)
+      timer = null
+      edit(options[input.valueAsNumber][1])
+    }
+    input.oninput = () => {
+      showLabel()
+      clearTimeout(timer)
+      if (waits) timer = setTimeout(send, REST_MILLISECONDS)
+      else send()
+    }
+    input.onpointerup = input.onblur = () => timer && send()
     return [input, (field) => {
+      waits = field.waits
+      if (timer) return
       options = field.options
       input.max = options.length - 1
       input.value = options.findIndex(([, value]) => value === field.value)

@@ -39,8 +39,13 @@ class RunComparison:
         self._limit = -ndtri(_LEVEL / 2 / (len(rows) + n_tried))
 
     @property
+    def differ(self) -> bool:
+        return bool(self.table["z"].abs().max() > self._limit)
+
+    @property
     def agree(self) -> bool:
-        return bool(self.table["z"].abs().max() <= self._limit)
+        """A run that has not converged has errors so wide that it would agree with any."""
+        return not self.differ and all(own.grade != "not converged" for own in self.diagnoses)
 
     @property
     def verdict(self) -> str:
@@ -49,12 +54,11 @@ class RunComparison:
             f"{worst['quantity']}, at {figure(worst['first'])} against {figure(worst['second'])} "
             f"(± {figure(worst['error'], 2)})"
         )
-        verdict = f"The runs differ, most in {gap}."
+        if self.differ:
+            return f"The runs differ, most in {gap}."
         if self.agree:
-            verdict = f"The runs agree within their errors. They are furthest apart in {gap}."
-        if any(diagnosis.grade == "not converged" for diagnosis in self.diagnoses):
-            return f"{verdict} They have not both converged, so these errors are rough."
-        return verdict
+            return f"The runs agree within their errors. They are furthest apart in {gap}."
+        return f"Undecided, since the runs have not both converged. They differ most in {gap}."
 
     def __bool__(self) -> bool:
         return self.agree

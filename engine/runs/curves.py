@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -112,10 +113,20 @@ class Curves:
             self._places[key] = known[key]
         return PlacePath(record.kept[rows], Ragged.of_bytes([*self._places.values()], 1), after)
 
+    @cached_property
+    def bin_edges(self) -> Floats:
+        """For thresholds. If the data has even steps, as years do, each bin holds as many."""
+        first, last = self.axes[0].positions[[0, -1]]
+        width, gaps = (last - first) / _N_BINS or 1.0, np.diff(np.unique(self.points.places[0]))
+        if len(gaps) and np.allclose(gaps / gaps.min(), np.round(gaps / gaps.min()), 0, 1e-3):
+            step, start = gaps.min(), self.points.places[0].min()
+            width = step * np.ceil(width / step)
+            first = start - step * (np.ceil((start - first) / step) + 1e-3)
+        return np.asarray(first + width * np.arange(max(np.ceil((last - first) / width), 2) + 1))
+
     def _summarise(self) -> FitSummary:
         _, curves, places = zip(*self._known.values(), strict=True)
-        span = tuple(self.axes[0].positions[[0, -1]])
-        counts, edges = np.histogram(np.concatenate(places), _N_BINS, span)
+        counts, edges = np.histogram(np.concatenate(places), self.bin_edges)
         band = np.quantile(curves, BAND_ENDS, axis=0) if len(self.axes) == 1 else np.zeros(0)
         middles = (edges[1:] + edges[:-1]) / 2
         return FitSummary(np.mean(curves, axis=0), band, middles, counts / len(curves))

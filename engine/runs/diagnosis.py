@@ -204,8 +204,8 @@ class Diagnosis:
             f"{counted(len(chains), noun)} of {length} draws{since}. "
             f"The first {self._warm_share:.0%} of each is left out as warm-up."
         ]
-        if len(lengths) > 1:
-            notes.append("For R-hat and the ESS, each is thinned to the length of the shortest.")
+        if len(self.steps) < lengths[-1]:
+            notes.append(f"R-hat and the ESS use {len(self.steps):,} evenly spaced draws of each.")
         if self.record.info.is_ensemble:
             notes.append(
                 "Walkers are not independent chains, so the errors follow the whole ensemble. "

@@ -21,12 +21,12 @@ class Driver(ABC, Generic[FullStep]):
     """
 
     def __init__(
-        self, record: ChainRecord, repeats_from: float = 0, most_bytes: float = LARGEST_RECORD
+        self, record: ChainRecord, repeats_from: float = 0, most_bytes: float | None = None
     ) -> None:
         self.repeats_from = repeats_from
         """The sampler cannot repeat the steps before this one."""
         self._last_given = record.last
-        self._recorder = Recorder(record, most_bytes)
+        self._recorder = Recorder(record, most_bytes or LARGEST_RECORD)
         self._follows: Recorder | None = None
         """The recorder at whose last step the sampler stands."""
         self.latest: tuple[int, FullStep] | None = None
@@ -54,9 +54,9 @@ class Driver(ABC, Generic[FullStep]):
         """The last step that has a state, and is not after `step`; or else the first."""
         return max((at for at in self.record.states if at <= step), default=self.record.start)
 
-    def copy_by(self, step: int, most_bytes: float = LARGEST_RECORD) -> Recorder:
+    def copy_by(self, step: int, most_bytes: float | None = None) -> Recorder:
         """A copy of the record up to that state, for `repeat` to go on with."""
-        return Recorder(self.record.until(self.state_by(step)), most_bytes)
+        return Recorder(self.record.until(self.state_by(step)), most_bytes or LARGEST_RECORD)
 
     def repeat(self, copy: Recorder, last: int) -> bool:
         """Take a copy of the past on to step `last`. False if it leaves the recorded path."""

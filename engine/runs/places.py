@@ -40,6 +40,8 @@ class ComponentPlaces:
     """The chain on screen comes first."""
     axis: tuple[float, float] | None = None
     """The ends of the first parameter, if they are known."""
+    edges: Floats | None = None
+    """Of its bins, if any would not do."""
 
     def span(self, parameter: int) -> tuple[float, float]:
         if self.axis and parameter == 0:
@@ -52,7 +54,8 @@ class ComponentPlaces:
     def density(self, parameter: int, span: tuple[float, float]) -> tuple[Floats, Floats]:
         """The edges of some bins, and the components that a draw has in each on average."""
         draws = self._sampled(is_rounded=False)
-        counts, edges = np.histogram(draws.values[:, parameter], _N_BINS, span)
+        bins = _N_BINS if self.edges is None else self.edges
+        counts, edges = np.histogram(draws.values[:, parameter], bins, span)
         return edges, counts / max(len(draws.sizes), 1)
 
     def catalogue(self) -> Entries:

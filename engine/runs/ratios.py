@@ -22,7 +22,7 @@ def chance_in_words(log_ratio: float) -> str:
     if log_ratio >= -_ROUNDING:
         return "as a ratio of 1 or more always is"
     if chance > 0.99:
-        return "with a chance of over 99%"
+        return "at a chance of over 99%"
     if chance < 0.001:
-        return "with a chance of under 1 in 1,000"
-    return f"with a chance of {figure(100 * chance, 2)}%"
+        return "at a chance of under 1 in 1,000"
+    return f"at a chance of {figure(100 * chance, 2)}%"

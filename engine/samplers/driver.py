@@ -22,7 +22,7 @@ from jumpforest.engine.samplers.decisions import Decision, reported
 from jumpforest.engine.samplers.harness import Values, no_state
 from jumpforest.engine.samplers.recipe import SamplerRecipe
 from jumpforest.engine.samplers.stretches import (
-    Checkpoint,
+    SamplerState,
     StretchRecorder,
     advance,
     curve_of,
@@ -72,7 +72,7 @@ class SamplerDriver(Driver[list[Decision]]):
         self._follows = None
         self.follow(self.recipe)
 
-    def restore(self, state: Checkpoint) -> None:
+    def restore(self, state: SamplerState) -> None:
         self._state, self._generators = deepcopy(state.state), state.generators
         self._rng.bit_generator.state = state.rng
 
@@ -111,9 +111,9 @@ class SamplerDriver(Driver[list[Decision]]):
             values, [self.recipe.seed, self._number, step], self._generators
         )
 
-    def _copy(self) -> Checkpoint:
+    def _copy(self) -> SamplerState:
         self._generators = self._harness.generator_states()
-        return Checkpoint(deepcopy(self._state), self._rng.bit_generator.state, self._generators)
+        return SamplerState(deepcopy(self._state), self._rng.bit_generator.state, self._generators)
 
     def _first_record(self) -> ChainRecord:
         harness, values = self._harness, self.recipe.values_after(0)

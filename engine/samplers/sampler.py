@@ -69,6 +69,7 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         rng : Generator
+            The source of random numbers.
         """
 
     @abstractmethod
@@ -78,6 +79,7 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         state : object
+            As `draw_prior` and the kernels give it.
         """
 
     def log_likelihood(self, state: Any, data: Any) -> float:
@@ -86,6 +88,7 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         state, data : object
+            As a kernel gets them. The data is never None.
         """
         raise NotImplementedError
 
@@ -95,7 +98,9 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         state : object
+            As `draw_prior` and the kernels give it.
         rng : Generator
+            The source of random numbers.
         """
         raise NotImplementedError
 
@@ -105,7 +110,9 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         state : object
+            As `draw_prior` and the kernels give it.
         x : array
+            The places.
         """
         raise NotImplementedError
 
@@ -115,6 +122,7 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         state : object
+            As `draw_prior` and the kernels give it.
         """
         raise NotImplementedError
 
@@ -126,6 +134,7 @@ class CustomSampler(UserCode, ABC):
         Parameters
         ----------
         data : object
+            What was observed.
         """
         if isinstance(data, Mapping) and {"x", "y"} <= data.keys():
             return data["x"], data["y"]

@@ -23,7 +23,7 @@ _LOOKS = {1: ("#2E9450", "triangle"), -1: ("#CC3311", "inverted_triangle")}
 _OTHER_COLOURS = "#4477AA", "#B8860B", "#7B4FC9", "#17A2A2", "#A0522D"
 
 
-class Checkpoint(NamedTuple):
+class SamplerState(NamedTuple):
     """All that a chain needs to go on. It is copied before it is used."""
 
     state: Any
@@ -40,12 +40,12 @@ class Stretch(NamedTuple):
     """Each move, and then whether it was accepted."""
     ends: Ints
     """How many entries `decisions` had after each step."""
-    state: Checkpoint | None
+    state: SamplerState | None
     fault: PluginError | None
 
 
 def advance(
-    recipe: SamplerRecipe, number: int, start: Checkpoint, steps: range, grid: Floats, stride: int
+    recipe: SamplerRecipe, number: int, start: SamplerState, steps: range, grid: Floats, stride: int
 ) -> Stretch:
     harness = recipe.harness
     assert harness
@@ -75,7 +75,7 @@ def advance(
                     numbers += measure(state, data).values()
                     draws.append(content)
                     ends.append(len(decisions))
-                end = Checkpoint(state, rng.bit_generator.state, harness.generator_states())
+                end = SamplerState(state, rng.bit_generator.state, harness.generator_states())
         except PluginError as error:
             fault, error.step = error, steps[0] + len(draws)
     ragged = Ragged.of_bytes(draws, width)
@@ -93,7 +93,7 @@ class StretchRecorder:
 
     def __init__(self, before: ChainRecord, stride: int) -> None:
         self._layout, self._stride, self._start = before.layout, stride, before.last
-        self.state: Checkpoint | None = before.states[before.last]
+        self.state: SamplerState | None = before.states[before.last]
         self._first_state, last = self.state, before.draw(-1)
         self._draws = [Ragged(np.array([len(last.parameters)]), last.parameters)]
         self._numbers = [np.array([list(last.numbers.values())])]

@@ -51,6 +51,9 @@ _SMALL = Settings(objective="evidence", jump_rate=10.0, warm_up_steps=30)
 OPENINGS = {
     "synthetic": Settings(information_weight=400.0),
     "xor": replace(_NEIGHBOURS, first_jump_step=120),
+    "parity": replace(
+        _NEIGHBOURS, subset_size=3, first_jump_step=0, jump_rate=30.0, sigma=0.07, branching=0.45
+    ),
     "toy": Settings(
         sigma=0.2,
         step_size=0.3,
@@ -296,7 +299,7 @@ def parse_query(query: str, plugins: Plugins = NO_PLUGINS) -> tuple[Scene, list[
                 f"The link's sampler {quoted(text)} is not loaded. Start the app with "
                 f"--plugin FILE.py, or choose from {', '.join(samplers)}."
             )
-        elif name == "versus" and "versus=" in text:
+        elif name == "versus" and "versus" in dict(parse_qsl(text.lstrip("?"))):
             problems.append("The link's versus was ignored: it has a versus of its own.")
         elif name in _PARTS:
             attempt(given, name, text, _read_part)

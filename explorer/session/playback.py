@@ -115,6 +115,12 @@ class Playback(Worker, ABC, Generic[Work, Picture]):
         )
 
     @property
+    def will_play(self) -> bool:
+        """Whether it plays, or will after any replay."""
+        mode = self.mode
+        return isinstance(mode.then if isinstance(mode, Replaying) else mode, Playing)
+
+    @property
     def activity(self) -> str:
         """What the user is waiting for, if anything."""
         if isinstance(mode := self.mode, Replaying) and not mode.is_hidden:

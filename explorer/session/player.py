@@ -51,9 +51,8 @@ class Player(Playback[Project, Snapshot]):
             project.step = project.run.approach(project.step)
             earlier = self._watcher.focus if self.frame else Focus()
             self._show(project, Focus(bandwidth or earlier.bandwidth))
-            kept = self.breakpoints if keeps_breakpoints else Breakpoints()
-            feature = kept.feature and TypedFeature.of(kept.feature.text, project.run.dataset)
-            self.breakpoints = replace(kept, feature=feature)
+            self.breakpoints = self.breakpoints if keeps_breakpoints else Breakpoints()
+            self._read_breakpoint_again()
             self._publish()
             if project.run.driver.has_chain:
                 warm_up(project.run.settings, self._end_if_closed)
@@ -94,7 +93,7 @@ class Player(Playback[Project, Snapshot]):
         elif step > before.n_steps:
             self.remark = f"The change holds from step {step:,}, where the replay ends."
         if run.furthest < before.n_steps:
-            self._project.keep_branch(before)
+            self._project.put_away(before)
         then = mode.then if isinstance(mode, Replaying) else mode
         is_hidden = start <= before.n_steps
         self.mode = then if start == run.n_steps else Replaying(start, then, is_hidden)
@@ -153,6 +152,17 @@ class Player(Playback[Project, Snapshot]):
         project.run.driver.interrupt = self.interrupt
         self._project, self._watcher, self.recalled = project, Watcher(project.run, focus), None
 
+    def _read_breakpoint_again(self) -> None:
+        """The new run may have its columns in another order, or no rules."""
+        if not (old := self.breakpoints.feature):
+            return
+        has_rules = objective_of(self._run.settings).has_rules
+        try:
+            feature = TypedFeature.of(old.text, self._run.dataset, has_rules=has_rules)
+        except ValueError as error:
+            feature, self.remark = None, f"The breakpoint on {old.text} was removed. {error}"
+        self.breakpoints = replace(self.breakpoints, feature=feature)
+
     def _reset(self, seed: int | None, settings: Settings) -> None:
         project = self._project
         is_alike = _has_same_trees(settings, project.recipe.settings)
@@ -171,6 +181,7 @@ class Player(Playback[Project, Snapshot]):
             else Focus(focus.bandwidth),
         )
         if is_another:
+            self._read_breakpoint_again()
             self._publish()
             warm_up(settings, self._end_if_closed)
         self._loading = ""
@@ -201,6 +212,8 @@ class Player(Playback[Project, Snapshot]):
     def _note_goal(self) -> None:
         self._project.step = self._goal
         self._project.follow_run()
+        if news := self._project.take_news():
+            self.remark = f"{self.remark} {news}".strip()
 
     def _picture(self) -> tuple[Project, Snapshot]:
         return self._project, self._watcher.snapshot()

@@ -114,7 +114,7 @@ class Project:
         """Branches that can be brought back, the latest last."""
         self.safe_branches = opening.branches
         """Those that the user has in a file or a link."""
-        self.compared_name = ""
+        self.compared_name = self._news = ""
         self.dataset, self.warning = opening.dataset, opening.warning
         self.original = self.dataset
         """Of a user's own table: what `edits` apply to."""
@@ -149,6 +149,19 @@ class Project:
         others = tuple(kept if branch is same else branch for branch in self.branches)
         self.branches = others if same else (*others, kept)
 
+    def put_away(self, run: Branch) -> None:
+        """Keep a run that another replaces, and say so."""
+        self.keep_branch(run)
+        if run.n_steps:
+            self._news = (
+                f"The run that was here, of {run.n_steps:,} steps, is kept as "
+                f"“{self.compared_name}”: see Compare, under Diagnostics."
+            )
+
+    def take_news(self) -> str:
+        news, self._news = self._news, ""
+        return news
+
     def delete_branch(self, branch: Branch) -> None:
         self.branches = tuple(other for other in self.branches if other is not branch)
         self.deleted += (branch,)
@@ -174,7 +187,7 @@ class Project:
         run = Run(self.dataset, new.recipe, self.run.screen if is_same_table else None, new.past)
         if not new.has_path_of(old):
             # A replay that was under way has no record of its last steps.
-            self.keep_branch(old if self.step <= old.n_steps else Branch("", old.recipe, self.step))
+            self.put_away(old if self.step <= old.n_steps else Branch("", old.recipe, self.step))
             # Little is lost with a bundled table's seed and settings, so leaving needs no question.
             kept = self.compared
             if self.key != OWN and not old.recipe.changes and kept and kept.recipe == old.recipe:

@@ -155,4 +155,4 @@ class RunSnapshot:
             return fit
         axis, path = fit.axes[0], fit.path(self.record, self.sampling_after)
         ends = float(axis.positions[0]), float(axis.positions[-1])
-        return ComponentPlaces((f"threshold on {axis.name}",), [path], ends)
+        return ComponentPlaces((f"threshold on {axis.name}",), [path], ends, fit.bin_edges)

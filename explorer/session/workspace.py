@@ -158,7 +158,7 @@ class Workspace:
         if not ((project := self.project) and project.is_editable):
             return
         original = project.original if project.key == OWN else load_dataset(project.key)
-        is_playing = self.player.playing
+        is_playing = self.player.will_play
         edits = with_edit(len(original.y), project.edits, row, values)
 
         def prepare() -> Project:

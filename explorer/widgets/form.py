@@ -36,6 +36,8 @@ class Field(NamedTuple):
     """Whether it shares its row with another."""
     explanation: str = ""
     """In plain words, behind a question mark."""
+    waits: bool = False
+    """Whether a slider sends only the stop at which it comes to rest."""
 
 
 class Form(Component):

@@ -35,6 +35,7 @@ GREY = "#8D939C"
 ALARM = "#D55E00"
 HIGHLIGHT = "#F2C200"
 FONT = "Roboto, Helvetica, Arial, 'DejaVu Sans', sans-serif"
+_JOINT, _LEAST_FOR_A_RULE = re.compile(r"( & | and )"), 5
 _CONDITION = re.compile(r" ?[=≠<>≤≥] ?[^ =≠<>≤≥]+$")
 
 
@@ -52,10 +53,18 @@ def percent(share: float) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    """`text`, cut to the width of about `length` small letters. A last condition is kept."""
+    """`text`, cut to the width of about `length` small letters.
+
+    A rule loses whole conditions, and one condition the end of its name, so that what is left is
+    still true.
+    """
     widths = list(accumulate(map(_width, text[: 3 * length])))
     if not widths or widths[-1] <= length:
         return text
+    if len(parts := _JOINT.split(text)) > 1 and length > _LEAST_FOR_A_RULE:
+        starts = ("".join(parts[:end]) for end in range(len(parts) - 2, 0, -2))
+        start = next((own for own in starts if _fits(f"{own} &…", length)), None)
+        return f"{start or shorten(parts[0], length - 3)} &…"
     if (found := _CONDITION.search(text, 2)) and (room := length - len(found[0])) >= 3:
         return shorten(text[: found.start()], room) + found[0]
     return text[: max(bisect_right(widths, length - 1.3), 1)].rstrip() + "…"
@@ -66,7 +75,13 @@ def shorten_apart(texts: Sequence[str], length: int) -> list[str]:
     shorts = [shorten(text, length) for text in texts]
     for short in set(shorts):
         places = [place for place, own in enumerate(shorts) if own == short]
-        if len(alike := {texts[place] for place in places}) > 1:
+        rules = [_JOINT.split(texts[place])[::2] for place in places]
+        n_same = sum(1 for _ in takewhile(lambda c: len(set(c)) == 1, zip(*rules, strict=False)))
+        if len(set(map(tuple, rules))) > 1 and 0 < n_same < min(map(len, rules)):
+            rests = shorten_apart([" & ".join(rule[n_same:]) for rule in rules], length - 3)
+            for place, rest in zip(places, rests, strict=True):
+                shorts[place] = f"…& {rest}"
+        elif len(alike := {texts[place] for place in places}) > 1:
             head = short[: length // 3].rstrip("…")
             n_shared = sum(
                 1 for _ in takewhile(lambda c: len(set(c)) == 1, zip(*alike, strict=False))

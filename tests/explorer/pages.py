@@ -48,7 +48,7 @@ class OpenPage(Explorer):
         return self.settle()
 
     def choose(self, name):
-        self.picker.choice.value = name
+        self.picker.form.edit("data", name)
         return self.settle()
 
     def upload(self, name, content):

@@ -5,15 +5,20 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jumpforest.engine import load_dataset
+from jumpforest.engine import diagnose, load_dataset
 from jumpforest.engine.forest.features.typed import find_columns
 from jumpforest.engine.forest.screening.screen import product_tree
+from jumpforest.engine.samplers.check import SamplerCheck
+from jumpforest.engine.samplers.live import LiveRun
 from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.watcher import Watcher
 from jumpforest.explorer.session.player import changed
+from jumpforest.explorer.session.samplers.project import SamplerProject, samplers_by_key
 from jumpforest.explorer.session.snapshot import Focus
+from jumpforest.explorer.tabs.lab.datasets import from_dataset
+from jumpforest.explorer.tabs.lab.recorded_fits import record_pursuit
 
 LESSONS, PROBLEMS = read_lessons()
 
@@ -52,7 +57,7 @@ class LessonRun:
 
 
 def size_shares(snapshot):
-    return snapshot.record.size_shares(snapshot.sampling_after)
+    return snapshot.size_law.probability
 
 
 def loss(steps):
@@ -74,8 +79,9 @@ def noise_weight(steps):
 def test_all_lessons_are_read_in_order_with_their_pages():
     assert PROBLEMS == []
     firsts = [name for name, lesson in LESSONS.items() if not lesson.previous]
-    assert sorted(int(name.partition("-")[0]) for name in firsts) == list(range(14))
-    assert firsts[:2] == ["0-start", "11-change-points"]
+    places = [LESSONS[name].place for name in firsts]
+    assert places == list(range(16))
+    assert firsts[:2] == ["0-start", "14-green"]
     assert (LESSONS["0-start"].next, LESSONS["0-start-6"].next) == ("0-start-2", "")
 
 
@@ -93,7 +99,7 @@ def test_a_teachers_file_is_a_lesson_and_a_broken_one_is_named(tmp_path):
 
 
 def test_a_diffusion_drifts_reflects_and_rests_without_noise():
-    lesson = LessonRun("1-diffusion")
+    lesson = LessonRun("2-temperature")
     steps = lesson.play(3000)
     assert weights(steps).most_common()[-1][0] == (2,)
     assert sum(step.numbers["_reflected"] for step in steps[:900]) > 5
@@ -107,7 +113,7 @@ def test_a_diffusion_drifts_reflects_and_rests_without_noise():
 
 
 def test_sigma_sets_the_law_and_alpha_does_not():
-    lesson = LessonRun("2-temperature")
+    lesson = LessonRun("2-temperature-2")
     cold, narrow = lesson.play(1500)[300:], lesson.snapshot().exact_law.density
     lesson.run.change(changed(lesson.run.settings, {"step_size": 0.05}))
     slow = lesson.play(300)
@@ -163,7 +169,10 @@ def test_the_printed_algorithm_learns_nothing_and_the_repaired_one_does():
     assert len(steps[-1].components) <= 3
     assert loss(steps[-300:]) > 0.45
     lesson.try_it()
-    assert noise_weight(lesson.play(1200)[600:]) < 0.2
+    assert lesson.run.settings.information_weight == 0
+    repaired = lesson.play(1200)[600:]
+    assert noise_weight(repaired) < 0.2
+    assert loss(repaired) < 0.55 * loss(steps[-300:])
 
 
 @pytest.mark.usefixtures("data_folder")
@@ -182,7 +191,7 @@ def test_a_narrow_kernel_makes_spikes_and_separates_no_better():
         middle = curves[:, 1:-1]
         return ((middle > curves[:, :-2]) & (middle > curves[:, 2:]) & (middle > 0.2)).sum()
 
-    lesson = LessonRun("8-bandwidth")
+    lesson = LessonRun("8-bandwidth-2")
     lesson.play(400)
     smooth = lesson.snapshot().marginals
     lesson.try_it()
@@ -263,22 +272,27 @@ def test_the_coal_rules_out_no_change_and_without_the_data_the_prior_returns():
     assert size_shares(snapshot)[0] == pytest.approx(snapshot.size_prior()[0], abs=0.12)
 
 
-def test_knots_gather_where_the_curve_bends_and_a_generous_prior_adds_few():
+def test_knots_gather_where_the_curve_bends_and_it_is_the_prior_that_keeps_them_few():
     def summary():
         snapshot = lesson.snapshot()
         return snapshot.fit_along(("x",)).summary(snapshot.record, snapshot.sampling_after)
 
     lesson = LessonRun("12-knots")
-    few, before = np.mean([len(step.components) for step in lesson.play(400)[100:]]), summary()
+    first, before = lesson.play(400)[100:], summary()
+    few = np.mean([len(step.components) for step in first])
+    assert few > 2 * lesson.run.settings.expected_trees == 4
     in_wave, in_flat = (before.counts[abs(before.places - x) < 0.7].sum() for x in (2.3, 5.1))
     assert in_wave > 2 * in_flat
     lesson.try_it()
-    assert few < np.mean([len(step.components) for step in lesson.play(600)[100:]]) < 50
+    later = lesson.play(600)[100:]
+    assert np.mean([len(step.components) for step in later]) > 2.5 * few
+    slopes = (np.median([np.abs(s.parameters).mean() for s in own]) for own in (later, first))
+    assert next(slopes) < 0.7 * next(slopes)
     assert np.median(abs(summary().mean - before.mean)) < 0.06
 
 
 def test_rules_make_a_surface_for_the_moons_and_the_spiral():
-    lesson = LessonRun("13-surface")
+    lesson = LessonRun("12-knots-2")
     for _ in range(2):
         lesson.play(150)
         dataset = lesson.run.dataset
@@ -286,3 +300,110 @@ def test_rules_make_a_surface_for_the_moons_and_the_spiral():
             lesson.run.driver.chain.predict(dataset.X).argmax(axis=1) == dataset.y
         ).mean() > 0.88
         lesson.try_it()
+
+
+def test_a_falling_step_covers_less_ground_under_the_same_law():
+    def travel(steps):
+        return np.mean([step.numbers["_travel"] for step in steps])
+
+    lesson = LessonRun("2-temperature-3")
+    first, law = lesson.play(30), lesson.snapshot().exact_law.density
+    assert travel(lesson.play(900)[-200:]) < 0.4 * travel(first)
+    np.testing.assert_array_equal(lesson.snapshot().exact_law.density, law)
+    lesson.try_it()
+    assert travel(lesson.play(200)) > 0.8 * travel(first)
+
+
+def test_trees_of_three_and_four_leaves_grow_unless_they_are_capped():
+    lesson = LessonRun("4-products-2")
+    steps = lesson.play(700)[-150:]
+    assert {columns for columns, _ in weights(steps).most_common(2)} == {(0, 1, 2), (2, 3, 4, 5)}
+    lesson.try_it()
+    assert loss(lesson.play(700)[-150:]) > 2 * loss(steps)
+
+
+def test_the_pursuit_bends_a_gaussian_to_the_moons():
+    lesson, moons = LESSONS["8-bandwidth"], load_dataset("moons")
+    assert (lesson.scene.data, lesson.scene.tab) == ("moons", "density")
+    frames = list(record_pursuit(from_dataset(moons, 0).X, "gaussian", "bfgs", 1.0, 0))
+    assert len(frames[-1].terms) >= 2
+    assert frames[-1].held_out[-1] > frames[-1].held_out[0] + 0.1
+
+
+class SamplerLesson:
+    def __init__(self, name, more=0):
+        self.lesson, scene = LESSONS[name], LESSONS[name].scene
+        self.run = LiveRun.start(scene.sampler_recipe(samplers_by_key(())[scene.sampler]))
+        self.play(scene.step + more)
+
+    def play(self, n_steps):
+        goal = self.run.n_steps + n_steps
+        while self.run.n_steps < goal:
+            self.run.hurry(goal)
+        self.snapshot = SamplerProject("", "", self.run).snapshot(Focus())
+
+    def try_it(self, n_steps):
+        self.run.change(
+            {n.removeprefix("knob."): v for n, v in self.lesson.changed.settings.items()}
+        )
+        self.play(n_steps)
+
+    def gap_from(self, law):
+        shares = self.snapshot.size_law.probability
+        return np.nanmax(np.abs(np.pad(shares, (0, len(law) - len(shares))) - law))
+
+    def inspected(self):
+        accepted = self.run.cursor.record.proposals(0, accepted_only=True)
+        jump = [own for own in accepted if own.move.label == self.lesson.scene.tree][-1]
+        self.run.cursor.seek(jump.step)
+        return self.run.recall()[jump.number]
+
+
+def test_greens_sampler_finds_1890_the_published_law_and_then_its_prior():
+    lesson = SamplerLesson("14-green-3")
+    snapshot = lesson.snapshot
+    rate = np.interp([1870, 1910], snapshot.info.grid, snapshot.fit_summary(snapshot.fit).mean[0])
+    assert rate == pytest.approx([3, 1], abs=0.25)
+    entries = snapshot.places(()).catalogue()
+    assert entries.centres[entries.probability > 0.9, 0] == pytest.approx([1890], abs=2)
+    assert lesson.gap_from(snapshot.published_sizes()) < 0.04
+    assert snapshot.size_law.probability[1] < snapshot.size_prior()[1] / 2
+    lesson.try_it(5000)
+    assert lesson.gap_from(snapshot.size_prior()) < 0.03
+    birth = SamplerLesson("14-green-2").inspected()
+    assert list(birth.terms) == ["likelihood", "prior", "proposal", "Jacobian"]
+
+
+def test_a_split_keeps_two_moments_and_labels_switch_while_the_clusters_stay():
+    def moments(state):
+        means, variances, shares = state.parts.T
+        return shares.sum(), shares @ means, shares @ (means**2 + variances)
+
+    split = SamplerLesson("15-split-2").inspected()
+    assert moments(split.proposed) == pytest.approx(moments(split.state))
+    places = SamplerLesson("16-label-switching").snapshot.places(())
+    _, means, labels = places.paths[0].points(0)
+    assert np.bincount(labels[np.abs(means - 9.7) < 1]).max() < 0.6 * len(places.paths[0].steps)
+    entries = places.catalogue()
+    sure = entries.centres[entries.probability > 0.85, 0]
+    assert (sure[0], sure[-1]) == pytest.approx((9.7, 33), abs=1)
+
+
+def test_the_wrong_sampler_converges_misses_its_prior_and_fails_the_check():
+    wrong = SamplerLesson("17-converged-and-wrong-2")
+    assert diagnose(wrong.run.record).converged
+    assert wrong.snapshot.size_law.probability[1:3].sum() > 0.8
+    off = SamplerLesson("17-converged-and-wrong-3")
+    prior = off.snapshot.size_prior()
+    assert off.gap_from(prior) > 0.2
+    off.try_it(5000)
+    assert off.gap_from(prior) < 0.03
+    gaps = []
+    for mistake in ("redraw", "no factor at the ends of k"):
+        off.run.change({"mistake": mistake})
+        off.play(5000)
+        gaps.append(off.gap_from(prior))
+    assert gaps[0] < 0.03 < gaps[1]
+    recipe = SamplerLesson("17-converged-and-wrong-4").run.recipe
+    report = SamplerCheck(recipe.harness, recipe.values_after(0), n_trials=2000).run(None, print)
+    assert [failure.kernel for failure in report.failures] == ["jump"]

@@ -53,4 +53,6 @@ class DataPicture:
 
 def _shades(lines: Floats) -> Floats:
     is_discrete = np.isin(lines, (-1, 0, 1)).all(axis=1, keepdims=True)
-    return np.where(is_discrete, lines, lines / _FULL_SHADE).clip(-1, 1)
+    spreads = lines.std(axis=1, keepdims=True)
+    scores = (lines - lines.mean(axis=1, keepdims=True)) / np.where(spreads > 0, spreads, 1)
+    return np.where(is_discrete, lines, scores / _FULL_SHADE).clip(-1, 1)

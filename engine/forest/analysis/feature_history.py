@@ -16,6 +16,7 @@ from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.moves.base import Impossible
 from jumpforest.engine.forest.moves.birth_death import Birth
 from jumpforest.engine.forest.moves.rebirth_suppression import Rebirth
+from jumpforest.engine.runs.ratios import main_terms
 from jumpforest.engine.runs.record import ChainRecord
 
 
@@ -54,7 +55,7 @@ class FeatureHistory:
                 continue
             kind = "left" if removed else "entered" if jump.accepted else "refused"
             terms = causes(dict(zip(record.layout.terms, jump.terms, strict=True)))
-            cause = "" if jump.accepted else min(terms, key=terms.__getitem__)
+            cause = "" if jump.accepted else main_terms(terms)[1]
             self.events.append(FeatureEvent(jump.step, jump.number, kind, cause, sum(jump.terms)))
         self._held = set(filter(self.feature.matches, record.draw(-1).components))
         if record.jumps_after < record.last:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble
 from jumpforest.engine.forest.objectives.kinds import objective_of
+from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.diagnosis import Diagnosis
 from jumpforest.engine.runs.export import to_netcdf
 
@@ -22,6 +23,18 @@ class ChainDiagnosis(Diagnosis):
     @property
     def advice(self) -> str:
         return f"Run longer, or raise {objective_of(self.ensemble.recipe.settings).mixing_knobs}"
+
+    @property
+    def verdict(self) -> str:
+        settings = self.ensemble.recipe.settings
+        if not settings.use_data:
+            return f"{super().verdict} The data is off, so their law is the prior."
+        if objective_of(settings).has_posterior and not settings.is_posterior:
+            return (
+                f"{super().verdict} Their law is no posterior, since T is "
+                f"{figure(settings.temperature, 2)} and not 1. For that, set σ to √2."
+            )
+        return super().verdict
 
     @property
     def unexplored(self) -> str:

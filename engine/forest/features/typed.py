@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from jumpforest.engine.arrays import Bools
+from jumpforest.engine.forest.features.conditions import selected_rows
+from jumpforest.engine.forest.features.leaves import product_values
 from jumpforest.engine.forest.features.rules import formula, leaf_rule, tree_name
 from jumpforest.engine.forest.features.trees import Tree
 from jumpforest.engine.tables.dataset import Dataset
@@ -18,31 +23,56 @@ _GRAMMAR = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TypedFeature:
     text: str
     columns: tuple[int, ...]
     dataset: Dataset
     is_rule: bool
     """Otherwise it names columns alone, and any tree on just those counts as it."""
+    rows: Bools | None = None
+    """Those that it selects. A rule with a hinge or a ramp has none, and is matched as spelled."""
+    _known: dict[Tree, bool] = field(default_factory=dict)
 
     @staticmethod
-    def of(text: str, dataset: Dataset) -> "TypedFeature":
-        """Raises a ValueError that names what it could not read."""
+    def of(text: str, dataset: Dataset, *, has_rules: bool = True) -> "TypedFeature":
+        """Raises a ValueError that names what it could not read, or what no tree could be."""
         try:
             return TypedFeature(text, find_columns(text, dataset.feature_names), dataset, False)
         except ValueError:
             if not re.search(r"[=<>(\[]|\b(in|is)\b", text.translate(_KEYBOARD)):
                 raise
-        return TypedFeature(text, _columns_of_rule(text, dataset), dataset, True)
+        columns, rows = _columns_of_rule(text, dataset), selected_rows(_keyed(text), dataset)
+        if not has_rules:
+            names = "*".join(dataset.feature_names[column] for column in columns)
+            raise ValueError(
+                f"Under the paper's objective a tree has no conditions. Type its columns: {names}."
+            )
+        if rows is not None and rows.all() == rows.any():
+            raise ValueError(f"{'Every' if rows.any() else 'No'} row has {text}, so it is no rule.")
+        return TypedFeature(text, columns, dataset, True, rows)
 
     def matches(self, tree: Tree) -> bool:
-        if not (self.is_rule and tree.leaves):
+        if not self.is_rule:
             return tree.columns == self.columns
         dataset = self.dataset
         inputs = ({dataset.inputs[c].column for c in own} for own in (tree.columns, self.columns))
-        if next(inputs) != next(inputs):
+        if not tree.leaves or next(inputs) != next(inputs):
             return False
+        if tree not in self._known:
+            self._known[tree] = self._selects_alike(tree) or self._reads_alike(tree)
+        return self._known[tree]
+
+    def _selects_alike(self, tree: Tree) -> bool:
+        """Whether it has one value on the rule's rows, and one lower value on the rest."""
+        if self.rows is None:
+            return False
+        values = product_values(tree.leaves, self.dataset.X)
+        inside, outside = values[self.rows], values[~self.rows]
+        return bool(np.ptp(inside) == np.ptp(outside) == 0 and inside[0] > outside[0])
+
+    def _reads_alike(self, tree: Tree) -> bool:
+        dataset = self.dataset
         leaves = " and ".join(leaf_rule(leaf, dataset) for leaf in tree.leaves)
         names = tree_name(tree, dataset), formula(tree.leaves, dataset), leaves
         return _plain(self.text) in map(_plain, names)

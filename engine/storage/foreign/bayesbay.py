@@ -50,13 +50,17 @@ def read_bayesbay(source: Any, space: str | None = None) -> RunRecord:
         notes.append("A site is the centre of a cell, and not the place of a change.")
     if n_left := len(lengths) - len(used):
         notes.append(f"Left out: {counted(n_left, 'chain')} with under {LEAST_DRAWS} draws.")
-    fit = next((key for key in own if key.endswith(_FIT)), "")
-    points = spaced(np.size(own[fit][0][0]) if fit else 0, CURVE_POINTS)
+    fits = (key for key in results if key.endswith(_FIT) and len(results[key]) == len(lengths))
+    fit = next(fits, "")
+    predictions = [results[fit][n] for n in used] if fit else []
+    points = spaced(np.size(predictions[0][0]) if fit else 0, CURVE_POINTS)
     chains = chains_of(names, draws, numbers, len(points))
-    for place, curves in enumerate(own.get(fit, ())):
+    for place, curves in enumerate(predictions):
         rows = spaced(len(curves), MOST_CURVES)
         values = [np.ravel(curves[row])[points] for row in rows]
-        chains[place] = chains[place].with_curves(rows + 1, values)
+        # A chain has no prediction until it first needs its likelihood.
+        n_without = lengths[used[place]] - len(curves)
+        chains[place] = chains[place].with_curves(rows + n_without + 1, values)
     info = RunInfo(
         "BayesBay",
         tuple(notes),

@@ -12,6 +12,7 @@ from jumpforest.engine.tables.datasets.bundled import load_breast_cancer, load_d
 from jumpforest.engine.tables.datasets.faces import load_faces
 from jumpforest.engine.tables.datasets.generated import (
     make_friedman,
+    make_parity,
     make_rules,
     make_synthetic,
     make_toy,
@@ -41,6 +42,11 @@ CATALOGUE: dict[str, CatalogueEntry] = {
         "XOR in noise",
         "Two of 40 features give the label together, and nothing apart (generated).",
         make_xor,
+    ),
+    "parity": CatalogueEntry(
+        "Parity",
+        "Four classes, given by a product of three signs and one of four (generated).",
+        make_parity,
     ),
     "toy": CatalogueEntry(
         "Toy",
@@ -126,7 +132,7 @@ def load_dataset(name: str, *, shuffle: bool = False) -> Dataset:
     Parameters
     ----------
     name : str
-        "synthetic", "xor", "toy", "coal", "curve", "circle", "moons", "spiral", "rules",
+        "synthetic", "xor", "parity", "toy", "coal", "curve", "circle", "moons", "spiral", "rules",
         "friedman", "digits", "breast_cancer", "wine", "leukemia" or "faces". The last two are
         downloaded, unless they are in the folder that JUMPFOREST_DATA names.
     shuffle : bool

@@ -41,6 +41,14 @@ def make_xor(n_rows: int = 1000, n_features: int = 40, seed: int = 0) -> Dataset
     return Dataset("XOR in noise", X, y, _names(n_features), classes, planted=((0, 1),))
 
 
+def make_parity(n_rows: int = 400, seed: int = 0) -> Dataset:
+    """Six signs. A product of three and one of four give the class, and no part of either does."""
+    X = np.random.default_rng(seed).choice([-1.0, 1.0], (n_rows, 6))
+    y = 2 * (X[:, :3].prod(axis=1) > 0) + (X[:, 2:].prod(axis=1) > 0)
+    classes, planted = ("− −", "− +", "+ −", "+ +"), ((0, 1, 2), (2, 3, 4, 5))
+    return Dataset("Parity", X, y.astype(np.int64), _names(6), classes, planted=planted)
+
+
 def make_toy(n_rows: int = 120, seed: int = 0) -> Dataset:
     """Three signs: X1·X2 gives the label 9 times in 10, and X3 alone 3 times in 4."""
     rng = np.random.default_rng(seed)

@@ -14,7 +14,10 @@ from jinja2 import Environment
 from jumpforest.engine import DataError
 from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.screening.screen import product_tree
+from jumpforest.engine.runs.diagnosis import Diagnosis
+from jumpforest.engine.runs.draws import LEAST_DRAWS
 from jumpforest.engine.runs.frames import RunRecord
+from jumpforest.engine.samplers.check import SamplerCheck
 from jumpforest.engine.samplers.harness import Harness
 from jumpforest.engine.samplers.live import LiveRun
 from jumpforest.explorer.app.lessons import Lesson
@@ -31,7 +34,7 @@ from jumpforest.explorer.session.project import ANOTHER_DRAW, Opening
 from jumpforest.explorer.session.samplers.snapshot import SamplerSnapshot
 from jumpforest.explorer.session.snapshot import Focus
 from jumpforest.explorer.widgets.components import asset
-from jumpforest.explorer.widgets.glossary import TERMS
+from jumpforest.explorer.widgets.glossary import TERMS, without_gestures
 from jumpforest.explorer.widgets.style import Theme
 
 USUAL_STEPS = 2000
@@ -83,9 +86,10 @@ def sampler_page(
         length = length or (run.furthest if is_stored else own.step) or usual
         while run.has_code and run.furthest < length:
             report(f"Taking step {run.furthest:,} of {length:,}…")
-            run.advance()
+            run.hurry(length)
         length = min(length, run.furthest)
-        return SamplerRecorder(own, run).record(length, min(start, length), report)
+        verdict = _verdict(own.tab, run, report)
+        return SamplerRecorder(own, run).record(length, min(start, length), report) | verdict
 
     runs = [recorded(scene, scene.step, n_steps)]
     if lesson and lesson.then:
@@ -117,6 +121,8 @@ def standalone_page(
     runs = [ForestRecorder(scene, run, _focus(scene, run)).record(length, start, report)]
     if run.is_another_draw:
         runs[0]["note"] = ANOTHER_DRAW
+    elif lesson and scene.tab != "chain":
+        runs[0]["note"] = "This page's words are about another tab, which only the live app has."
     if lesson and (lesson.then or lesson.change):
         runs.append(_outcome(scene, run, lesson, n_steps or max(length, usual), report))
     return _page(opening.dataset.name, runs, scene, lesson, is_site)
@@ -127,7 +133,7 @@ def _page(
 ) -> str:
     content = {
         "runs": runs,
-        "lesson": lesson and asdict(lesson) | {"place": None},
+        "lesson": lesson and _for_a_recording(lesson),
         "speed": min(scene.speed, 1000),
         "opens_jump": scene.inspect == "jump",
         "slow_every": SLOW_EVERY,
@@ -149,6 +155,24 @@ def _page(
         player=asset("standalone.js"),
         content=b64encode(packed).decode(),
     )
+
+
+def _verdict(tab: str, run: LiveRun, report: Report) -> dict[str, str]:
+    """A recording has no tabs, so it quotes what the one that its scene opens would say."""
+    if tab == "diagnostics" and run.furthest >= LEAST_DRAWS:
+        return {"note": f"Diagnostics says: {Diagnosis(run.record).verdict}"}
+    if tab == "check" and run.recipe and run.recipe.harness:
+        check = SamplerCheck(run.recipe.harness, run.recipe.changes[-1][1], run.recipe.seed)
+        found = check.run(None, lambda title, *_: report(f"Checking {title}…"))
+        return {
+            "note": " ".join(["Check says:", found.verdict, *(f.problem for f in found.failures)])
+        }
+    return {}
+
+
+def _for_a_recording(lesson: Lesson) -> dict[str, Any]:
+    texts = {name: without_gestures(getattr(lesson, name)) for name in ("watch", "attempt")}
+    return asdict(lesson) | texts | {"place": None}
 
 
 def index_page(lessons: Mapping[str, Lesson]) -> str:

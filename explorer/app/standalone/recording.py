@@ -31,7 +31,7 @@ from jumpforest.explorer.views.forest.data import DataView
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.components import Lines
 from jumpforest.explorer.widgets.drawing import assume_size
-from jumpforest.explorer.widgets.glossary import EXPLANATIONS
+from jumpforest.explorer.widgets.glossary import EXPLANATIONS, without_gestures
 from jumpforest.explorer.widgets.record import recording
 from jumpforest.explorer.widgets.style import Theme
 
@@ -129,7 +129,7 @@ class RunRecorder(ABC, Generic[Moment]):
                     "key": v.key,
                     "title": v.title,
                     "target": v.model.id,
-                    "explanation": EXPLANATIONS.get(v.key, ""),
+                    "explanation": without_gestures(EXPLANATIONS.get(v.key, "")),
                 }
                 for n, v in self._views.items()
             ],

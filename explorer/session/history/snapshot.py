@@ -18,6 +18,7 @@ from jumpforest.engine.forest.chain.driver import Branch
 from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.features.trees import Tree
+from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.forest.plugins.bundle import MoveKind
 from jumpforest.engine.forest.plugins.missing import MissingLikelihood
@@ -122,6 +123,13 @@ class Snapshot(RunSnapshot):
         return steps, np.vstack([np.zeros(len(steps)), weights.cumsum(axis=0), totals])
 
     @property
+    def losses(self) -> tuple[Ints, Floats]:
+        """Steps and mean losses. With the data off nothing is scored, so those steps have none."""
+        steps, losses = self.timeline.means("loss")
+        is_scored = [self.recipe.settings_after(step - 1).use_data for step in steps.tolist()]
+        return steps[np.array(is_scored, bool)], losses[np.array(is_scored, bool)]
+
+    @property
     def sampling_after(self) -> int:
         return max(self.settled_at, self.settings.steps_before_sampling)
 
@@ -160,6 +168,10 @@ class Snapshot(RunSnapshot):
         recipe, record = self.recipe, self.record
         since = max((step for step, _ in recipe.changes if step <= record.last), default=0)
         return list(find_warnings(self.settings, record, since, self.dataset, recipe.plugins))
+
+    def typed(self, text: str) -> TypedFeature:
+        """A feature that this run could hold. Otherwise it raises a ValueError that says why."""
+        return TypedFeature.of(text, self.dataset, has_rules=objective_of(self.settings).has_rules)
 
     def name(self, component: Tree) -> str:
         return self.names.tree(component)

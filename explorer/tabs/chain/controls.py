@@ -89,7 +89,7 @@ class SettingsPanel:
 
     def _read_feature(self, text: str) -> TypedFeature:
         assert self._player.frame
-        return TypedFeature.of(text, self._player.frame.snapshot.dataset)
+        return self._player.frame.snapshot.typed(text)
 
     def _start_with(self, objective: str) -> None:
         """Start a new run. Coming back to an objective brings back the settings that it had."""
@@ -151,5 +151,7 @@ def knob_field(knob: Knob, snapshot: Snapshot) -> Field:
     if opening.diffusion == settings.diffusion:  # The way back to where the run began stays open.
         stops.add(opening.as_dict().get(knob.name, value))
     return field._replace(
-        kind="slider", options=[(f"{s:,.{4 if s < 1000 else 7}g}", s) for s in sorted(stops)]
+        kind="slider",
+        waits=True,
+        options=[(f"{s:,.{4 if s < 1000 else 7}g}", s) for s in sorted(stops)],
     )

@@ -39,5 +39,12 @@ def chain_notices(player: Player, snapshot: Snapshot | None) -> list[list[str]]:
 
 def introduction(snapshot: Snapshot) -> list[list[str]]:
     what = _WHAT_RUNS.format(target=snapshot.dataset.target.noun)
-    ways = "Learn", "0-start", "Debug your sampler", "debug", "Analyse a table", "analyse"
+    ways = (
+        "Learn",
+        "0-start",
+        "Debug your sampler",
+        "17-converged-and-wrong",
+        "Analyse a table",
+        "analyse",
+    )
     return [["plain", what, "Help", "help"], ["ways", "", *ways]]

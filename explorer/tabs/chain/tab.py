@@ -1,11 +1,13 @@
 """The first tab, for our own chain: its settings, its inspector, and the words above its views."""
 
+import math
 from contextlib import suppress
 from typing import Any
 
 from jumpforest.engine.forest.chain.recording import FOREST_TIMES
-from jumpforest.engine.forest.features.typed import TypedFeature
+from jumpforest.engine.forest.features.axes import input_columns
 from jumpforest.engine.forest.screening.screen import product_tree
+from jumpforest.engine.phrases import counted
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.session.playback import Frame
 from jumpforest.explorer.session.player import Player
@@ -55,7 +57,7 @@ class ChainTab(PlayingTab):
 
     def point_at(self, snapshot: Snapshot, feature: str, page: str) -> None:
         with suppress(ValueError):  # No such column: the heaviest tree is shown, as usual.
-            typed = TypedFeature.of(feature, snapshot.dataset)
+            typed = snapshot.typed(feature)
             held = list(filter(typed.matches, snapshot.now.components))
             self._player.focus(selected=held[0] if held else product_tree(typed.columns))
         if page == "step":
@@ -67,6 +69,10 @@ class ChainTab(PlayingTab):
         snapshot = self._drawn.snapshot if self._drawn else None
         errors = self.settings.breakpoints.errors.values()
         lines = [["error", f"A breakpoint is ignored. {error}"] for error in errors]
+        n_columns = len(input_columns(snapshot.dataset)) if snapshot else math.inf
+        if (asked := max(self.live.options.columns, default=-1) + 1) > n_columns:
+            size = counted(int(n_columns), "column")
+            lines.append(["error", f"The link's fit={asked} was ignored: the table has {size}."])
         return lines + status.chain_notices(self._player, snapshot)
 
     def _position(self, snapshot: Snapshot) -> str:

@@ -9,7 +9,6 @@ from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.diagnostics.diagnosis import ChainDiagnosis
 from jumpforest.engine.forest.diagnostics.ensemble import Ensemble, Tracked
 from jumpforest.engine.forest.diagnostics.studies import grid_points, mixing
-from jumpforest.engine.forest.features.typed import TypedFeature
 from jumpforest.engine.storage.exports import to_csv
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.captions import describe_settings, file_stem
@@ -209,7 +208,7 @@ class SweepTab(Tab):
             }
             points = grid_points(recipe, grid)
             typed = filter(None, map(str.strip, entries["track"].split(";")))
-            track = {text: TypedFeature.of(text, dataset).weight_in for text in typed}
+            track = {text: snapshot.typed(text).weight_in for text in typed}
             if any(affordable(own.settings) != own.settings for _, own in points):
                 raise ValueError("A value asks for more work a step than the app allows.")
         except ValueError as error:

@@ -22,9 +22,9 @@ _N_COLUMNS = menu("Columns", {"All": False, "Two": True})
 
 
 class DataMenus:
-    def __init__(self, *, has_own_table: bool) -> None:
+    def __init__(self, *, opens_on_table: bool) -> None:
         sources = {f"Example: {name}": name for name in EXAMPLES} | {TABLE: TABLE, FOREST: FOREST}
-        self._source = menu("Rows", sources, TABLE if has_own_table else None)
+        self._source = menu("Rows", sources, TABLE if opens_on_table else None)
         self.menus = Menus(self._source, _N_COLUMNS)
         self._about = Lines(sizing_mode="stretch_width", margin=0, css_classes=["lab-table"])
         self.layout = pn.Column(self.menus, self._about, sizing_mode="stretch_width")

@@ -13,7 +13,7 @@ from jumpforest.engine.density.display.projections import index_by_angle
 from jumpforest.engine.density.pursuit.frames import DensityScene
 from jumpforest.engine.density.vectors import angle_of
 from jumpforest.explorer.tabs.lab.playhead import top_of_climb
-from jumpforest.explorer.tabs.lab.plots import BASELINE, DIRECTION, graph, remark, signed
+from jumpforest.explorer.tabs.lab.plots import BASELINE, DIRECTION, graph, remark
 from jumpforest.explorer.tabs.lab.study import StudyState
 from jumpforest.explorer.widgets.cards import Key
 from jumpforest.explorer.widgets.drawing import (
@@ -149,4 +149,4 @@ class PathPlot:
     def draw_climb(self, state: StudyState, *levels: float) -> list[Key]:
         reached = state.frames[state.position].index_path
         self.draw(reached, top_of_climb(state.frames, state.position).index_path, *levels, floor=0)
-        return [Key("●", DIRECTION, f"now {signed(reached[-1], 3)}"), Key("┈", GREY, "to come")]
+        return [Key("●", DIRECTION, "the search so far"), Key("┈", GREY, "to come")]

@@ -10,7 +10,6 @@ import panel_material_ui as pmui
 
 from jumpforest.engine.density.vectors import angle_of, loadings_at
 from jumpforest.explorer.session.history.snapshot import Snapshot
-from jumpforest.explorer.session.project import OWN
 from jumpforest.explorer.tabs.base import AppContext, Tab
 from jumpforest.explorer.tabs.lab.data_menus import DataMenus
 from jumpforest.explorer.tabs.lab.discriminant import DiscriminantStudy
@@ -64,7 +63,9 @@ class LabTab(Tab):
         self.layout = pn.Column(bar, self._caption, self._plots, sizing_mode="stretch_both")
 
         project = host.workspace.project
-        self._rows = DataMenus(has_own_table=bool(project and project.key == OWN))
+        # The opening scene's columns are ternary, and have no density to speak of.
+        is_suited = project and project.key != "synthetic" and project.dataset.X.shape[1] > 1
+        self._rows = DataMenus(opens_on_table=bool(is_suited))
         self._menus = pn.Column(sizing_mode="stretch_width")
         self._sliders = Sliders(self._set_angle)
         wide = {"sizing_mode": "stretch_width", "margin": (8, 0)}

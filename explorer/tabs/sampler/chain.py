@@ -134,4 +134,4 @@ def _knob_field(harness: Harness, name: str, value: Any) -> Field:
     stops = [float(f"{stop:.{digits}g}") for stop in spaced(low, high, _N_STOPS)]
     own = {type(usual)(stop) for stop in (low, high, *stops)} | {usual, value}
     options = [(figure(stop, digits + 1), stop) for stop in sorted(own) if low <= stop <= high]
-    return Field(KNOB + name, "slider", label, value, options)
+    return Field(KNOB + name, "slider", label, value, options, waits=True)

@@ -89,11 +89,12 @@ class MarginalsView(View[Snapshot]):
         bar = HBar(
             right="loading", height=0.8, fill_color="colour", fill_alpha=0.55, line_color=None
         )
+        self._names = text("right", x=-1.08, size=None)
         self._loadings = Layer(
             bars,
             "y loading colour text font",
             bar,
-            text("right", x=-1.08, size=None),
+            self._names,
             name="loadings",
         )
         return Row(children=[curves, bars], sizing_mode="stretch_both")
@@ -118,7 +119,13 @@ class MarginalsView(View[Snapshot]):
         trees, selected = cast(tuple[Tree, ...], snapshot.marginals.keys), snapshot.selected
         chosen = selected and (selected.columns, selected.leaves)
         rows, names = [], shorten_apart([snapshot.names.brief(tree) for tree in trees], length)
-        longest = max(map(len, names), default=0) + 1
+        wholes = [snapshot.names.brief(tree) for tree in trees]
+        # Names that do not fit beside the bars are written across them.
+        is_across = names != wholes
+        if is_across:
+            names = shorten_apart(wholes, characters(self._bars, 1.1, float(font[:-2]) / 11))
+        self._names.update(x=1.05 if is_across else -1.08)
+        longest = 0 if is_across else max(map(len, names), default=0) + 1
         share = _NAMES_SHARE * min(longest / length, 1) + 0.03
         set_span(self._bars.x_range, 1.05 - 2.13 / (1 - math.ceil(8 * share) / 8), 1.05)
         for top, loadings in ((1, classes.loadings), (_GROUP + 1, density.loadings)):

@@ -86,7 +86,7 @@ class WeightsView(View[Snapshot]):
         rows = [(now, y, names[band]) for band, y in zip(thickest, heights, strict=True)]
         self._names.put_rows(rows or [(now, 0.5, "no tree yet")])
 
-        own = snapshot.timeline.means("loss")
+        own = snapshot.losses
         ghost = (
             Timeline(snapshot.ghost).means("loss") if snapshot.ghost else (own[0][:0], own[1][:0])
         )
@@ -97,10 +97,15 @@ class WeightsView(View[Snapshot]):
             keep_in_view(self._bottom.y_range, float(losses.min()), float(losses.max()), 0.02)
         low, high = self._bottom.y_range.start, self._bottom.y_range.end
         edge = 0.6 * _LINE_PIXELS * self.theme.scale * (high - low) / frame_size(self._bottom)[1]
+        is_scored = snapshot.settings.use_data
         self._last_loss.put_rows(
             [
-                (now, min(max(loss, low + edge), high - edge), f"{loss:.3f}")
-                for loss in own[1][-1:].tolist()
+                (
+                    now,
+                    min(max(loss, low + edge), high - edge),
+                    f"{loss:.3f}" if is_scored else "data off",
+                )
+                for loss in own[1][-1:].tolist() or [low] * (not is_scored)
             ]
         )
         for marks in self._changes:

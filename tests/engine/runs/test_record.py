@@ -10,6 +10,7 @@ from jumpforest.engine.runs.events import Draw, RecordedJump
 from jumpforest.engine.runs.layout import Layout, MoveInfo
 from jumpforest.engine.runs.record import WINDOW, ChainRecord
 from jumpforest.engine.runs.recorder import Recorder, relaid
+from jumpforest.engine.runs.sizes import size_law
 from jumpforest.engine.runs.thinning import size_in_bytes
 from jumpforest.engine.runs.timeline import Timeline
 
@@ -66,7 +67,9 @@ def test_counts_and_the_law_of_k_cover_the_steps_that_were_dropped(run):
         own = [jump.accepted for jump in jumps if jump.move == move]
         assert record.counts(7777)[:2, place].tolist() == [len(own), sum(own)]
     sizes = np.bincount([len(draw.components) for draw, _ in steps[7777:]])
-    np.testing.assert_allclose(record.size_shares(7777), sizes / sizes.sum())
+    np.testing.assert_allclose(
+        size_law([record.sizes_after(7777)]).probability, sizes / sizes.sum()
+    )
 
 
 @pytest.mark.parametrize(("after", "last"), [(0, N_STEPS), (19_000, N_STEPS), (0, 900)])

@@ -139,6 +139,8 @@ def test_bayesbays_results_give_its_sites_its_noise_and_its_fit(inversion):
     assert record.chains[1].draw(-1).curve.tolist() == results["y.dpred"][1][-1].tolist()
     assert record.info.observed[1].tolist() == [0] * 6 + [1] * 6
     assert any(name.startswith("y at") for name in diagnose(record).table.quantity)
+    late = read_record(results | {"y.dpred": [own[-290:] for own in results["y.dpred"]]})
+    assert late.chains[1].draw(-1).curve.tolist() == results["y.dpred"][1][-1].tolist()
     tempered = {key: [own[0][:100], own[1][:2], own[2]] for key, own in results.items()}
     assert "2 chains of 100 to 300 draws" in diagnose(read_record(tempered)).notes[0]
     with pytest.raises(DataError, match="joined end to end"):
@@ -222,7 +224,9 @@ def test_the_commands_exit_with_their_verdicts(tmp_path):
     assert (result.exit_code, "\nConverged" in result.stdout) == (0, True)
     assert (tmp_path / "out.nc").read_bytes().startswith(b"\x89HDF")
     result = command("diagnose", good, bad)
-    assert (result.exit_code, "The runs differ" in result.stdout) == (1, True), result.output
+    assert (result.exit_code, "have not both converged" in result.stdout) == (1, True), (
+        result.output
+    )
 
     code = "import jumpforest.engine as j\n"
     (file := tmp_path / "own.py").write_text(code + "own = j.ChangePointSampler()")

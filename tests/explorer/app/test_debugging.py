@@ -42,7 +42,7 @@ def test_a_plugged_in_move_has_a_slider_a_breakpoint_a_lane_and_a_page_and_an_en
     assert (form.fields["p_swap"].value, form.fields["p_swap"].help) == (0.9, swap.formula)
     form.edit("pause_move", "swap")
     assert "a swap was accepted" in page.press(" ").says
-    lanes = page._chain.live._views[1]._lanes.source.data
+    lanes = page._chain.live.views["jumps"]._lanes.source.data
     assert (lanes["text"][-1], lanes["colour"][-1]) == ("swap", swap.colour)
     page.inspector.show_jump(page.snapshot.stop.jump)
     jump_page = page.inspect("jump")
@@ -146,8 +146,10 @@ def test_diagnostics_open_on_the_worst_quantity_with_a_verdict(open_page):
     while not tab._diagnosis:
         page.settle()
     page.settle()
-    assert tab._diagnosis.worst.name[:20] in tab._quantity.value
-    assert tab._summary.lines[0][1].startswith("Not converged")
+    assert (
+        tab._diagnosis.quantities[tab._board._menu.fields["quantity"].value] is tab._diagnosis.worst
+    )
+    assert tab._board._verdict.lines[0][1].startswith("Not converged")
 
 
 def test_a_sweep_can_be_adopted_and_goes_with_its_data(open_page):

@@ -10,7 +10,7 @@ from jumpforest.engine.storage.saved import read_run
 
 
 def fit_of(page):
-    return page._chain.live._fit
+    return page._chain.live.views["fit"]
 
 
 def data(page, name):
@@ -23,7 +23,7 @@ def at(x, y, **modifiers):
 
 def test_coal_shows_its_fall_a_trees_part_and_a_proposal_and_rewinds(open_page):
     page = open_page("data=coal&step=300")
-    assert page._chain.settings.views[0] == "fit"
+    assert page._chain.views[0] == "fit"
     (years, _), (mean, now) = data(page, "fit curves")["xs"], data(page, "fit curves")["ys"]
     assert mean[years < 1880].mean() == pytest.approx(3.1, abs=0.3)
     assert mean[years > 1900].mean() == pytest.approx(0.9, abs=0.15)

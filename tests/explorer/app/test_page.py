@@ -28,37 +28,39 @@ def diagnose(page, n_steps=20):
 
 
 def exported(tab):
-    with xarray.open_datatree(io.BytesIO(tab._netcdf()), engine="h5netcdf") as tree:
+    with xarray.open_datatree(io.BytesIO(tab._board._netcdf()), engine="h5netcdf") as tree:
         return dict(tree.posterior.attrs)
 
 
 def test_diagnostics_name_their_data_and_clear_when_it_changes(open_page):
     page = open_page("data=wine&tab=diagnostics&sigma=0.1")
     tab = diagnose(page)
-    tab._quantity.value = tab._quantity.options[2]
+    board = tab._board
+    board._menu.edit("quantity", 2)
     attributes = exported(tab)
     assert (attributes["data"], json.loads(attributes["settings"])["sigma"]) == ("Wine", 0.1)
     assert "Wine: 2 chains of 20 steps, with objective=subsets, sigma=0.1" in str(
-        tab._summary.lines
+        tab._board._notes.lines
     )
 
     page.choose("xor")
     tab._worker.cancel()
     page.settle()
-    assert (tab._export.disabled, tab._netcdf(), tab._quantity.value) == (True, b"", "1. loss")
-    assert "Wine" not in str(tab._summary.lines)
+    assert (board.export.disabled, board._netcdf(), board._menu.fields) == (True, b"", {})
+    assert "Wine" not in str(tab._board._notes.lines)
 
 
 def test_the_boxes_show_the_table_and_the_seed_that_selection_uses(open_page):
     page = open_page("data=toy&seed=5").upload("first.csv", table_file(0))
-    assert page.upload("second.csv", table_file(1)).picker.choice.value == "Yours: second.csv"
+    page.upload("second.csv", table_file(1))
+    assert page.picker.form.fields["data"].value == "Yours: second.csv"
     result = page.select()
     page.workspace.watch_result(page.workspace.project)
     page.settle()
     assert page.snapshot.recipe == replace(result.ranking.chains[0].recipe, by_name=True)
-    assert page.picker.seed.value == page.workspace.project.seed == 5
+    assert int(page.picker.form.fields["seed"].value) == page.workspace.project.seed == 5
     assert str(page.snapshot.recipe.seed) in str(page.picker.about.lines)
-    page.picker.seed.value = 8
+    page.picker.form.edit("seed", str(8))
     assert page.settle().snapshot.recipe.seed == page.workspace.project.seed == 8
 
 

@@ -13,8 +13,8 @@ from jumpforest.engine.forest.chain.recipe import Recipe
 from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS, Plugins
 from jumpforest.engine.runs.breakpoints import Breakpoints
 from jumpforest.engine.storage.saved import read_run, resume_chain
-from jumpforest.explorer.app import page as page_module
 from jumpforest.explorer.app.scene import parse_query
+from jumpforest.explorer.app.standalone import page as page_module
 from jumpforest.explorer.session.limits import MOST_CHANGES
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
@@ -53,7 +53,7 @@ def test_watching_a_results_chain_keeps_the_live_one_and_the_tables_address(open
 
 def test_a_deleted_branch_comes_back(open_page):
     page = open_page("data=toy&step=5&tab=compare")
-    page.picker.seed.value = 1
+    page.picker.form.edit("seed", str(1))
     (branch,) = page.settle().workspace.project.branches
     page.tabs["compare"].controls.edit("delete", None)
     assert page.settle().workspace.project.branches == ()

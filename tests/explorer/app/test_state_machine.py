@@ -82,7 +82,7 @@ class ExplorerMachine(RuleBasedStateMachine):
 
     @rule(seed=st.integers(0, 3), objective=st.sampled_from(["subsets", "evidence"]))
     def start_again(self, seed, objective):
-        self.page.picker.seed.value = seed
+        self.page.picker.form.edit("seed", str(seed))
         self.page.player.change({"objective": objective})
         self.page.player.reset()
         self.expected.step, self.expected.change = 0, (0, {"objective": objective})
@@ -149,8 +149,11 @@ class ExplorerMachine(RuleBasedStateMachine):
         snapshot, project = page.snapshot, page.workspace.project
         assert [text for kind, text in page.notices.lines if kind == "error"] == []
         assert "Replaying" not in page.says
-        assert (page.picker.choice.value, page.step) == (self.name, expected.step)
-        assert (project.result, page.picker.seed.value) == (expected.result, project.seed)
+        assert (page.picker.form.fields["data"].value, page.step) == (self.name, expected.step)
+        assert (project.result, int(page.picker.form.fields["seed"].value)) == (
+            expected.result,
+            project.seed,
+        )
         assert page.picker.edit.visible == self.name.startswith("Yours")
         assert (
             page.link.caption.startswith(f"{snapshot.dataset.name}, seed {snapshot.recipe.seed};")

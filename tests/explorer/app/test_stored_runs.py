@@ -100,7 +100,7 @@ def test_every_view_shows_the_step_that_is_inspected(page_with):
     jump = next(j for j in page.snapshot.proposals if j.step >= 128 and j.added and not j.accepted)
     page.inspector.show_jump(jump)
     assert (page.settle().step, page.snapshot.furthest) == (jump.step, 200)
-    forest = next(view for view in page._chain.live._views if view.key == "forest")
+    forest = page._chain.live.views["forest"]
     assert max(jump.added, key=lambda tree: tree.size) in forest._trees
     page.player.browse(-1, jumps=True)
     assert page.settle().step == page.snapshot.inspected.step <= jump.step

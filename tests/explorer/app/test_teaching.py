@@ -12,35 +12,42 @@ from overprint import overprints
 
 from jumpforest.engine.forest.analysis.explain import weight_flows
 from jumpforest.explorer.app.scene import parse_query
-from jumpforest.explorer.app.standalone.recording import RunRecorder
+from jumpforest.explorer.app.standalone.forest import ForestRecorder
 from jumpforest.explorer.cli.main import main
 from jumpforest.explorer.session.history.run import Run
 from jumpforest.explorer.session.history.watcher import Focus
 from jumpforest.explorer.tabs.chain.inspector import jump
+from jumpforest.explorer.views.catalogue import KEYS
 from jumpforest.explorer.widgets.style import shorten_apart
 
 SCREENS = (1280, 720), (1024, 768), (1920, 1080)
 
 
 def shown_views(page):
-    return [card.header.title for card in page._chain.live._cards if card.layout.visible]
+    cards = page._chain.live.cards
+    return [cards[key].header.title for key in KEYS if key in cards and cards[key].layout.visible]
 
 
-def test_the_first_screen_says_what_it_rests_on_and_offers_lessons(open_page):
+def test_the_first_screen_has_a_past_says_what_it_is_and_offers_three_ways_on(open_page):
     page = open_page("")
     introduction = page._chain.live.introduction
-    assert "ignores the labels" in introduction.lines[1][1]
+    what, ways = introduction.lines
+    assert "Markov chain" in what[1]
+    assert page.snapshot.record.counts(0)[1].sum() > 0
+    assert ways[2::2] == ["Learn", "Debug your sampler", "Analyse a table"]
+    introduction._handle_msg(ways[-1])
+    assert page.settle().address["tab"] == "results"
     introduction._handle_msg("0-start")
     assert (shown_views(page.settle()), introduction.visible) == (["Data"], False)
     assert page.snapshot.name(page.settle().snapshot.picture.tree) == "X3"
     page._end_lesson()
-    assert (len(shown_views(page.settle())), len(introduction.lines)) == (7, 1)
+    assert (len(shown_views(page.settle())), len(introduction.lines)) == (7, 2)
 
 
 def test_every_view_and_setting_has_an_explanation(open_page):
     for query in "data=toy", "data=rules":
         chain = open_page(query)._chain
-        assert all(card.header.explanation for card in chain.live._cards)
+        assert all(card.header.explanation for card in chain.live.cards.values())
         settings = chain._player.frame.snapshot.settings.as_dict()
         assert [
             n
@@ -52,7 +59,7 @@ def test_every_view_and_setting_has_an_explanation(open_page):
 def test_a_link_chooses_its_views_and_controls(open_page):
     page = open_page("data=toy&views=forest,simplex&controls=sigma,nonsense")
     assert shown_views(page) == ["Simplex trajectory", "Forest"]
-    assert (list(page._chain.settings.bar.fields), page.page.sidebar_open) == (["sigma"], False)
+    assert (list(page._chain.bar.fields), page.page.sidebar_open) == (["sigma"], False)
     assert "control nonsense was ignored" in page.says
     page._chain.controls.edit("view_forest", False)
     assert page.settle().address["views"] == "simplex"
@@ -161,7 +168,7 @@ def test_an_exported_lesson_plays_alone_and_shows_what_the_app_shows(open_app, t
 def test_an_exported_view_that_is_seldom_drawn_says_which_step_it_shows():
     scene = parse_query("data=wine&views=marginals,forest")[0]
     opening = scene.opening()
-    recorder = RunRecorder(scene, Run(opening.dataset, opening.recipe), Focus())
+    recorder = ForestRecorder(scene, Run(opening.dataset, opening.recipe), Focus())
     tracks = recorder.record(15, 0, lambda _: None)["frames"]
     [(steps, legends)] = [track[2:] for track in tracks if track[0] == "marginals"]
     assert [legend[0][2] for legend in legends] == [f"step {step}:" for step in steps]

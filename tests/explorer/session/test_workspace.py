@@ -83,6 +83,6 @@ def test_a_selectors_own_classifier_goes_with_its_chain(workspace):
     workspace.player.seek(3)
     assert shown_losses() == losses
     recipe = settled(workspace.player).fresh_recipe
-    ensemble = Ensemble(opening.dataset, recipe, 2, 8)
+    ensemble = Ensemble(opening.dataset, recipe, 2, 16)
     ensemble.advance()
     assert ensemble.record.steps.loss[0] == losses[0]

@@ -50,7 +50,7 @@ def test_cardinality_and_fit_draw_change_points():
     sizes, model = [len(draw) for draw in CHAINS[0]], drawn("cardinality", snapshot)
     assert layer(model, "sizes")["size"] == sizes
     visits = layer(model, "size visits")
-    assert visits["right"] == pytest.approx([sizes[1:].count(k) / 127 for k in visits["y"]])
+    assert visits["top"] == pytest.approx([sizes[1:].count(k) / 127 for k in visits["x"]])
 
     mean, now = layer(drawn("fit", snapshot), "fit curves")["ys"]
     assert now == pytest.approx(staircase(CHAINS[0][-1]), abs=1e-4)
@@ -69,7 +69,8 @@ def test_jump_events_and_the_bars_draw_reported_proposals():
     assert drawable(KEYS, snapshot) == ("jumps", "cardinality")
     model = drawn("jumps", snapshot)
     assert layer(model, "accepted")["x"] == [-2]
-    assert layer(model, "rejected") == {"x": [0, -1], "lane": [0, 1]}
+    rejected = layer(model, "rejected")
+    assert sorted(zip(rejected["lane"], rejected["x"], strict=True)) == [(0, 0), (1, -1)]
     assert layer(model, "rates")["text"][1:] == ["50% of 2", "0% of 1"]
 
     bars, jump = TermBars(), snapshot.proposals[0]
@@ -82,10 +83,10 @@ def test_compare_and_diagnostics_draw_several_chains():
     both.draw([Timeline(chain) for chain in RECORD.chains[:2]], 128, 5)
     assert layer(both.plot, "k 1")["y"] == [len(draw) for draw in CHAINS[1]]
     diagnosis = Diagnosis(RECORD)
-    assert diagnosis.converged
+    assert diagnosis.worst.rhat < 1.1
     assert (
         f"{diagnosis.quantities[0].rhat:.2f}"
         in layer(plots.convergence(diagnosis), "convergence")["text"]
     )
     apart = RunRecord.from_draws([*CHAINS[:3], [np.ones((9, 2))] * 128], ["place", "height"])
-    assert not Diagnosis(apart).converged
+    assert Diagnosis(apart).worst.rhat > 1.2

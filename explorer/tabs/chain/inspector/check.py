@@ -1,7 +1,6 @@
 """The report of `jumpforest check`, and the page that shows a failure in a user's code."""
 
 from jumpforest.engine.forest.checks.check import Checker
-from jumpforest.engine.forest.plugins.bundle import NO_PLUGINS
 from jumpforest.engine.samplers.report import CheckReport
 from jumpforest.explorer.session.background import Background
 from jumpforest.explorer.session.history.names import Names
@@ -23,15 +22,19 @@ class CheckPage(TextPage):
 
     def lines(self, snapshot: Snapshot) -> list[list[str]]:
         dataset, settings, plugins = snapshot.dataset, snapshot.settings, snapshot.recipe.plugins
+        # A plug-in that cannot run here is checked where it can, and never passed over.
+        runs_here = plugins.under(settings.objective).names == plugins.names
         if self._asked != (dataset, settings, plugins):
-            self._asked, checker = (
-                (dataset, settings, plugins),
-                Checker(plugins if plugins.under(settings.objective) else NO_PLUGINS),
-            )
+            self._asked, checker = (dataset, settings, plugins), Checker(plugins)
             checker.interrupt = self.worker.interrupt
-            self.worker.start(lambda: checker.run(dataset, settings))
-        subject = "plug-ins" if plugins.under(settings.objective) else "built-in moves"
+            self.worker.start(
+                lambda: checker.run(*((dataset, settings) if runs_here else (None, None)))
+            )
+        subject = "plug-ins" if plugins else "built-in moves"
         lines = [["heading", f"A check of the {subject}, on {dataset.name}"]]
+        if not runs_here:
+            why = "Not all of them run under this objective, so the run on screen lacks some."
+            lines = [["heading", "A check of the plug-ins, on bundled tables"], ["warning", why]]
         report = self.worker.outcome
         if self.worker.is_busy:
             return [*lines, ["busy", "Checking. This takes some seconds."]]

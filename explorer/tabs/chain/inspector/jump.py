@@ -35,10 +35,13 @@ from jumpforest.explorer.widgets.drawing import (
     set_span,
     text,
 )
+from jumpforest.explorer.widgets.glossary import TERMS
 from jumpforest.explorer.widgets.style import GREY, shorten
 
 _MOTION_SECONDS = 3.0
 _BAR_LEFT, _BAR_LENGTH = 0.54, 0.2
+_DEFINED = "Reference measure", "Delayed test"
+"""The terms that no textbook has by these names."""
 
 
 class JumpPage(InspectorPage):
@@ -46,6 +49,7 @@ class JumpPage(InspectorPage):
         self._recalled = recalled
         self._summary = paragraphs("verdict", lambda _: self.start(slowly=True))
         self._basis, self._motion = paragraphs("basis"), JumpMotion()
+        self._terms = paragraphs("terms")
         self.offers_motion = True
         self.start(slowly=False)
         self._trees = trees = canvas((0, 1), (4, 0))
@@ -62,6 +66,7 @@ class JumpPage(InspectorPage):
             self._moving,
             self._basis,
             plot_pane(sums, 1.5, 215),
+            self._terms,
         )
 
         self._branches = Layer(
@@ -127,8 +132,13 @@ class JumpPage(InspectorPage):
             self._motion.draw(jump, names, self.theme, self._progress)
         elif has_weights:
             self._draw_trees(jump, names)
+        labels = [wording(name, settings).label for name in jump.named_terms]
+        used = [
+            label for label, term in zip(labels, jump.named_terms.values(), strict=True) if term
+        ]
+        defined = (own for own in _DEFINED if own.lower() in used and is_possible and is_decided)
+        self._terms.lines = [["help", f"{term}. {TERMS[term]}"] for term in defined]
         if is_possible and is_decided:
-            labels = [wording(name, settings).label for name in jump.named_terms]
             self._bars.draw(
                 dict(zip(labels, jump.named_terms.values(), strict=True)),
                 jump.log_uniform,
@@ -180,4 +190,8 @@ class ExamplePage(JumpPage):
         if self.example:
             self.show(*self.example[:4])
             if fault := self.example[4]:
-                self._basis.lines = [["error", fault]]
+                # Whether it was accepted is beside the point, and would blame another term.
+                jump, heading, names, *_ = self.example
+                doing = ["plain", f"The proposal is to {action(jump, names.tree)}."]
+                self._summary.lines = [["heading", heading], ["verdict error", fault], doing]
+                self._basis.lines = []

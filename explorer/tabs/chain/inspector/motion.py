@@ -57,7 +57,7 @@ class JumpMotion:
         ]
         places, origins = {}, dict[str, tuple[float, float]]()
         for side, (x, trees) in enumerate(zip(_ROOTS, sides, strict=True)):
-            alpha, share = (eased, eased) if side else (1 - 0.35 * eased, 1 - 0.85 * eased)
+            alpha, share = (eased, eased) if side else (1 - 0.35 * eased, 1)
             for row, (tree, weight) in enumerate(trees):
                 y = places[side, tree] = (n_rows - 1 if tree is None else row) + 0.4
                 colour = tree_colour(tree) if tree else GREY

@@ -9,6 +9,7 @@ from jumpforest.engine.forest.chain.events import DecidedBy
 from jumpforest.engine.forest.objectives.kinds import objective_of
 from jumpforest.engine.phrases import figure
 from jumpforest.engine.runs.events import RecordedJump
+from jumpforest.engine.runs.ratios import chance_in_words, main_terms
 
 Namer = Callable[[Tree], str]
 
@@ -85,14 +86,19 @@ def decision(jump: Jump, name: Namer, settings: Settings, tense: str = "was") ->
     outcome = "accepted" if jump.accepted else "rejected"
     outcome = f"The proposal to {action(jump, name)} {tense} {outcome}"
     terms = causes(jump.named_terms)
-    if not any(terms.values()):
-        return f"{outcome}, since every term is zero."
-    best, worst = (wording(pick(terms, key=terms.__getitem__), settings) for pick in (max, min))
-    if not jump.accepted:
-        return f"{outcome}, mainly because {worst.low}."
-    if sum(terms.values()) < 0:
-        return f"{outcome} by a lucky draw, although {worst.low}."
-    return f"{outcome}, mainly because {best.high}."
+    helping, hindering = (wording(name, settings) if name else None for name in main_terms(terms))
+    log_ratio = sum(terms.values())
+    if jump.accepted and log_ratio >= 0:
+        return (
+            f"{outcome}, mainly because {helping.high}."
+            if helping
+            else f"{outcome}: its ratio is 1."
+        )
+    if jump.basis == DecidedBy.EXACT and settings.temperature:
+        outcome += f", {chance_in_words(log_ratio)}"
+    if hindering is None:
+        return f"{outcome}."
+    return f"{outcome}, {'although' if jump.accepted else 'mainly because'} {hindering.low}."
 
 
 def basis_of_decision(jump: Jump, settings: Settings) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jumpforest.engine import Jump, Settings
+from jumpforest.engine import Jump
 from jumpforest.engine.forest.analysis.feature_history import (
     FeatureEvent,
     FeatureHistory,
@@ -88,7 +88,7 @@ class WhyPage(TextPage):
     def _ask(self, snapshot: Snapshot) -> None:
         self._error = ""
         try:
-            feature = TypedFeature.of(self._name, snapshot.dataset) if self._name else None
+            feature = snapshot.typed(self._name) if self._name else None
         except ValueError as error:
             self._error, feature = str(error), None
         self.worker.start(lambda: self._replay(snapshot, feature) if feature else None)
@@ -141,9 +141,10 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     lines = [["heading", name], summary]
     for cause, count in history.refusals:
         label, _, low = wording(cause, snapshot.settings)
-        lines.append(["plain", f"Refused {counted(count, 'time')} mainly on {label}: {low}."])
-    if trial and (advice := _advice(history, snapshot.settings)):
-        lines.append(["plain", advice])
+        why = f"mainly on {label}: {low}" if cause else "before any term of the ratio counted"
+        lines.append(["plain", f"Refused {counted(count, 'time')} {why}."])
+    if trial:
+        lines.append(["plain", _advice(history, snapshot)])
     if refused:
         nearest = sorted(sorted(refused, key=lambda event: -event.log_ratio)[:_MOST_LINKS])
         lines.append(["plain", "It came nearest at steps", *_links(nearest, "")])
@@ -164,12 +165,21 @@ def _report_lines(report: FeatureReport, now: Snapshot) -> list[list[str]]:
     return lines
 
 
-def _advice(history: FeatureHistory, settings: Settings) -> str:
+def _advice(history: FeatureHistory, snapshot: Snapshot) -> str:
     """Which setting would give the feature a better chance."""
+    settings = snapshot.settings
+    adding = next(move for move in snapshot.moves if move.name in ("birth", "rebirth"))
+    off = [name for name in (adding.name, adding.reverse) if not settings.odds_by_move[name]]
+    if off:
+        return f"The move that adds a tree needs itself and its reverse. Raise p_{off[0]} from 0."
+    if settings.has_jumps and snapshot.furthest <= settings.first_jump_step:
+        return f"Jumps begin at step {settings.first_jump_step:,}, so play on."
     if len(history.feature.columns) > settings.max_leaves:
         name = "max_leaves"
+    elif not settings.jump_rate:
+        name = "jump_rate"
     elif history.refusals:
-        name = _REMEDIES.get(history.refusals[0][0], "")
+        name = _REMEDIES.get(history.refusals[0][0] or "odds", "")
     else:
         name = "expected_trees" if history.events else "jump_rate"
     if not name:

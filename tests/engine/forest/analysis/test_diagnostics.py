@@ -53,7 +53,8 @@ def test_greedy_chains_disagree_and_the_verdict_names_the_worst_quantity_and_the
     diagnosis = diagnose(load_dataset("digits"), greedy, n_steps=60)
     assert not diagnosis.converged
     assert diagnosis.worst.rhat == diagnosis.table.rhat.max()
-    assert f"the worst is {diagnosis.worst.name}. Run longer, or raise σ" in diagnosis.verdict
+    assert f"the worst quantity is {diagnosis.worst.name}," in diagnosis.verdict
+    assert "Run longer, or raise σ" in diagnosis.verdict
 
 
 def test_few_effective_draws_are_not_called_converged_and_many_are():

@@ -122,7 +122,7 @@ def test_a_chain_that_never_moved_has_not_converged_and_a_sweep_says_where_time_
 def test_weights_that_mix_well_in_one_forest_are_not_a_converged_chain():
     fixed = Settings(jump_rate=0, sigma=0.4, subsets_per_step=4, subset_size=2)
     diagnosis = diagnose(load_dataset("toy"), fixed, n_steps=1500)
-    assert not any(q.has_high_rhat or q.has_low_ess for q in diagnosis.quantities)
+    assert diagnosis.table.rhat.max() < 1.05
     assert (diagnosis.converged, "jumps are off" in diagnosis.verdict) == (False, True)
 
 

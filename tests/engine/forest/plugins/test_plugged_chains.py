@@ -138,7 +138,7 @@ def test_a_loss_of_the_users_drives_the_classifiers_chains():
 @pytest.mark.parametrize(
     ("text", "error", "words"),
     [
-        ("x = 1", DataError, "defines no CustomMove"),
+        ("x = 1", DataError, "defines no .*CustomMove"),
         ("def broken(:", PluginError, "could not be run"),
         (None, DataError, "There is no file"),
     ],

@@ -18,7 +18,7 @@ class DrawnTab:
         self.open(query)
 
     def open(self, query):
-        scene = parse_query(query)[0]
+        self.scene = scene = parse_query(query)[0]
         self.workspace.open(scene.data, scene.data, scene.opening)
         return self.draw()
 
@@ -28,6 +28,8 @@ class DrawnTab:
             self.snapshot = settled(self.player)
             assert self.player.error == ""
             n_commands = self.player.n_submitted
+            views = self.scene.shown_views(self.snapshot.dataset, self.snapshot.settings)
+            self.tab.arrange(views, (), self.tab.live.options, is_introduced=True)
             self.tab.draw(self.snapshot)
             if self.player.n_submitted == n_commands:
                 break

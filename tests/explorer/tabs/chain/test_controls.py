@@ -54,12 +54,11 @@ def test_the_help_of_the_jump_rate_counts_shortened_steps(open_tab):
     assert np.mean(steps["n_proposed"]) < 0.2
 
 
-def test_buds_and_cuts_say_that_trees_are_capped_at_one_leaf(open_tab):
+def test_buds_and_cuts_have_no_knob_while_trees_are_capped_at_one_leaf(open_tab):
     app = open_tab("data=wine&max_leaves=1")
-    assert "one leaf" in app.fields["p_bud"].reason == app.fields["p_cut"].reason
-    assert app.fields["p_rebirth"].reason == ""
+    assert {"p_bud", "p_cut", "p_rebirth"} & app.fields.keys() == {"p_rebirth"}
     app.edit("max_leaves", 2)
-    assert app.fields["p_bud"].reason == ""
+    assert {"p_bud", "p_cut"} <= app.fields.keys()
 
 
 def test_a_breakpoints_error_is_at_the_foot_of_the_page_until_it_is_mended(open_tab):

@@ -10,15 +10,16 @@ from jumpforest.explorer.widgets.form import Form
 from jumpforest.explorer.widgets.style import Theme, shorten
 
 
-def test_every_setting_has_a_knob(open_tab):
+def test_every_setting_that_does_something_has_a_knob_and_no_other(open_tab):
     without_knob = {"p_suppress", "p_rebirth", "most_trees"}
     without_knob |= {"least_rows", "uneven_noise", "random_intercepts"}
-    for query in ("data=toy", "data=rules"):
+    shown = set()
+    for query in ("data=toy", "data=toy&stepping=as_printed", "data=rules", "data=friedman"):
         app = open_tab(query)
-        settings = app.snapshot.settings
-        assert settings.as_dict().keys() - app.fields.keys() <= without_knob
-        assert all(app.fields[name].reason for name in settings.unused & app.fields.keys())
-        assert app.fields["sigma"].reason == app.fields["expected_trees"].reason == ""
+        assert not app.snapshot.settings.unused & app.fields.keys()
+        assert [name for name, field in app.fields.items() if "objective" in field.reason] == []
+        shown |= app.fields.keys()
+    assert app.snapshot.settings.as_dict().keys() - shown <= without_knob
 
 
 @pytest.mark.parametrize("objective", ["subsets", "evidence"])
@@ -77,7 +78,7 @@ def test_trees_show_their_conditions(open_tab):
 
 def test_a_numeric_target_is_shown_by_its_quartiles(open_tab):
     app = open_tab("data=friedman&step=60")
-    assert "numeric" in app.fields["objective"].reason
+    assert "objective" not in app.fields
     assert app.fields["heavy_tails"].reason == ""
     assert [name[0] for name in app.snapshot.names.strata] == list("≤≤≤>")
     assert len(app.data("class marginals")["ys"]) == 4
@@ -116,7 +117,7 @@ def test_each_kind_of_jump_and_each_part_of_a_step_is_explained(open_tab, data):
 @pytest.mark.parametrize("size", [(400, 230), (300, 130), (800, 500)])
 def test_no_rule_is_cut_in_large_type(open_tab, size):
     app = open_tab("data=breast_cancer&objective=evidence&step=15")
-    view = next(view for view in app.tab.live._views if view.key == "forest")
+    view = app.tab.live.views["forest"]
     assume_size(view.plot, *size)
     view.theme = Theme(scale=1.3)
     view.draw(app.snapshot)
