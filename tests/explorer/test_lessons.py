@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from jumpforest.engine import diagnose, load_dataset
+from jumpforest.engine.density.pursuit.frames import PursuitFrame
 from jumpforest.engine.forest.features.typed import find_columns
 from jumpforest.engine.forest.screening.screen import product_tree
 from jumpforest.engine.samplers.check import SamplerCheck
@@ -325,7 +326,8 @@ def test_trees_of_three_and_four_leaves_grow_unless_they_are_capped():
 def test_the_pursuit_bends_a_gaussian_to_the_moons():
     lesson, moons = LESSONS["8-bandwidth"], load_dataset("moons")
     assert (lesson.scene.data, lesson.scene.tab) == ("moons", "density")
-    frames = list(record_pursuit(from_dataset(moons, 0).X, "gaussian", "bfgs", 1.0, 0))
+    steps = record_pursuit(from_dataset(moons, 0).X, "gaussian", "bfgs", 1.0, 0)
+    frames = [step for step in steps if isinstance(step, PursuitFrame)]
     assert len(frames[-1].terms) >= 2
     assert frames[-1].held_out[-1] > frames[-1].held_out[0] + 0.1
 

@@ -95,7 +95,7 @@ def test_a_link_holds_the_run_with_its_changes(player):
     settled(player)
     player.change({"sigma": 1 / 3})
     snapshot = settled(player)
-    scene = Scene(tab="diagnostics", lesson="1-diffusion", speed=math.inf).showing(
+    scene = Scene(tab="diagnostics", lesson="2-temperature", speed=math.inf).showing(
         player.frame.project, snapshot
     )
     again, problems = parse_query(scene.query())

@@ -110,7 +110,7 @@ class ChangePointSampler(CustomSampler):
         return np.take(state.heights, np.searchsorted(state.edges[1:-1], x))
 
     def points(self, data: list[float]) -> tuple[Any, Any]:
-        """The rate in each of 56 equal stretches, which for the coal mines are two years."""
+        # The rate in each of 56 equal stretches, which for the coal mines are two years.
         counts, edges = np.histogram(data, 56, self.x)
         return (edges[1:] + edges[:-1]) / 2, counts / np.diff(edges)
 

@@ -90,7 +90,6 @@ class MixtureSampler(CustomSampler):
         return {"β": state.beta}
 
     def points(self, data: Floats) -> tuple[Any, Any]:
-        """The heights of a histogram."""
         heights, edges = np.histogram(data, 40, self.x, density=True)
         return (edges[1:] + edges[:-1]) / 2, heights
 

@@ -89,13 +89,8 @@ class MarginalsView(View[Snapshot]):
         bar = HBar(
             right="loading", height=0.8, fill_color="colour", fill_alpha=0.55, line_color=None
         )
-        self._names = text("right", x=-1.08, size=None)
         self._loadings = Layer(
-            bars,
-            "y loading colour text font",
-            bar,
-            self._names,
-            name="loadings",
+            bars, "x y loading colour text font", bar, text("right", size=None), name="loadings"
         )
         return Row(children=[curves, bars], sizing_mode="stretch_both")
 
@@ -124,15 +119,15 @@ class MarginalsView(View[Snapshot]):
         is_across = names != wholes
         if is_across:
             names = shorten_apart(wholes, characters(self._bars, 1.1, float(font[:-2]) / 11))
-        self._names.update(x=1.05 if is_across else -1.08)
+        end = 1.05 if is_across else -1.08
         longest = 0 if is_across else max(map(len, names), default=0) + 1
         share = _NAMES_SHARE * min(longest / length, 1) + 0.03
         set_span(self._bars.x_range, 1.05 - 2.13 / (1 - math.ceil(8 * share) / 8), 1.05)
         for top, loadings in ((1, classes.loadings), (_GROUP + 1, density.loadings)):
             for place, tree in enumerate(trees):
                 colour = HIGHLIGHT if (tree.columns, tree.leaves) == chosen else tree_colour(tree)
-                name = names[place]
-                rows.append((top + place, round(float(loadings[place]), 3), colour, name, font))
+                loading = round(float(loadings[place]), 3)
+                rows.append((end, top + place, loading, colour, names[place], font))
         self._loadings.put_rows(rows)
         headings = [(0, f"θ for {groups}"), (_GROUP, "θ for PPDE")]
         headings += [] if trees else [(y + N_PURSUED / 2, "no tree yet") for y in (0, _GROUP)]

@@ -11,7 +11,7 @@ def open_page():
     stores, pages = [WorkspaceStore()], []
 
     def open_page(*arguments, given=None, plugins=NO_PLUGINS, **options):
-        if given or plugins:
+        if given or plugins is not NO_PLUGINS:
             stores.append(WorkspaceStore(given, plugins))
         pages.append(OpenPage(stores[-1], *arguments, **options))
         return pages[-1]

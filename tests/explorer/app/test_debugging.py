@@ -97,7 +97,7 @@ def test_the_check_names_a_wrong_move_and_opens_its_counterexample(open_page):
     assert "Failed: swap (odds)." in words(check)
     check.text._handle_msg(links(check.text.lines)["Inspect the counterexample."])
     example = page.settle().inspector.pages["example"]
-    assert "times what it should be" in example._basis.lines[0][1]
+    assert "times what it should be" in example._summary.lines[1][1]
 
 
 def test_why_counts_every_proposal_and_each_is_a_click_away(open_page):

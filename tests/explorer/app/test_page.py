@@ -39,9 +39,7 @@ def test_diagnostics_name_their_data_and_clear_when_it_changes(open_page):
     board._menu.edit("quantity", 2)
     attributes = exported(tab)
     assert (attributes["data"], json.loads(attributes["settings"])["sigma"]) == ("Wine", 0.1)
-    assert "Wine: 2 chains of 20 steps, with objective=subsets, sigma=0.1" in str(
-        tab._board._notes.lines
-    )
+    assert "Wine, from seed 0, with objective=subsets, sigma=0.1" in str(tab._board._notes.lines)
 
     page.choose("xor")
     tab._worker.cancel()

@@ -18,7 +18,7 @@ from jumpforest.explorer.app.standalone import page as page_module
 from jumpforest.explorer.session.limits import MOST_CHANGES
 from jumpforest.explorer.session.project import Opening
 from jumpforest.explorer.session.store import WorkspaceStore
-from jumpforest.explorer.tabs.lab.data_menus import TABLE
+from jumpforest.explorer.tabs.lab.data_menus import EXAMPLES
 from jumpforest.explorer.tabs.results.tables import ranking_rows
 
 
@@ -137,10 +137,10 @@ def test_results_name_the_columns_of_a_file_that_is_out_of_order(open_page):
 
 def test_a_picture_from_the_lab_is_captioned_with_the_labs_own_rows(open_page):
     page = open_page("data=wine&tab=density")
-    assert page.link.caption.startswith("Example: ")
+    assert page.link.caption == "Wine, seed 0; projection pursuit"
+    page.tabs["density"]._rows.menus.edit("Rows", next(iter(EXAMPLES)))
+    assert page.settle().link.caption.startswith("Example: ")
     assert "Wine" not in page.link.caption
-    page.tabs["density"]._rows.menus.edit("Rows", TABLE)
-    assert page.settle().link.caption == "Wine, seed 0; projection pursuit"
 
 
 def test_results_runs_the_servers_plug_ins():

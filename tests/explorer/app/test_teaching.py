@@ -11,6 +11,7 @@ from nbclient import NotebookClient
 from overprint import overprints
 
 from jumpforest.engine.forest.analysis.explain import weight_flows
+from jumpforest.explorer.app.lessons import read_lessons
 from jumpforest.explorer.app.scene import parse_query
 from jumpforest.explorer.app.standalone.forest import ForestRecorder
 from jumpforest.explorer.cli.main import main
@@ -121,7 +122,7 @@ def test_nothing_overprints_or_is_cut_off(query, step, open_app):
 
 @pytest.mark.slow
 def test_a_lessons_view_fills_the_screen_and_on_a_phone_the_views_stack(open_app):
-    app = open_app("lesson=1-diffusion&present=true", size=SCREENS[0])
+    app = open_app("lesson=2-temperature&present=true", size=SCREENS[0])
     app.until(lambda: app.point("simplex", 1, 0)[0] - app.point("simplex", 0, 0)[0] > 300)
     app.press("Explain: Simplex trajectory")
     app.page.get_by_text("the nearer a corner").wait_for()
@@ -189,6 +190,13 @@ def test_the_site_has_every_page_and_its_links_lead_somewhere(tmp_path):
     assert re.findall(r'<a href="(.*?)">(.*?)</a>', index) == [("1-a%20b.html", "&lt;i&gt;Mine")]
 
 
+@pytest.mark.slow
+def test_every_bundled_lesson_exports(tmp_path):
+    assert export("lessons", "--output", tmp_path, "--steps", 40)[0] == 0
+    needs_no_download = {f"{name}.html" for name in read_lessons()[0] if "bias" not in name}
+    assert needs_no_download <= set(os.listdir(tmp_path))
+
+
 def test_a_saved_run_and_the_apps_button_export_too(open_page, tmp_path):
     page = open_page("data=rules&step=4")
     (tmp_path / "run").write_bytes(page.workspace.save())
@@ -212,9 +220,13 @@ def test_a_source_that_cannot_be_exported_says_why(source, words, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_homework_runs_to_its_end():
-    notebook = nbformat.read(Path(__file__).parents[3] / "examples" / "homework.ipynb", 4)
-    outputs = [
-        out for cell in NotebookClient(notebook).execute().cells for out in cell.get("outputs", ())
-    ]
-    assert any("<iframe" in out.get("data", {}).get("text/html", "") for out in outputs)
+def test_the_homework_runs_and_the_check_passes_only_its_solutions():
+    def outputs(name):
+        notebook = nbformat.read(Path(__file__).parents[3] / "examples" / f"{name}.ipynb", 4)
+        return str([cell.get("outputs") for cell in NotebookClient(notebook).execute().cells])
+
+    blank, solved = outputs("homework"), outputs("homework_solutions")
+    assert "<iframe" in blank
+    assert (blank.count("Passed."), blank.count("Failed: ")) == (0, 2)
+    assert (solved.count("Passed."), solved.count("Failed: ")) == (2, 1)
+    assert "Converged: " in solved

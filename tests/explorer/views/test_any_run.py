@@ -84,9 +84,8 @@ def test_compare_and_diagnostics_draw_several_chains():
     assert layer(both.plot, "k 1")["y"] == [len(draw) for draw in CHAINS[1]]
     diagnosis = Diagnosis(RECORD)
     assert diagnosis.worst.rhat < 1.1
-    assert (
-        f"{diagnosis.quantities[0].rhat:.2f}"
-        in layer(plots.convergence(diagnosis), "convergence")["text"]
-    )
+    table = plots.convergence(diagnosis)
+    cells = [cell for own in table.select(ColumnDataSource) for cell in own.data["text"]]
+    assert f"{diagnosis.worst.rhat:.3f}" in [cell.lstrip("▲") for cell in cells]
     apart = RunRecord.from_draws([*CHAINS[:3], [np.ones((9, 2))] * 128], ["place", "height"])
     assert Diagnosis(apart).worst.rhat > 1.2

@@ -112,7 +112,7 @@ def test_a_rules_own_name_has_its_conditions():
 def test_a_chain_that_never_moved_has_not_converged_and_a_sweep_says_where_time_went():
     rules, track = load_dataset("rules"), {"n": len}
     still = diagnose(rules, EVIDENCE.updated({"jump_rate": 0.0}), n_steps=400)
-    assert (still.converged, "never moved" in still.verdict) == (False, True)
+    assert (still.converged, "jumps are off" in still.verdict) == (False, True)
     table = sweep(rules, EVIDENCE, {"jump_rate": [0.0, 5.0]}, n_steps=60, track=track)
     assert table.loc[0, ["ess_per_second", "mean_n", "time_birth"]].tolist() == [0, 0, 0]
     assert table.loc[1, ["ess_per_second_n_error", "ess_per_second_n", "time_birth"]].min() > 0

@@ -51,7 +51,7 @@ def test_choosing_an_objective_starts_a_run_and_coming_back_restores_the_setting
 
 
 def test_an_empty_forest_says_so_and_draws_no_weight(open_tab):
-    app = open_tab("data=rules&jump_rate=0&step=5")
+    app = open_tab("data=rules&jump_rate=0&step=5&views=simplex,forest,marginals,weights")
     assert "empty" in app.data("corners")["text"][0]
     assert "empty" in app.data("forest notes")["text"][0]
     assert app.data("head")["x"] == app.data("class marginals")["ys"] == []
@@ -77,7 +77,7 @@ def test_trees_show_their_conditions(open_tab):
 
 
 def test_a_numeric_target_is_shown_by_its_quartiles(open_tab):
-    app = open_tab("data=friedman&step=60")
+    app = open_tab("data=friedman&step=60&views=marginals,weights")
     assert "objective" not in app.fields
     assert app.fields["heavy_tails"].reason == ""
     assert [name[0] for name in app.snapshot.names.strata] == list("≤≤≤>")
