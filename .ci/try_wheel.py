@@ -1,4 +1,4 @@
-"""Checks that a wheel holds every source file, reads Excel, exports, and serves the app."""
+"""Checks that a wheel holds every source file, reads Excel, exports, checks, and serves the app."""
 
 import subprocess
 import sys
@@ -33,6 +33,8 @@ if f"Run: {Path(program).parent}/python" not in refused.stderr:
 
 export = [program, "export", "data=toy", "--steps", "5", "--output", "/dev/null"]
 subprocess.run(export, check=True)
+pulses = Path(__file__).parents[1] / "examples" / "pulses.py"
+subprocess.run([program, "check", pulses, "--trials", "1000"], check=True)
 
 with serving(program=program) as server, chromium() as browser:
     app = App(browser, server.url, "data=toy").ready()

@@ -28,6 +28,10 @@ from driver import App, Server, chromium, launch_options, serving
 from playwright.sync_api import Browser
 from websocket_clients import playing_clients
 
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
+
+_DOWNLOADED = "leukemia", "faces"
+
 # From the click until the page has painted the server's answer that the chain has stopped.
 _PAUSE = """button => new Promise(done => {
     const start = performance.now()
@@ -51,7 +55,7 @@ def thread_seconds(server: Server) -> dict[int, float]:
 def drawing_thread(server: Server) -> int:
     """The one that is busy while a page is open and its chain is paused."""
     before = thread_seconds(server)
-    time.sleep(3)
+    time.sleep(2)
     after = thread_seconds(server)
     return max(after, key=lambda thread: after[thread] - before.get(thread, 0))
 
@@ -115,26 +119,30 @@ def bare_server(name: str = "bare_app") -> Iterator[Server]:
 
 def frames() -> None:
     print("| Page | Frames/s | Server ms a frame | Pause, ms (worst) |\n|---|---|---|---|")
-    names = ["bare", "synthetic", "curve", "moons", "friedman"]
-    bare: list[float] = []
-    if os.environ.get("JUMPFOREST_DATA"):
-        names = [*names, "leukemia"]
-    for name in names:
-        with bare_server() if name == "bare" else serving() as server, chromium() as browser:
-            app = first_picture(browser, server, "" if name == "bare" else f"data={name}")[0]
-            time.sleep(2)
+    scenes = [f"data={name}" for name in CATALOGUE if name not in _DOWNLOADED]
+    scenes += [f"data={name}" for name in _DOWNLOADED if os.environ.get("JUMPFOREST_DATA")]
+    scenes += ["sampler=change_points", "sampler=mixture"]
+    with bare_server() as plain, serving() as own, chromium() as browser:
+        bare: list[float] = []
+        for query in ["", *scenes, ""]:  # The bare page again, to show how the machine drifts.
+            server = own if query else plain
+            app = first_picture(browser, server, query)[0]
+            time.sleep(1)
+            if query:
+                app.play(2)  # Whatever must be compiled is compiled by then.
             thread = drawing_thread(server)
-            if name != "bare":
+            if query:
                 app.press("Play")
-            time.sleep(3)
-            figures = list(rates(app, server, thread, 15))
+            time.sleep(2)
+            figures = list(rates(app, server, thread, 8))
             bare = bare or figures
             cells = [
                 f"{own:.1f} ({own / least:.2f}×)" for own, least in zip(figures, bare, strict=True)
             ]
-            pauses = pause_milliseconds(app, 5) if name != "bare" else []
+            pauses = pause_milliseconds(app, 3) if query else []
             pause = f"{median(pauses):.0f} ({max(pauses):.0f})" if pauses else "–"
-            print(f"| {name} | {cells[0]} | {cells[1]} | {pause} |", flush=True)
+            print(f"| {query or 'bare'} | {cells[0]} | {cells[1]} | {pause} |", flush=True)
+            app.page.close()
 
 
 def opening() -> None:

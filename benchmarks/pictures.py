@@ -68,6 +68,14 @@ def main() -> None:
         )
         save_screenshot(app, "concept-simplex", 800)
 
+        app = App(browser, server.url, "lesson=15-split-2", (1280, 720))
+        app.until(lambda: app.data("terms"))
+        save_screenshot(app, "split", 1280)
+        mistake = urlencode({"knob.mistake": "no factor at the ends of k"})
+        app = App(browser, server.url, f"sampler=change_points&{mistake}&tab=check", (1280, 640))
+        app.page.get_by_text("Failed: jump").wait_for()
+        save_screenshot(app, "check", 1280)
+
         app = opened("theme=dark&data=toy")
         app.page.get_by_role("button", name="Lessons").click()
         app.page.get_by_role("menuitem", name="Detailed balance").click()
@@ -86,6 +94,8 @@ def main() -> None:
         app = opened("views=jumps,forest&inspect=check", 600)
         app.page.get_by_text("Inspect the counterexample").wait_for()
         save_screenshot(app, "plugin")
+    with serving(["--plugin", str(examples / "pulses.py")]) as server, chromium() as browser:
+        save_screenshot(opened("sampler=pulses", 1500, size=(1280, 720)), "sampler", 1280)
 
 
 if __name__ == "__main__":

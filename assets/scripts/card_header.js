@@ -16,6 +16,7 @@ export function render({model}) {
     ...popup(button(icon("save"), "Save as a picture"), saveMenu(model, header)),
     enlarge)
   header.append(make("h2", {textContent: model.title}), tools, legend)
+  header.style.setProperty("--letters", model.title.length)
 
   // A legend that is too long takes smaller type, and then a second line, before any is cut.
   const fit = () => {

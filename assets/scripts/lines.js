@@ -4,8 +4,8 @@ export function render({model}) {
   const paragraph = ([kind, text, ...links]) => {
     const element = make("p", {className: kind}, text)
     if (kind === "formula") {
-      // It breaks only between two formulas or before a relation, and shrinks if a part is still too wide.
-      const parts = text.split(/(?<=,)\s{2,}|\s(?=[=<←∝]\s)/)
+      // It breaks only between two formulas or before a relation or an operator, and shrinks if a part is still too wide.
+      const parts = text.split(/(?<=,)\s{2,}|\s(?=[=<←∝×·+−]\s)/)
       element.replaceChildren(...parts.flatMap(part => [make("span", {}, part), " "]))
       element.style.setProperty("--letters", Math.max(...parts.map(part => part.length)))
     }

@@ -170,7 +170,8 @@ async function open(run, isPlaying) {
     if (Math.min(...gaps) < 1) inspect(gaps.indexOf(Math.min(...gaps)))
   })
   go(step)
-  if (content.opens_jump) inspect(run.jumps.findLastIndex(([at, , accepted]) => accepted && at <= step))
+  const opens = ([at, , accepted, , move]) => accepted && at <= step && ["", move].includes(content.opening_move)
+  if (content.opens_jump) inspect(run.jumps.findLastIndex(opens))
   play(isPlaying)
   player = {
     toggle: () => play(!playing),

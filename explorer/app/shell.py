@@ -40,6 +40,7 @@ HEADER_MENU: dict[str, Any] = {
     "margin": 0,
     "sx": {"color": "#fff", "fontSize": "14px"},
 }
+_GROWS_IN_PRESENT = {"styleOverrides": {"sizeSmall": {"fontSize": "calc(12px * var(--scale, 1))"}}}
 
 
 def make_page(**areas: Any) -> pmui.Page:
@@ -51,6 +52,7 @@ def make_page(**areas: Any) -> pmui.Page:
                 "background": {"paper": Theme(dark).colours["paper"]},
             },
             "typography": {"fontSize": 13, "button": {"textTransform": "none"}},
+            "components": dict.fromkeys(("MuiButton", "MuiToggleButton"), _GROWS_IN_PRESENT),
         }
         for mode, dark in (("light", False), ("dark", True))
     }

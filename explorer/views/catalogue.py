@@ -68,7 +68,7 @@ def arrange(keys: Sequence[str], *, with_introduction: bool = False) -> Arrangem
     cells = [[number for number in row for _ in range(_COLUMNS // len(row))] for row in rows]
     heights = []
     if len(main) <= 3:
-        width = 30 if set(keys) <= set(SAMPLERS_VIEWS) else 40  # Each of these needs a wide axis.
+        width = 30 if set(keys) <= set(SAMPLERS_VIEWS) else 36  # Each of these needs a wide axis.
         cells = [[first] * width + [other] * (_COLUMNS - width) for other in rest or [first]]
     elif VIEWS[first] is FitView and len(main) <= 5 and not set(keys) <= set(SAMPLERS_VIEWS):
         below = [other for other in rest[1:] for _ in range(_COLUMNS // len(rest[1:]))]

@@ -72,7 +72,7 @@ def exercise(app, first_jump):
         move(app, knob, "Home")
     app.until(lambda: "odds of a rebirth" in app.notices)
     app.play(160)
-    assert set(app.data("rejected")["lane"]) == {8}
+    assert set(app.data("rejected")["lane"]) == {0}
     assert app.data("accepted")["x"] == []
 
     move(app, "p_suppress", "Home")
@@ -98,7 +98,7 @@ def exercise(app, first_jump):
 
 
 def test_every_control_on_the_synthetic_problem(open_app):
-    exercise(open_app(), first_jump=300)
+    exercise(open_app("data=synthetic"), first_jump=300)
 
 
 def test_every_patch_of_bokeh_applies(open_app):
@@ -137,9 +137,11 @@ def test_the_views_fit_the_screen_and_the_pairs_grow(open_app):
         app.page.set_viewport_size({"width": width, "height": height})
 
         def fits(width=width, height=height):
-            boxes = [canvas.bounding_box() for canvas in app.page.locator(".bk-Canvas").all()]
+            boxes = [
+                canvas.bounding_box() for canvas in app.page.locator(".bk-Canvas:visible").all()
+            ]
             return len(boxes) == 13 and all(
-                box["x"] + box["width"] <= width and 35 < box["height"] <= height - box["y"]
+                box and box["x"] + box["width"] <= width and 35 < box["height"] <= height - box["y"]
                 for box in boxes
             )
 

@@ -177,7 +177,7 @@ def test_diagnostics_run_several_chains_and_export_them(open_app, tmp_path):
     app.press("Run the chains")
     app.until(lambda: "of their weight" in text_of(app, "agreement"))
     assert app.until(lambda: app.data("convergence"))["text"][:2] == ["R-hat", "ESS"]
-    app.choose("Quantity", "1. loss")
+    app.choose("Quantity", "loss")
     app.page.locator(".legend").get_by_text("loss", exact=True).first.wait_for()
     with app.page.expect_download() as download:
         app.press("Export for ArviZ")
@@ -239,7 +239,7 @@ def test_the_page_says_so_while_kernels_compile_and_when_data_is_missing(open_ap
         app = open_app("data=leukemia", url=server.url, ready=False)
         app.until(lambda: "JUMPFOREST_DATA" in app.notices)
         expect(app.page.locator(".notices .error")).to_have_css("color", "rgb(31, 38, 48)")
-        expect(app.page.get_by_role("combobox", name="Data set")).to_have_text("Leukemia")
+        assert app.page.locator(".knob-data option:checked").text_content() == "Leukemia"
         app.choose("Data set", "Toy")
         app.until(lambda: "Compiling the kernels" in app.notices)
         app.page.close()

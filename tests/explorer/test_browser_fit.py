@@ -75,7 +75,7 @@ def test_saved_pictures_have_no_controls_and_a_video_of_the_fit_is_drawn_large(o
     app = open_app("data=coal&step=20", size=(1280, 720))
     app.until(lambda: app.step == 20)
     pins = set(app.until(lambda: app.data("pins")["text"]))
-    for title, controls in (("Forest", pins), ("Cardinality |F|", {"Drag across to zoom"})):
+    for title, controls in (("Forest", pins), ("Cardinality", {"Drag across to zoom"})):
         app.press(f"Save as a picture: {title}")
         words = "".join(ElementTree.parse(app.download("SVG", tmp_path)).getroot().itertext())
         assert title in words

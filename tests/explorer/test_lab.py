@@ -113,7 +113,7 @@ def test_a_column_chosen_of_one_table_is_not_taken_for_one_of_the_next():
         rows.show(read(), needs_pair=True)
         return lambda: rows.request(snapshot, needs_pair=True)[2], pair
 
-    rows = DataMenus(opens_on_table=True)
+    rows = DataMenus()
     chosen, _ = showing("wine")
     rows.menus.edit("Second column", 9)
     assert chosen() == (0, 9)

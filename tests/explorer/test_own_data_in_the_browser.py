@@ -72,10 +72,8 @@ def test_from_an_upload_to_a_report_and_back(open_app, tmp_path):
     verdict = app.page.locator(".verdicts p").first.text_content()
 
     other = open_app("data=toy")
-    other.page.get_by_role("combobox", name="Data set").click()
-    other.options("Wine").wait_for()
-    assert "Yours" not in "".join(other.options().all_text_contents())
-    other.page.keyboard.press("Escape")
+    menu = other.page.get_by_role("combobox", name="Data set").text_content()
+    assert ("Wine" in menu, "Yours" in menu) == (True, False)
     upload(other, "result.jumpforest", saved.read_bytes())
     other.until(lambda: other.step == open_run(saved)[2])
     other.press("Results")

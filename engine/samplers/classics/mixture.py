@@ -160,10 +160,11 @@ class MixtureSampler(CustomSampler):
         }
         return terms, {
             "Random numbers u₁, u₂, u₃": (u1, u2, u3),
-            "The map": "u₁ shares out the weight, u₂ parts the means, and u₃ shares the variance",
+            "The map": "w₁ = u₁w, μ₁ = μ − u₂σ√(w₂/w₁), σ₁² = u₃(1 − u₂²)σ²w/w₁",
+            "For the other": "the same, with 1 − u₁, −u₂, 1 − u₃, and w₁ and w₂ swapped",
             "From mean μ, variance σ², weight w": (mean, variance, weight),
             "To one": (m1, v1, w1),
-            "And another": (m2, v2, w2),
+            "And the other": (m2, v2, w2),
             "Its determinant, w σ³ (1 − u₂²) / √(u₁ (1 − u₁))³": determinant,
         }
 

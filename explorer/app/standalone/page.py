@@ -100,6 +100,8 @@ def sampler_page(
         length = n_steps or scene.step + usual
         at = min(scene.step, length // 2) or length // 3
         runs.append(recorded(replace(scene, changes=((at, lesson.changed.settings),)), at, length))
+    if lesson and "note" in runs[0]:  # The lesson is about that verdict.
+        lesson = replace(lesson, attempt=runs[0].pop("note"))
     name = source.info.name if isinstance(source, RunRecord) else source.name
     return _page(name, runs, scene, lesson, is_site)
 
@@ -136,6 +138,7 @@ def _page(
         "lesson": lesson and _for_a_recording(lesson),
         "speed": min(scene.speed, 1000),
         "opens_jump": scene.inspect == "jump",
+        "opening_move": scene.tree if scene.sampler else "",
         "slow_every": SLOW_EVERY,
         "terms": TERMS,
         "is_site": is_site,

@@ -142,6 +142,7 @@ class RunRecorder(ABC, Generic[Moment]):
                     float(np.nan_to_num(heights[mark.move.label], nan=-9)),
                     mark.accepted,
                     round(mark.step - 1 + (mark.number + 1) / counts[mark.step], 3),
+                    mark.move.label,
                 ]
                 for mark in marks
             ],

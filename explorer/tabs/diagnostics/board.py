@@ -86,8 +86,9 @@ class DiagnosisBoard:
                 ["note", note] for note in (*notes, *diagnosis.notes, obstacle()) if note
             ]
             models = self._summaries(diagnosis, comparison)
-            lower = [number for number in models if number != _SIZES]
-            below = [number for number in lower for _ in range(24 // len(lower))]
+            lower = [number for number in models if number not in (_SIZES, _TABLE)]
+            below = [number for number in lower for _ in range(14 // len(lower))]
+            below = [_TABLE] * (24 - len(below)) + below
             cells = [[_VERDICT] * 24, [0] * 7 + [1] * 5 + [2] * 5 + [_SIZES] * 7, below]
             self._grid.arrange(Arrangement(cells, ["auto", "minmax(0, 0.8fr)"]))
         assert self._chosen

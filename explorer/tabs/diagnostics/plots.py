@@ -94,7 +94,9 @@ def ranks(quantity: Quantity) -> Plot:
     curves = _curves(tenths, shares, ("rank", "share"), interpolation="steps-mid", line_width=2)
     return _rendered(
         [*curves, even],
-        xlabel="rank among all draws",
+        xlabel="rank",
+        xticks=[0, 0.5, 1],
+        xlim=(0, 1),
         ylabel="share",
         ylim=(0, max(0.2, 1.1 * shares.max())),
     )
@@ -106,7 +108,9 @@ def autocorrelations(quantity: Quantity) -> Plot:
     lags = quantity.steps[: rows.shape[1]] - quantity.steps[0]
     zero = hv.HLine(0).opts(color=GREY, line_width=1)
     curves = _curves(lags, rows, ("lag", "autocorrelation"), line_width=2)
-    return _rendered([*curves, zero], xlabel="lag, in steps", ylabel="", ylim=(-0.4, 1.05))
+    return _rendered(
+        [*curves, zero], xlabel="lag, in steps", xticks=3, ylabel="", ylim=(-0.4, 1.05)
+    )
 
 
 def acceptance(diagnosis: Diagnosis) -> Plot:
@@ -145,12 +149,12 @@ def transitions(diagnosis: Diagnosis) -> Plot:
 
 def convergence(diagnosis: Diagnosis) -> Plot:
     plot = canvas((0, 1), (len(diagnosis.quantities) + 0.6, -0.6))
-    cells = [(0.79, 0, "R-hat"), (0.99, 0, "ESS")]
+    cells = [(0.82, 0, "R-hat"), (0.99, 0, "ESS")]
     alarms: list[tuple[float, int, str]] = []
     for row, quantity in enumerate(diagnosis.quantities, start=1):
         rhat = "∞" if quantity.rhat > 99 else f"{quantity.rhat:.3f}".replace("nan", "–")
         is_high, is_low = quantity.has_high_rhat, quantity.has_low_ess
-        (alarms if is_high else cells).append((0.79, row, f"▲{rhat}" if is_high else rhat))
+        (alarms if is_high else cells).append((0.82, row, f"▲{rhat}" if is_high else rhat))
         ess = f"▼{quantity.ess:,.0f}" if is_low else f"{quantity.ess:,.0f}"
         ess = "stuck" if quantity.is_stuck else ess
         (alarms if is_low else cells).append((0.99, row, "–" if quantity.is_constant else ess))

@@ -7,6 +7,7 @@ import panel as pn
 
 from jumpforest.engine import Dataset
 from jumpforest.engine.density.examples import EXAMPLES, in_two_dimensions
+from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
 from jumpforest.explorer.session.history.snapshot import Snapshot
 from jumpforest.explorer.tabs.lab import datasets
 from jumpforest.explorer.tabs.lab.datasets import LabTable
@@ -22,9 +23,9 @@ _N_COLUMNS = menu("Columns", {"All": False, "Two": True})
 
 
 class DataMenus:
-    def __init__(self, *, opens_on_table: bool) -> None:
+    def __init__(self) -> None:
         sources = {f"Example: {name}": name for name in EXAMPLES} | {TABLE: TABLE, FOREST: FOREST}
-        self._source = menu("Rows", sources, TABLE if opens_on_table else None)
+        self._source = menu("Rows", sources)
         self.menus = Menus(self._source, _N_COLUMNS)
         self._about = Lines(sizing_mode="stretch_width", margin=0, css_classes=["lab-table"])
         self.layout = pn.Column(self.menus, self._about, sizing_mode="stretch_width")
@@ -39,8 +40,9 @@ class DataMenus:
     ) -> tuple[object, Callable[[], LabTable], tuple[int, int] | None]:
         """A key that identifies the menus' choice, a loader of its rows, and its column pair."""
         dataset, seed, chosen = snapshot.dataset, snapshot.recipe.seed, self.menus.chosen
-        # Opening another data set switches from an example to that table.
-        if self._dataset not in (None, dataset) and chosen["Rows"] in EXAMPLES:
+        # The lab follows the data set. The opening scene's signs have no density to speak of.
+        is_suited = dataset.name != CATALOGUE["synthetic"].title and dataset.X.shape[1] > 1
+        if dataset is not self._dataset and is_suited and chosen["Rows"] in EXAMPLES:
             chosen["Rows"] = TABLE
         self._dataset = dataset
         source, is_pair = chosen["Rows"], needs_pair or chosen["Columns"]

@@ -94,7 +94,7 @@ class ContourPlot:
         self._names = ColumnNames(plot)
 
     def draw_columns(self, points: Floats, grid: DensityGrid, names: Sequence[str]) -> None:
-        self._draw(points, grid, "first column, standardised", "second column, standardised")
+        self._draw(points, grid, "first column, standardised", "second column")
         set_span(self.plot.x_range, float(grid.x[0]), float(grid.x[-1]))
         set_span(self.plot.y_range, float(grid.y[0]), float(grid.y[-1]))
         self._names.put(names)

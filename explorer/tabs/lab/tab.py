@@ -62,10 +62,7 @@ class LabTab(Tab):
         bar = pn.Row(self._switch, pn.HSpacer(), self._buttons.layout, sizing_mode="stretch_width")
         self.layout = pn.Column(bar, self._caption, self._plots, sizing_mode="stretch_both")
 
-        project = host.workspace.project
-        # The opening scene's columns are ternary, and have no density to speak of.
-        is_suited = project and project.key != "synthetic" and project.dataset.X.shape[1] > 1
-        self._rows = DataMenus(opens_on_table=bool(is_suited))
+        self._rows = DataMenus()
         self._menus = pn.Column(sizing_mode="stretch_width")
         self._sliders = Sliders(self._set_angle)
         wide = {"sizing_mode": "stretch_width", "margin": (8, 0)}

@@ -66,7 +66,7 @@ class CheckTab(Tab):
         report, is_busy = self._report, self._worker.is_busy
         fields = [field for field in knob_fields(snapshot) if field.name != USE_DATA]
         fields.append(Field("run", "button", "Cancel" if is_busy else "Check again"))
-        lines = [["heading", f"Is {snapshot.info.name} right?"]]
+        lines = [["heading", f"{snapshot.info.name}: is it right?"]]
         if report is None or is_busy:
             state = (
                 ["error", self._worker.error] if self._worker.error else ["note", "Not checked."]

@@ -104,6 +104,7 @@ def test_names_that_begin_alike_are_shortened_to_different_texts(length):
         ("theme=dark&present=true&data=digits", 753),
         ("data=breast_cancer&inspect=jump", 300),
         ("data=rules", 120),
+        ("sampler=mixture&present=true", 300),
         ("lesson=5-detailed-balance&present=true&data=toy&inspect=law&views=jumps,simplex", 200),
     ],
 )

@@ -70,7 +70,7 @@ def test_the_data_strip_draws_a_hinge(open_page):
     page = open_page("data=friedman&views=data&step=40")
     hinge = next(tree for tree in page.snapshot.now.components if "₊" in page.snapshot.name(tree))
     page.player.focus(selected=hinge)
-    assert np.ptp(page.settle().snapshot.picture.rows, axis=1).min() > 0.5
+    assert np.ptp(page.settle().snapshot.picture.product) > 0.5
 
 
 def test_a_run_that_is_put_away_is_named(open_page):
@@ -79,6 +79,14 @@ def test_a_run_that_is_put_away_is_named(open_page):
     assert "Compare" in page.settle().says
     page.go_to(20).picker.form.edit("seed", "3")
     assert "Compare" in page.settle().says
+
+
+def test_the_lab_opens_on_the_lessons_table_however_late_that_loads(open_page):
+    assert open_page("lesson=8-bandwidth").link.caption.startswith("Moons")
+    page = open_page("data=synthetic&tab=density")
+    assert page.link.caption.startswith("Example")
+    page.navigator.open_lesson("8-bandwidth")
+    assert page.settle().link.caption.startswith("Moons")
 
 
 def test_bad_links_get_a_short_message(open_page):
