@@ -25,7 +25,7 @@ from statistics import median
 import numpy as np
 import psutil
 from driver import App, Server, chromium, launch_options, serving
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Locator
 from websocket_clients import playing_clients
 
 from jumpforest.engine.tables.datasets.catalogue import CATALOGUE
@@ -65,13 +65,19 @@ def megabytes(server: Server) -> float:
     return float(sum(each.memory_info().rss for each in (first, *first.children())) / 2**20)
 
 
+def wait_closely(part: Locator) -> None:
+    """Playwright's own wait looks only every half second, after the first few times."""
+    while not part.count():
+        time.sleep(0.03)
+
+
 def first_picture(browser: Browser, server: Server, query: str) -> tuple[App, float]:
     start = time.perf_counter()
     app = App(browser, server.url, query)
     app.page.wait_for_function(
         "window.Bokeh?.documents[0]?.get_model_by_name('frames painted')?.tags[0] > 0"
     )
-    app.page.locator(".bk-Canvas").first.wait_for()
+    wait_closely(app.page.locator(".bk-Canvas:visible"))
     return app, time.perf_counter() - start
 
 
@@ -151,7 +157,7 @@ def opening() -> None:
     with bare_server("empty_material_app") as bare, serving() as server, chromium() as browser:
         for _ in range(6):
             start, app = time.perf_counter(), App(browser, bare.url)
-            app.page.get_by_text("Ready").wait_for()
+            wait_closely(app.page.get_by_text("Ready"))
             empty.append(time.perf_counter() - start)
             app.page.close()
             app, wait = first_picture(browser, server, "")
