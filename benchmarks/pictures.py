@@ -68,8 +68,8 @@ def main() -> None:
         )
         save_screenshot(app, "concept-simplex", 800)
 
-        app = App(browser, server.url, "lesson=15-split-2", (1280, 720))
-        app.until(lambda: app.data("terms"))
+        app = App(browser, server.url, "lesson=15-split-2", (1280, 720)).ready()
+        app.page.get_by_text("Its determinant").wait_for()
         save_screenshot(app, "split", 1280)
         mistake = urlencode({"knob.mistake": "no factor at the ends of k"})
         app = App(browser, server.url, f"sampler=change_points&{mistake}&tab=check", (1280, 640))
