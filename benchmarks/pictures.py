@@ -95,7 +95,9 @@ def main() -> None:
         app.page.get_by_text("Inspect the counterexample").wait_for()
         save_screenshot(app, "plugin")
     with serving(["--plugin", str(examples / "pulses.py")]) as server, chromium() as browser:
-        save_screenshot(opened("sampler=pulses", 1500, size=(1280, 720)), "sampler", 1280)
+        app = opened("sampler=pulses", 1500, size=(1280, 720))
+        app.page.get_by_role("heading", name="Jump events").wait_for()
+        save_screenshot(app, "sampler", 1280)
 
 
 if __name__ == "__main__":
