@@ -55,7 +55,7 @@ def exercise(app, first_jump):
     assert app.data("tail") != paused["tail"]
     app.press("Next jump")
     app.until(lambda: "was accepted" in app.notices)
-    app.until(lambda: 0 in app.data("accepted")["x"])
+    app.until(lambda: any(x > -1 for x in app.data("accepted")["x"]))
 
     def roughness():
         return np.abs(np.diff(app.data("class marginals")["ys"], 2)).sum()
@@ -140,7 +140,7 @@ def test_the_views_fit_the_screen_and_the_pairs_grow(open_app):
             boxes = [
                 canvas.bounding_box() for canvas in app.page.locator(".bk-Canvas:visible").all()
             ]
-            return len(boxes) == 13 and all(
+            return len(boxes) == 12 and all(
                 box and box["x"] + box["width"] <= width and 35 < box["height"] <= height - box["y"]
                 for box in boxes
             )

@@ -186,7 +186,7 @@ def test_diagnostics_run_several_chains_and_export_them(open_app, tmp_path):
         assert tree.posterior["n_trees"].sizes["chain"] == 4
     app.press("Chain")
     app.page.locator(".agreement").wait_for(state="hidden")
-    assert app.page.locator(".bk-Canvas:visible").count() == 13
+    assert app.page.locator(".bk-Canvas:visible").count() == 12
 
 
 @pytest.mark.slow

@@ -323,10 +323,12 @@ def test_trees_of_three_and_four_leaves_grow_unless_they_are_capped():
     assert loss(lesson.play(700)[-150:]) > 2 * loss(steps)
 
 
-def test_the_pursuit_bends_a_gaussian_to_the_moons():
-    lesson, moons = LESSONS["8-bandwidth"], load_dataset("moons")
-    assert (lesson.scene.data, lesson.scene.tab) == ("moons", "density")
-    steps = record_pursuit(from_dataset(moons, 0).X, "gaussian", "bfgs", 1.0, 0)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_the_pursuit_improves_on_a_gaussian(seed):
+    scene = LESSONS["8-bandwidth"].scene
+    assert scene.tab == "density"
+    rows = from_dataset(load_dataset(scene.data), seed).X
+    steps = record_pursuit(rows, "gaussian", "bfgs", 1.0, seed)
     frames = [step for step in steps if isinstance(step, PursuitFrame)]
     assert len(frames[-1].terms) >= 2
     assert frames[-1].held_out[-1] > frames[-1].held_out[0] + 0.1

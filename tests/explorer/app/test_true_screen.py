@@ -82,11 +82,11 @@ def test_a_run_that_is_put_away_is_named(open_page):
 
 
 def test_the_lab_opens_on_the_lessons_table_however_late_that_loads(open_page):
-    assert open_page("lesson=8-bandwidth").link.caption.startswith("Moons")
+    assert open_page("lesson=8-bandwidth").link.caption.startswith("Spiral")
     page = open_page("data=synthetic&tab=density")
     assert page.link.caption.startswith("Example")
     page.navigator.open_lesson("8-bandwidth")
-    assert page.settle().link.caption.startswith("Moons")
+    assert page.settle().link.caption.startswith("Spiral")
 
 
 def test_bad_links_get_a_short_message(open_page):
