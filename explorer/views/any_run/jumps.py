@@ -7,7 +7,7 @@ from bokeh.core.properties import field
 from bokeh.events import Tap
 from bokeh.models import Dodge, FixedTicker, HStrip, LayoutDOM, LinearColorMapper, Scatter, Segment
 
-from jumpforest.engine.arrays import Floats
+from jumpforest.engine.arrays import Floats, Ints
 from jumpforest.engine.runs.layout import ACCEPTED, PROPOSED, UNRESOLVED, MoveInfo, Rows
 from jumpforest.engine.runs.record import WINDOW
 from jumpforest.explorer.session.snapshot import RunSnapshot
@@ -75,7 +75,7 @@ class JumpsView(View[RunSnapshot]):
         lane_of = {move: lane for lane, (_, own) in enumerate(groups) for move in own}
         lanes = np.array([lane_of.get(move, len(groups)) for move in moves])
         taken, made = (np.bincount(lanes, counts[row], len(groups)) for row in (ACCEPTED, PROPOSED))
-        n_steps = self._window(made[: len(groups)].max() / max(now - snapshot.settled_at, 1))
+        n_steps = self._window(snapshot, lanes, len(groups))
         if (layout := (moves, groups, n_steps, frame_size(self._plot), self.theme)) != self._layout:
             labels = {own[0]: label for label, own in groups}
             self._layout, self._font = layout, self._draw_lanes(labels, n_steps)
@@ -107,11 +107,14 @@ class JumpsView(View[RunSnapshot]):
         self._waiting.put([self._plot.x_range.start], [-1], [why])
         self._changes.draw(snapshot, origin=now)
 
-    def _window(self, a_step: float) -> int:
-        """A window stays until it is far from fitting, or the lanes would flicker between two."""
+    def _window(self, snapshot: RunSnapshot, lanes: Ints, n_lanes: int) -> int:
+        """It is chosen anew only as the run doubles, or the lanes would flicker between two."""
+        record, start = snapshot.record, snapshot.settled_at
+        n_counted = 2 ** max(int(record.last - start).bit_length() - 1, 0)
+        counts = record.counts(start) - record.counts(min(start + n_counted, record.last))
+        a_step = np.bincount(lanes, counts[PROPOSED], n_lanes)[:n_lanes].max() / n_counted
         room = max(frame_size(self._plot)[0] - _NAME_PIXELS - _RATE_PIXELS, 40) / _EVENT_PIXELS
-        slack = dict.fromkeys(_WINDOWS, 1.0) | {self._n_steps: 1.3}
-        return next((n for n in _WINDOWS if n * a_step <= room * slack[n]), _WINDOWS[-1])
+        return next((n for n in _WINDOWS if n * a_step <= room), _WINDOWS[-1])
 
     def _chosen(self, snapshot: RunSnapshot, after: int) -> set[tuple[int, int]]:
         """The accepted jumps that add or remove the selected component."""
